@@ -1,0 +1,1 @@
+//! JSON contracts from one declaration: schemas, typed reading and checks.

@@ -1,0 +1,1 @@
+//! Decides which tool and which text may reach which model.

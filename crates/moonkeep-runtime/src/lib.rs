@@ -1,0 +1,1 @@
+//! A Lua sandbox that no script can hang, bloat or leave.

@@ -1,0 +1,1 @@
+//! Reads and writes Lua snippets as data, without running them.

@@ -1,0 +1,1 @@
+//! An app's home folder: safe saves, secrets, relative paths and backups.
