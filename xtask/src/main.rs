@@ -1,3 +1,73 @@
-//! The repository's own checks and generators.
+//! The repository's own checks and generators. Run `cargo xtask --help`.
 
-fn main() {}
+mod cargo;
+mod deny;
+mod layering;
+mod verify;
+mod workspace;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::cargo::{Run, cargo};
+use crate::workspace::Workspace;
+
+/// The repository's own checks and generators.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Run every check that needs only Rust and a C compiler
+    Verify {
+        /// Also look for security advisories, which needs the network
+        #[arg(long)]
+        advisories: bool,
+        /// Run only these checks
+        #[arg(value_enum)]
+        only: Vec<verify::Check>,
+    },
+    /// Run the tests against real outside programs, which `.ci/run` installs
+    Interop,
+    /// Measure speed and memory in a release build
+    #[command(disable_help_flag = true)]
+    Bench {
+        /// Passed on to the benchmark program
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Rewrite the generated files
+    Generate,
+}
+
+impl Task {
+    fn run(self) -> anyhow::Result<()> {
+        match self {
+            Self::Verify { advisories, only } => {
+                verify::run(&Workspace::read()?, &only, advisories)
+            }
+            Self::Interop if !Workspace::read()?.has_target("interop") => {
+                eprintln!("no package has a test target named `interop`");
+                Ok(())
+            }
+            Self::Interop => cargo::test("--workspace --all-features --test interop").run(),
+            Self::Bench { arguments } => {
+                cargo("run --release --package moonkeep-bench --").args(arguments).run()
+            }
+            // Without the variable the same test fails on a stale file, so `verify` covers freshness.
+            Self::Generate => cargo::test("--package moonkeep-tests --test generated")
+                .env(cargo::GENERATE, "1")
+                .run(),
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    match Task::parse().run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
