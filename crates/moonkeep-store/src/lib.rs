@@ -1,1 +1,40 @@
 //! An app's home folder: safe saves, secrets, relative paths and backups.
+//!
+//! A [`Home`] is a folder and the list of every [`Entry`] in it. Whoever changes it holds its
+//! [`Lock`]. A [`Document`] is a JSON file there with a format version.
+//!
+//! **Invariant:** wherever a change is cut off, the next holder of the lock finds the whole old or
+//! the whole new state. This crate never interprets what it stores.
+//!
+//! ```
+//! use std::collections::BTreeMap;
+//! use moonkeep_store::{Document, Entry, Home};
+//!
+//! const SETTINGS: Entry = Entry::file("settings.json");
+//! let document = Document::<BTreeMap<String, u32>>::new(SETTINGS, 1);
+//! # let folder = tempfile::tempdir()?;
+//! let home = Home::new(folder.path(), [SETTINGS]);
+//!
+//! let lock = home.lock()?;
+//! let mut settings = document.load(&lock)?.value;
+//! settings.insert("zoom".into(), 125);
+//! document.save(&lock, &settings)?;
+//!
+//! std::fs::write(home.path(&SETTINGS), [0; 200])?; // What a power cut can leave.
+//! let loaded = document.load(&lock)?;
+//! assert_eq!((loaded.value["zoom"], loaded.warnings.len()), (125, 1));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod disk;
+mod document;
+mod entry;
+mod error;
+#[cfg(feature = "fault-injection")]
+pub mod fault;
+mod home;
+
+pub use document::{Document, Loaded, Migration};
+pub use entry::Entry;
+pub use error::{Error, ErrorKind};
+pub use home::{Home, Lock};

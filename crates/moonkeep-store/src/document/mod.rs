@@ -1,0 +1,226 @@
+//! A JSON file with a format version and a last good copy.
+
+mod codec;
+mod unreadable;
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::path::PathBuf;
+
+use moonkeep_value::{Code, Finding};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value as Json};
+use sha2::{Digest, Sha256};
+
+use self::codec::Decoded;
+use self::unreadable::Unreadable;
+use crate::disk::{self, Readers};
+use crate::home::join;
+use crate::{Entry, Error, Home, Lock, entry};
+
+/// Changes a document's JSON from the format `from` to the next one.
+pub type Migration = fn(from: u32, object: &mut Map<String, Json>);
+
+/// A file of the home that holds one `T` as a JSON object.
+///
+/// The top-level key `format` belongs to the store. Other top-level keys that `T` does not know
+/// survive a save; to keep deeper ones, give the struct that holds them a flattened map.
+pub struct Document<T> {
+    entry: Entry,
+    format: u32,
+    migration: Option<Migration>,
+    value: PhantomData<fn() -> T>,
+}
+
+/// A document's value, and what the user should hear about reading it.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Loaded<T> {
+    /// The stored value.
+    pub value: T,
+    /// Says so if the file was unreadable and `value` is its last good save.
+    pub warnings: Vec<Finding>,
+}
+
+/// What is on disk.
+struct Found<T> {
+    /// The file's content.
+    bytes: Option<Vec<u8>>,
+    /// What is wrong with that.
+    fault: Option<Unreadable>,
+    /// The state in force: the file's, else the last good save, else none.
+    state: Option<Decoded<T>>,
+}
+
+impl<T> Document<T> {
+    /// The document in the file `entry`, whose current `format` counts from 1.
+    pub const fn new(entry: Entry, format: u32) -> Self {
+        Self { entry, format, migration: None, value: PhantomData }
+    }
+
+    /// Reads older formats by calling `migration` once for each, oldest first.
+    ///
+    /// The file keeps its old format until its value changes. Test a migration by giving
+    /// [`Document::decode`] a file that the older release wrote.
+    #[must_use]
+    pub const fn with_migration(self, migration: Migration) -> Self {
+        Self { migration: Some(migration), ..self }
+    }
+
+    /// The file.
+    pub const fn entry(&self) -> &Entry {
+        &self.entry
+    }
+}
+
+impl<T: Serialize + DeserializeOwned + Default> Document<T> {
+    /// What [`Document::load`] would give, without a lock and without writing anything.
+    ///
+    /// # Errors
+    /// As [`Document::load`].
+    pub fn peek(&self, home: &Home) -> Result<Loaded<T>, Error> {
+        let found = self.find(home)?;
+        let warning = found.warning();
+        Ok(found.into_loaded(warning))
+    }
+
+    /// The stored value, or the default if there is no file.
+    ///
+    /// An unreadable file is copied to the folder `damaged`, and the last good save takes over
+    /// with a warning. A file that holds nothing is then replaced. One with a slip stays for the
+    /// user to correct, until a change is saved.
+    ///
+    /// # Errors
+    /// The file cannot be read, has a newer format, or has a slip and no last good save.
+    pub fn load(&self, lock: &Lock) -> Result<Loaded<T>, Error> {
+        let home = lock.home();
+        let found = self.find(home)?;
+        let mut warning = found.warning();
+        // Reading works on a full disk, so no failure to write is an error here.
+        match (&found.bytes, &found.fault) {
+            (None, _) => {}
+            (Some(bytes), None) => self.remember(home, bytes),
+            (Some(bytes), Some(fault)) => {
+                if let Ok(copy) = self.set_aside(home, bytes) {
+                    let note = format!("a copy of the file is kept as {}", copy.display());
+                    warning = warning.map(|warning| warning.with_note(note));
+                    if fault.is_damage {
+                        let _ = self.repair(home, found.state.as_ref());
+                    }
+                }
+            }
+        }
+        Ok(found.into_loaded(warning))
+    }
+
+    /// Stores `value` durably. Returns `false`, and writes nothing, if it is what is stored.
+    ///
+    /// # Errors
+    /// As [`Document::load`], or the file cannot be written. The old value is then still stored.
+    pub fn save(&self, lock: &Lock, value: &T) -> Result<bool, Error> {
+        let home = lock.home();
+        let found = self.find(home)?;
+        let object = self.object_of(value)?;
+        let old = found.state.unwrap_or_default();
+        let known = self.object_of(&old.value)?;
+        if object == known {
+            return Ok(false);
+        }
+        let unknown = old.object.into_iter().filter(|(key, _)| !known.contains_key(key));
+        let bytes = self.encode_keeping(object, unknown)?;
+        if let (Some(unreadable), Some(_)) = (&found.bytes, &found.fault) {
+            self.set_aside(home, unreadable)?;
+        }
+        disk::rewrite(&home.path(&self.entry), found.bytes.as_deref(), &bytes, Readers::Same)?;
+        self.remember(home, &bytes);
+        Ok(true)
+    }
+
+    fn find(&self, home: &Home) -> Result<Found<T>, Error> {
+        let path = home.path(&self.entry);
+        let Some(bytes) = disk::read(&path)? else {
+            return Ok(Found { bytes: None, fault: None, state: None });
+        };
+        let fault = match self.parse(&path, &bytes)? {
+            Ok(state) => return Ok(Found { bytes: Some(bytes), fault: None, state: Some(state) }),
+            Err(fault) => fault,
+        };
+        let state = match disk::read(&last_good(home, &self.entry))? {
+            Some(copy) => self.parse(&path, &copy)?.ok(),
+            None => None,
+        };
+        // Defaults are no stand-in for a file that one keystroke may mend.
+        if state.is_none() && !fault.is_damage {
+            return Err(fault.into());
+        }
+        Ok(Found { bytes: Some(bytes), fault: Some(fault), state })
+    }
+
+    /// Makes `bytes` the last good save. If that fails, the next load tries again.
+    fn remember(&self, home: &Home, bytes: &[u8]) {
+        let path = last_good(home, &self.entry);
+        if disk::read(&path).is_ok_and(|copy| copy.as_deref() != Some(bytes)) {
+            let _ = disk::write(&path, bytes, Readers::Owner);
+        }
+    }
+
+    /// Copies `bytes` to a file named after them, so that no copy replaces or repeats another.
+    fn set_aside(&self, home: &Home, bytes: &[u8]) -> Result<PathBuf, Error> {
+        let name = format!("{}.{:.12x}", self.entry.name(), Sha256::digest(bytes));
+        let path = join(&home.path(&entry::DAMAGED), &name);
+        if !disk::exists(&path)? {
+            disk::write(&path, bytes, Readers::Owner)?;
+        }
+        Ok(path)
+    }
+
+    fn repair(&self, home: &Home, state: Option<&Decoded<T>>) -> Result<(), Error> {
+        let bytes = match state {
+            Some(state) => self.bytes_of(state.object.clone())?,
+            None => {
+                if let Some(unreadable) = disk::read(&last_good(home, &self.entry))? {
+                    self.set_aside(home, &unreadable)?;
+                }
+                self.encode(&T::default())?
+            }
+        };
+        disk::write(&home.path(&self.entry), bytes.as_slice(), Readers::Same)
+    }
+}
+
+/// Where the last good save of the document in `file` is.
+pub(crate) fn last_good(home: &Home, file: &Entry) -> PathBuf {
+    join(&home.path(&entry::LAST_GOOD), file.name())
+}
+
+impl<T: Default> Found<T> {
+    fn warning(&self) -> Option<Finding> {
+        let fault = self.fault.as_ref()?;
+        let (code, outcome) = match (fault.is_damage, &self.state) {
+            (true, Some(_)) => ("damaged-file", "its last good save takes over"),
+            (true, None) => ("damaged-file", "with no good save left, the defaults take over"),
+            (false, _) => ("malformed-file", "the last good save applies meanwhile"),
+        };
+        let warning = Finding::warning(Code::new(code), format!("{}; {outcome}", fault.cause));
+        Some(warning.with_help(fault.remedy).located(fault.location.clone()))
+    }
+
+    fn into_loaded(self, warning: Option<Finding>) -> Loaded<T> {
+        Loaded { value: self.state.unwrap_or_default().value, warnings: Vec::from_iter(warning) }
+    }
+}
+
+impl<T> Clone for Document<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Document<T> {}
+
+impl<T> fmt::Debug for Document<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Document({:?}, format {})", self.entry.name(), self.format)
+    }
+}

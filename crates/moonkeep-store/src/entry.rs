@@ -1,0 +1,108 @@
+//! The list of what a home holds.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+/// A file or folder of the home, either part of a backup or left out for a stated reason.
+///
+/// Entries may nest, and the innermost decides.
+///
+/// ```
+/// use moonkeep_store::Entry;
+///
+/// const PLUGINS: Entry = Entry::folder("plugins");
+/// const DEPLOYED: Entry = Entry::folder("plugins/.config").left_out("deployed again");
+/// assert!(PLUGINS.is_included() && !DEPLOYED.is_included());
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, JsonSchema)]
+#[schemars(description = "A file or folder of the home.", rename = "HomeEntry")]
+pub struct Entry {
+    /// Relative to the home, with `/`.
+    #[serde(rename = "path")]
+    name: &'static str,
+    /// Whether it is a folder.
+    folder: bool,
+    /// Why backups leave it out. Null if they include it.
+    left_out: Option<&'static str>,
+}
+
+pub(crate) const LOCK: Entry = Entry::file(".lock").left_out("only serves running processes");
+pub(crate) const STAGING: Entry = Entry::folder(".staging").left_out("unfinished work");
+pub(crate) const LAST_GOOD: Entry =
+    Entry::folder(".last-good").left_out("copies of the last good saves");
+pub(crate) const DAMAGED: Entry =
+    Entry::folder("damaged").left_out("unreadable files, kept for you to look at");
+pub(crate) const SECRETS: Entry =
+    Entry::file("secrets.json").left_out("secrets never enter a backup");
+pub(crate) const KEYRING: Entry =
+    Entry::file("keyring.json").left_out("names entries of this machine's keyring");
+
+/// The entries that the store itself keeps in every home.
+pub(crate) const OWN: [Entry; 6] = [LOCK, STAGING, LAST_GOOD, DAMAGED, SECRETS, KEYRING];
+
+impl Entry {
+    /// A file that backups include. `name` is relative to the home, with `/`.
+    ///
+    /// # Panics
+    /// If `name` could lead out of the home. In a `const`, that is a compile error.
+    pub const fn file(name: &'static str) -> Self {
+        assert!(stays_inside(name), "an entry's name is relative, with `/` and without `..`");
+        Self { name, folder: false, left_out: None }
+    }
+
+    /// A folder that backups include.
+    ///
+    /// # Panics
+    /// As [`Entry::file`].
+    pub const fn folder(name: &'static str) -> Self {
+        Self { folder: true, ..Self::file(name) }
+    }
+
+    /// Keeps the entry out of backups. A restore does not touch it.
+    #[must_use]
+    pub const fn left_out(self, reason: &'static str) -> Self {
+        Self { left_out: Some(reason), ..self }
+    }
+
+    /// The path relative to the home, with `/`.
+    pub const fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Whether this is a folder.
+    pub const fn is_folder(&self) -> bool {
+        self.folder
+    }
+
+    /// Whether backups include it.
+    pub const fn is_included(&self) -> bool {
+        self.left_out.is_none()
+    }
+
+    /// Why backups leave it out, if they do.
+    pub const fn left_out_reason(&self) -> Option<&'static str> {
+        self.left_out
+    }
+}
+
+/// Whether `name`, joined to a folder, names something below that folder on every system.
+pub(crate) const fn stays_inside(name: &str) -> bool {
+    let mut rest = name.as_bytes();
+    if matches!(rest, [_, b':', ..]) {
+        return false;
+    }
+    // Windows drops the dots and spaces that end a name, so a part needs something else.
+    let mut part_has_substance = false;
+    while let [byte, tail @ ..] = rest {
+        match byte {
+            b'\\' | 0 => return false,
+            b':' if cfg!(windows) => return false,
+            b'/' if !part_has_substance => return false,
+            b'/' => part_has_substance = false,
+            b'.' | b' ' => {}
+            _ => part_has_substance = true,
+        }
+        rest = tail;
+    }
+    part_has_substance
+}
