@@ -1,0 +1,147 @@
+//! What a string literal means.
+
+use crate::tokens::{Span, is_space};
+
+/// Which escapes a quoted string may use.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Escapes {
+    /// Those of one letter or sign, such as `\n` and `\"`.
+    Simple,
+    /// All of Lua 5.4.
+    All,
+}
+
+/// Why a literal has no text. Offsets count from its opening quote.
+pub(crate) enum Fault {
+    /// The backslash here starts no allowed escape.
+    Escape(usize),
+    /// A quoted string runs into the end of its line.
+    LineBreak,
+    /// The escapes spell bytes that are not UTF-8.
+    NotText,
+}
+
+/// The text of a closed string literal.
+pub(crate) fn decode(literal: &str, escapes: Escapes) -> Result<String, Fault> {
+    match literal.strip_prefix('[') {
+        Some(rest) => {
+            let bracket = rest.bytes().take_while(|byte| *byte == b'=').count() + 2;
+            Ok(decode_long(&literal[bracket..literal.len() - bracket]))
+        }
+        None => decode_quoted(&literal[1..literal.len() - 1], escapes),
+    }
+}
+
+/// The length of the line break that `bytes` starts with, or zero.
+pub(crate) fn line_break(bytes: &[u8]) -> usize {
+    match bytes {
+        [b'\r', b'\n', ..] | [b'\n', b'\r', ..] => 2,
+        [b'\r' | b'\n', ..] => 1,
+        _ => 0,
+    }
+}
+
+/// Where a literal has `\u{…}` escapes, counted from its opening quote.
+pub(crate) fn unicode_escapes(literal: &str) -> Vec<Span> {
+    let mut found = Vec::new();
+    let mut next = if literal.starts_with('[') { literal.len() } else { 0 };
+    let bytes = literal.as_bytes();
+    while let Some(rest) = bytes.get(next..).filter(|rest| !rest.is_empty()) {
+        if let Some((_, length)) = rest.strip_prefix(b"\\").and_then(code_point) {
+            found.push((next..next + 1 + length).into());
+        }
+        next += if rest[0] == b'\\' { 2 } else { 1 };
+    }
+    found
+}
+
+fn decode_long(body: &str) -> String {
+    let mut rest = &body[line_break(body.as_bytes())..];
+    if !rest.contains('\r') {
+        return rest.to_owned();
+    }
+    let mut text = String::with_capacity(rest.len());
+    while let Some(end) = rest.bytes().position(|byte| matches!(byte, b'\r' | b'\n')) {
+        text.push_str(&rest[..end]);
+        text.push('\n');
+        rest = &rest[end + line_break(&rest.as_bytes()[end..])..];
+    }
+    text + rest
+}
+
+fn decode_quoted(body: &str, escapes: Escapes) -> Result<String, Fault> {
+    let mut text = Vec::with_capacity(body.len());
+    let mut rest = body.as_bytes();
+    while let Some(stop) = rest.iter().position(|byte| matches!(byte, b'\\' | b'\r' | b'\n')) {
+        if rest[stop] != b'\\' {
+            return Err(Fault::LineBreak);
+        }
+        text.extend_from_slice(&rest[..stop]);
+        let escape = &rest[stop + 1..];
+        let length = match escape.first().copied().and_then(simple_escape) {
+            Some(byte) => {
+                text.push(byte);
+                Some(1)
+            }
+            None if escapes == Escapes::All => other_escape(escape, &mut text),
+            None => None,
+        };
+        rest = &escape[length.ok_or(Fault::Escape(body.len() - escape.len()))?..];
+    }
+    if rest.len() == body.len() {
+        return Ok(body.to_owned());
+    }
+    text.extend_from_slice(rest);
+    String::from_utf8(text).map_err(|_| Fault::NotText)
+}
+
+fn simple_escape(letter: u8) -> Option<u8> {
+    Some(match letter {
+        b'a' => 0x07,
+        b'b' => 0x08,
+        b'f' => 0x0c,
+        b'n' => b'\n',
+        b'r' => b'\r',
+        b't' => b'\t',
+        b'v' => 0x0b,
+        b'\\' | b'"' | b'\'' => letter,
+        _ => return None,
+    })
+}
+
+/// Adds what the escape after a backslash stands for, and returns the escape's length.
+fn other_escape(escape: &[u8], text: &mut Vec<u8>) -> Option<usize> {
+    let (byte, length) = match escape.first()? {
+        b'z' => return Some(1 + escape[1..].iter().take_while(|byte| is_space(**byte)).count()),
+        b'u' => {
+            let (code, length) = code_point(escape)?;
+            match char::from_u32(code) {
+                Some(letter) => text.extend(letter.encode_utf8(&mut [0; 4]).bytes()),
+                None => text.push(0xff), // Lua allows it, but the result is not text.
+            }
+            return Some(length);
+        }
+        b'\r' | b'\n' => (b'\n'.into(), line_break(escape)),
+        b'x' => (number(escape.get(1..3)?, 16)?, 3),
+        _ => {
+            let length = escape.iter().take(3).take_while(|byte| byte.is_ascii_digit()).count();
+            (number(&escape[..length], 10)?, length)
+        }
+    };
+    text.push(u8::try_from(byte).ok()?);
+    Some(length)
+}
+
+/// The value and the length of the `u{…}` that `escape` starts with.
+fn code_point(escape: &[u8]) -> Option<(u32, usize)> {
+    let rest = escape.strip_prefix(b"u{")?;
+    let length = rest.iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
+    (rest.get(length) == Some(&b'}')).then_some((number(&rest[..length], 16)?, length + 3))
+}
+
+fn number(digits: &[u8], radix: u32) -> Option<u32> {
+    digits.first()?;
+    digits.iter().try_fold(0_u32, |sum, digit| {
+        sum.checked_mul(radix)?.checked_add(char::from(*digit).to_digit(radix)?)
+    })
+}
