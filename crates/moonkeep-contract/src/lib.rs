@@ -1,1 +1,45 @@
-//! JSON contracts from one declaration: schemas, typed reading and checks.
+//! JSON contracts: one Rust declaration gives the schema, the reader and the reference.
+//!
+//! A [`Contract`] is compiled from a type's JSON Schema. A [`Reader`] holds a Lua or JSON value
+//! against it, reports every fault with its path, and only then lets serde build the type. Marker
+//! types such as [`Id`], [`Ref`] and [`Secret`] describe values; the attributes in [`policy`]
+//! describe the rules around them.
+//!
+//! **Invariant:** this crate does no I/O, and no finding repeats a secret.
+//!
+//! ```
+//! use moonkeep_contract::{Contract, Mode, Reader};
+//! use moonkeep_value::{KeyPath, Value};
+//!
+//! #[derive(serde::Deserialize, schemars::JsonSchema)]
+//! struct Server {
+//!     host: String,
+//!     port: u16,
+//! }
+//!
+//! let contract = Contract::of::<Server>()?;
+//! let value = Value::map([("host", "example.org".into()), ("port", 70_000.into())]);
+//! let mut reader = Reader::new(Mode::Strict);
+//! assert!(reader.read::<Server>(&contract, &value, &KeyPath::from("server")).is_none());
+//! assert_eq!(
+//!     reader.findings()[0].message,
+//!     "`server.port` must be a whole number from 0 to 65535, found 70000",
+//! );
+//! # Ok::<(), moonkeep_contract::Unsupported>(())
+//! ```
+
+pub mod codes;
+mod compile;
+mod marked;
+mod markers;
+pub mod policy;
+mod read;
+mod release;
+mod shape;
+
+pub use compile::Unsupported;
+pub use marked::{Marked, Marker, redact};
+pub use markers::{Id, InvalidValue, Markdown, PluginPath, Ref, Secret, Text};
+pub use read::{Found, Mode, Reader};
+pub use release::{History, Naming, Target, Version};
+pub use shape::{Contract, Field};

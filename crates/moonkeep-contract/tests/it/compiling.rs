@@ -1,0 +1,75 @@
+#![expect(dead_code, reason = "only the schemas of these types matter")]
+
+use std::collections::BTreeMap;
+
+use moonkeep_contract::Contract;
+use moonkeep_contract::policy::{added_after, additive, except};
+use schemars::JsonSchema;
+
+fn refusal<T: JsonSchema>() -> String {
+    Contract::of::<T>().unwrap_err().to_string()
+}
+
+#[test]
+fn an_unsupported_shape_is_refused_by_field_name() {
+    #[derive(JsonSchema)]
+    struct Tree {
+        children: Vec<Tree>,
+    }
+    #[derive(JsonSchema)]
+    struct Window {
+        size: (u32, u32),
+    }
+    #[derive(JsonSchema)]
+    enum Login {
+        None,
+        Token(String),
+    }
+    #[derive(JsonSchema)]
+    struct Server {
+        login: Option<Login>,
+    }
+    #[derive(JsonSchema)]
+    struct Open {
+        name: String,
+        #[serde(flatten)]
+        rest: BTreeMap<String, String>,
+    }
+    #[derive(JsonSchema)]
+    struct Zip {
+        #[schemars(pattern(r"^\d{5}$"))]
+        code: String,
+    }
+    insta::assert_snapshot!(refusal::<Tree>(), @"`Tree.children` is not supported: it contains itself; refer to other objects by `Ref`");
+    insta::assert_snapshot!(refusal::<Window>(), @"`Window.size` is not supported: it is a tuple; use a struct with named fields");
+    insta::assert_snapshot!(refusal::<Server>(), @"`Server.login` is not supported: only enums whose variants hold no data can be read");
+    insta::assert_snapshot!(refusal::<Open>(), @"`Open` is not supported: it flattens a map into a struct; give the map a field");
+    insta::assert_snapshot!(refusal::<Zip>(), @"`Zip.code` is not supported: patterns are not enforced; use `#[serde(try_from)]`");
+}
+
+#[test]
+fn an_attribute_that_cannot_work_is_refused() {
+    #[derive(JsonSchema)]
+    enum Level {
+        Low,
+        High,
+    }
+    #[derive(JsonSchema)]
+    struct Added {
+        #[schemars(transform = additive)]
+        count: u8,
+    }
+    #[derive(JsonSchema)]
+    struct Excepted {
+        #[schemars(transform = except("Middle"))]
+        level: Level,
+    }
+    #[derive(JsonSchema)]
+    struct Dated {
+        #[schemars(transform = added_after("soon"))]
+        count: u8,
+    }
+    insta::assert_snapshot!(refusal::<Added>(), @"`Added.count` is not supported: only a list or a set can be additive");
+    insta::assert_snapshot!(refusal::<Excepted>(), @"`Excepted.level` is not supported: it excepts `Middle`, which is no value");
+    insta::assert_snapshot!(refusal::<Dated>(), @r#"`Dated.count` is not supported: `soon`: expected three numbers joined by dots, such as "1.0.0""#);
+}

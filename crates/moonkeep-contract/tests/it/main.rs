@@ -1,0 +1,4 @@
+//! The contract crate, as its users see it.
+
+mod compiling;
+mod reading;
