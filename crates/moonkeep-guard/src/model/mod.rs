@@ -1,0 +1,5 @@
+//! What a model can do.
+
+mod overrides;
+
+pub use overrides::CapabilityOverrides;

@@ -1,0 +1,49 @@
+//! What a provider's settings say about its model.
+
+use moonkeep_contract::policy::added_after;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Corrections to a model's profile. An absent field leaves that detail as it is.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[non_exhaustive]
+pub struct CapabilityOverrides {
+    /// Whether the model takes audio.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub audio_input: Option<bool>,
+    /// Whether the model can call tools.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(transform = added_after("26.8.1"))]
+    pub function_calling: Option<bool>,
+    /// Whether the model takes several images at once.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub multiple_image_input: Option<bool>,
+    /// Whether the model takes speech.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub speech_input: Option<bool>,
+    /// Whether the model takes video.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub video_input: Option<bool>,
+    /// Whether reasoning can be switched on and off.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub optional_reasoning: Option<bool>,
+    /// Whether the model always reasons.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub always_reasoning: Option<bool>,
+    /// Whether the model reasons unless told not to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reasoning_by_default: Option<bool>,
+    /// The context window, in tokens.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1), transform = added_after("26.8.1"))]
+    pub context_window: Option<u32>,
+    /// The most images in one message.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(transform = added_after("26.8.1"))]
+    pub max_images_per_message: Option<u32>,
+    /// The most images in one request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(transform = added_after("26.8.1"))]
+    pub max_images_per_request: Option<u32>,
+}
