@@ -43,7 +43,12 @@ impl<'a> Tracer<'a> {
             }
         }
         self.heap.open(library);
-        for (name, table) in [("_G", globals), ("_ENV", globals), ("table", library)] {
+        // Any string leads to this table, through its methods.
+        let methods = self.heap.new_table();
+        self.heap.open(methods);
+        self.heap.lose(Known::Table(methods));
+        let tables = [("_G", globals), ("_ENV", globals), ("table", library), ("string", methods)];
+        for (name, table) in tables {
             self.heap.set(globals, name.into(), Known::Table(table), None);
         }
     }
@@ -82,6 +87,7 @@ impl<'a> Tracer<'a> {
                 return self.files.get(&**name).copied().map_or(Known::Unknown, |n| self.load(n));
             }
             (Callee::Require, _) => self.perhaps(|tracer| {
+                tracer.heap.spend(tracer.modules.len());
                 (1..tracer.modules.len()).for_each(|file| {
                     let value = tracer.load(file);
                     tracer.heap.lose(value);

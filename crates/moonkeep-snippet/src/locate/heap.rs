@@ -194,6 +194,10 @@ impl Heap {
         self.loose_functions.iter().copied().take_while(|_| has_fuel).collect()
     }
 
+    pub(super) fn count_loose_functions(&self) -> usize {
+        self.loose_functions.len()
+    }
+
     /// Marks a value, and all that it holds, as loose.
     pub(super) fn lose(&mut self, value: Known) {
         let mut pending = Vec::new();

@@ -56,7 +56,8 @@ pub struct Written {
 
 impl Locator {
     /// Reads `entry` and the modules it requires. `require("lib/a")` means the module named
-    /// `lib/a.lua`. Nothing is found in a program with a syntax error.
+    /// `lib/a.lua`. Nothing is found in a program that has a syntax error or a file of over a
+    /// million tokens, or that uses `load`, `setmetatable` or its own `_ENV` while it runs.
     pub fn new(entry: &Source, modules: &[Source]) -> Self {
         let sources = || std::iter::once(entry).chain(modules);
         let outlines: Vec<_> = sources().map(|source| outline(source.text())).collect();

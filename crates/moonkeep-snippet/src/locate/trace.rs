@@ -146,14 +146,20 @@ impl<'a> Tracer<'a> {
         let outer = self.frame.scope;
         let mut oldest_change = self.heap.oldest_change;
         let first_table = self.heap.next_table();
+        let mut was_quiet = false;
         loop {
+            let functions = self.heap.count_loose_functions();
             self.heap.oldest_change = TableId::MAX;
             self.frame.scope = self.new_scope(outer);
             self.perhaps(&follow);
             oldest_change = oldest_change.min(self.heap.oldest_change);
-            if self.heap.oldest_change >= first_table || !self.heap.spend(1) {
+            let is_quiet = self.heap.oldest_change >= first_table;
+            // The next round could call a closure that this one let loose.
+            let has_news = self.heap.count_loose_functions() > functions && !was_quiet;
+            if (is_quiet && !has_news) || !self.heap.spend(1) {
                 break;
             }
+            was_quiet = is_quiet;
         }
         self.frame.scope = outer;
         self.heap.oldest_change = oldest_change;
@@ -172,11 +178,18 @@ impl<'a> Tracer<'a> {
     }
 
     /// The scope that holds a local.
-    pub(super) fn scope_of(&self, local: Local) -> Option<TableId> {
+    pub(super) fn scope_of(&mut self, local: Local) -> TableId {
         let key = local_key(local);
-        std::iter::successors(Some(self.frame.scope), |scope| self.outer_scopes.get(scope).copied())
-            .take_while(|scope| *scope != GLOBALS)
-            .find(|scope| self.heap.entry(*scope, &key).is_some())
+        let mut scope = self.frame.scope;
+        while self.heap.entry(scope, &key).is_none() {
+            // An `until` can name a local whose scope ended here with a labelled block.
+            let Some(outer) = self.outer_scopes.get(&scope) else {
+                self.heap.give_up();
+                break;
+            };
+            scope = *outer;
+        }
+        scope
     }
 }
 

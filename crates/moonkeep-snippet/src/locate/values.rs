@@ -7,8 +7,8 @@ use super::trace::{GLOBALS, Tracer, local_key};
 use crate::syntax::{Expression, Field, Form, Operator, Suffix};
 use crate::tokens::Span;
 
-/// Copying or comparing this many bytes of a string counts as one step.
-const BYTES_PER_STEP: usize = 64;
+/// A longer key counts as unknown, so that each step takes bounded time and memory.
+const LONGEST_KEY: usize = 1024;
 
 /// Which entry of a table is meant.
 pub(super) enum Slot {
@@ -47,10 +47,10 @@ impl<'a> Tracer<'a> {
             Form::Text(text) => Known::Text(text.clone()),
             Form::Scalar => Known::Scalar,
             Form::Varying => Known::Unknown,
-            Form::Local(local) => match self.scope_of(*local) {
-                Some(scope) => self.heap.get(scope, &local_key(*local)),
-                None => Known::Unknown,
-            },
+            Form::Local(local) => {
+                let scope = self.scope_of(*local);
+                self.heap.get(scope, &local_key(*local))
+            }
             Form::Global(name) => self.index(Known::Table(GLOBALS), &Known::Text(name.clone())),
             Form::Table(fields) => Known::Table(self.construct(fields)),
             Form::Function(function) => self.closure(function),
@@ -74,6 +74,7 @@ impl<'a> Tracer<'a> {
     }
 
     fn suffix(&mut self, value: Known, suffix: &'a Suffix) -> Known {
+        self.heap.spend(1);
         match suffix {
             Suffix::Index(key) => {
                 let key = self.value(key);
@@ -98,9 +99,7 @@ impl<'a> Tracer<'a> {
     fn slot(&mut self, key: &Known) -> Slot {
         match key {
             Known::Integer(index) => Slot::Key(Key::Index(*index)),
-            Known::Text(name) if self.heap.spend(name.len() / BYTES_PER_STEP) => {
-                Slot::Key(Key::from(&**name))
-            }
+            Known::Text(name) if name.len() <= LONGEST_KEY => Slot::Key(Key::from(&**name)),
             // `pairs` can hand out a table that is used as a key.
             other => {
                 self.heap.lose(other.clone());
@@ -134,12 +133,10 @@ impl<'a> Tracer<'a> {
     }
 
     fn concatenate(&mut self, operands: &'a [Expression]) -> Known {
-        // Only keys and module names matter, and those are short.
-        const LONGEST: usize = 4 * BYTES_PER_STEP;
         let mut joined = String::new();
         for value in self.values(operands, 0) {
             match value {
-                Known::Text(text) if joined.len() + text.len() <= LONGEST => joined += &text,
+                Known::Text(text) if joined.len() + text.len() <= LONGEST_KEY => joined += &text,
                 _ => return Known::Scalar,
             }
         }
@@ -202,12 +199,12 @@ impl<'a> Tracer<'a> {
                 key: Some(target.span),
             },
             Form::Local(local) => Target {
-                table: self.scope_of(*local).map_or(Known::Unknown, Known::Table),
+                table: Known::Table(self.scope_of(*local)),
                 slot: Slot::Key(local_key(*local)),
                 key: None,
             },
             Form::Suffixed(chain) if let [path @ .., Suffix::Index(key)] = &chain.1[..] => {
-                self.provide_list(&chain.0, path);
+                self.provide_tables(&chain.0, path);
                 let first = self.value(&chain.0);
                 let table = path.iter().fold(first, |value, suffix| self.suffix(value, suffix));
                 self.keyed(table, key)
@@ -217,14 +214,15 @@ impl<'a> Tracer<'a> {
     }
 
     /// Creates the tables that a fragment such as a snippet writes to without creating them.
-    fn provide_list(&mut self, first: &Expression, path: &[Suffix]) {
+    fn provide_tables(&mut self, first: &Expression, path: &[Suffix]) {
         let Form::Global(global) = &first.form else { return };
         let names = path.iter().map_while(|suffix| match suffix {
             Suffix::Index(Expression { form: Form::Text(name), .. }) => Some(name),
             _ => None,
         });
         let mut table = GLOBALS;
-        for key in std::iter::once(global).chain(names).map(|name| Key::from(&**name)) {
+        for name in std::iter::once(global).chain(names) {
+            let Slot::Key(key) = self.slot(&Known::Text(name.clone())) else { return };
             table = match self.heap.get(table, &key) {
                 Known::Table(inner) => inner,
                 Known::Nil if self.frame.is_certain => {

@@ -28,7 +28,7 @@ impl Parser<'_> {
             if binary.is_none() && operators.is_empty() {
                 return Some(operand);
             }
-            operands.push(operand);
+            self.keep(&mut operands, [operand]);
             let Some(binary) = binary else { break };
             operators.push(binary);
             self.advance();
@@ -68,7 +68,8 @@ impl Parser<'_> {
             if key.is_some() {
                 self.expect(Symbol::Equal)?;
             }
-            fields.push(Field { key, value: self.expression()? });
+            let value = self.expression()?;
+            self.keep(&mut fields, [Field { key, value }]);
             if !self.eat(Symbol::Comma) && !self.eat(Symbol::Semicolon) {
                 break;
             }

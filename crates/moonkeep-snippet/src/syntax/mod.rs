@@ -16,7 +16,7 @@ pub(crate) use parser::outline;
 use crate::tokens::Span;
 
 pub(crate) struct Outline {
-    /// None if the program has a syntax error.
+    /// None if the program has a syntax error, or is huge.
     pub(crate) body: Option<Block>,
     /// Every mention of a global, up to the first syntax error.
     pub(crate) globals: Vec<Mention>,

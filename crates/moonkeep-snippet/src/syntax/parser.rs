@@ -8,6 +8,9 @@ use crate::tokens::{Kind, Span, Symbol, Token, Tokens};
 /// Lua itself refuses a program that nests deeper.
 const MAX_DEPTH: usize = 200;
 
+/// The outline of a longer program is not kept, as it takes some 100 bytes for each token.
+const MAX_TOKENS: usize = 1_000_000;
+
 /// Outlines a program. A text that is just a table is read as if `return` stood before it.
 pub(crate) fn outline(text: &str) -> Outline {
     let mut tokens = Tokens::new(text);
@@ -30,7 +33,7 @@ pub(crate) fn outline(text: &str) -> Outline {
     } else {
         parser.block()
     };
-    let body = body.filter(|_| parser.token.kind == Kind::End);
+    let body = body.filter(|_| parser.token.kind == Kind::End && parser.consumed <= MAX_TOKENS);
     Outline { body, globals: parser.globals, is_table, tokens: parser.consumed }
 }
 
@@ -75,6 +78,13 @@ impl<'a> Parser<'a> {
     /// An expression that reaches from `start` to the last token consumed.
     pub(super) fn since(&self, start: Span, form: Form) -> Expression {
         Expression { span: (start.start..self.previous_end).into(), form }
+    }
+
+    /// Adds to the outline, unless that has grown too large to be kept.
+    pub(super) fn keep<T>(&self, parts: &mut Vec<T>, more: impl IntoIterator<Item = T>) {
+        if self.consumed <= MAX_TOKENS {
+            parts.extend(more);
+        }
     }
 
     /// One or more of something, with commas between.

@@ -11,7 +11,9 @@ impl<'a> Parser<'a> {
         let mut has_label = false;
         while !self.at_block_end() {
             has_label |= self.token.is(Symbol::TwoColons);
-            self.nested(|parser| parser.statement(&mut block))?;
+            let mut statements = Block::new();
+            self.nested(|parser| parser.statement(&mut statements))?;
+            self.keep(&mut block, statements);
         }
         // A `goto` can skip or repeat any part of the block that holds its label.
         Some(if has_label { vec![Statement::Loop(block)] } else { block })
