@@ -1,0 +1,141 @@
+//! The types of stored objects.
+
+use std::any::TypeId;
+
+use moonkeep_contract::{Contract, Mode, Reader};
+use moonkeep_value::{KeyPath, Value};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value as Json;
+
+use crate::table::{EntryType, conclude};
+use crate::{DeclarationError, Owner, Reading, Rules};
+
+/// A type of object that both plugins and the user can own.
+///
+/// The struct holds the object's fields under their Lua names. It leaves out `Id`, which every
+/// object has.
+pub trait Descriptor: Serialize + DeserializeOwned + JsonSchema + 'static {
+    /// The list below `CONFIG` that holds these objects, such as `PROFILES`.
+    const TABLE: &'static str;
+
+    /// Whether the user may import one from a snippet. It has no default, so that someone decides.
+    const IMPORT: Import;
+
+    /// The boolean settings that must all be true for the user to add one, by hand or by import.
+    const ADD_PERMISSIONS: &'static [&'static str] = &[];
+
+    /// What people call this object.
+    fn name(&self) -> &str;
+
+    /// Applies the rules across fields, once each field is valid on its own. It may tidy values.
+    fn check(&mut self, rules: &mut Rules<'_>) {
+        let _ = rules;
+    }
+}
+
+/// Whether objects of a type may be imported from snippets.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Import {
+    /// They may not.
+    Never,
+    /// They may, while these boolean settings and the type's add permissions are all true.
+    Allowed(&'static [&'static str]),
+}
+
+/// A [`Descriptor`], for code that handles every type alike.
+#[derive(Debug, Clone)]
+pub struct ObjectType {
+    entry: EntryType,
+    type_id: TypeId,
+    import: Import,
+    add_permissions: &'static [&'static str],
+    revive: fn(&Json, &mut Reader<'_>) -> Option<(String, Json)>,
+}
+
+impl ObjectType {
+    /// The type that `T` describes.
+    ///
+    /// # Errors
+    /// Names the field of `T` that cannot be read from Lua.
+    pub fn of<T: Descriptor>() -> Result<Self, DeclarationError> {
+        Ok(Self {
+            entry: EntryType::of::<T>(T::TABLE, |data, path, owner, reader| {
+                conclude(data, path, owner, reader, T::check)
+            })?,
+            type_id: TypeId::of::<T>(),
+            import: T::IMPORT,
+            add_permissions: T::ADD_PERMISSIONS,
+            revive: |data, reader| {
+                let object: T = reader.deserialize(data, &KeyPath::root())?;
+                Some((object.name().to_owned(), serde_json::to_value(object).ok()?))
+            },
+        })
+    }
+
+    /// See [`Descriptor::TABLE`].
+    pub fn table(&self) -> &'static str {
+        self.entry.table
+    }
+
+    /// The name by which a reference knows this type.
+    pub fn schema_name(&self) -> &str {
+        &self.entry.schema_name
+    }
+
+    /// The contract of its fields, without `Id`.
+    pub fn contract(&self) -> &Contract {
+        &self.entry.contract
+    }
+
+    /// Whether `T` is its descriptor.
+    pub fn is<T: 'static>(&self) -> bool {
+        self.type_id == TypeId::of::<T>()
+    }
+
+    /// See [`Descriptor::IMPORT`].
+    pub fn import(&self) -> Import {
+        self.import
+    }
+
+    /// See [`Descriptor::ADD_PERMISSIONS`].
+    pub fn add_permissions(&self) -> &'static [&'static str] {
+        self.add_permissions
+    }
+
+    /// Reads a plugin's list of these objects, which lies at `path`. `nil` counts as empty.
+    pub fn read_table(&self, table: &Value, path: &KeyPath, reader: &mut Reader<'_>) -> Reading {
+        self.entry.read_list(table, path, reader)
+    }
+
+    /// Reads the fields of one object, without its `Id`, and gives their stored form.
+    pub fn read_fields(
+        &self,
+        fields: &Value,
+        path: &KeyPath,
+        owner: Owner,
+        reader: &mut Reader<'_>,
+    ) -> Option<Json> {
+        self.entry.read_fields(fields, path, owner, reader)
+    }
+
+    /// The name and the complete fields of a stored object, which may have been edited by hand or
+    /// written by another build.
+    ///
+    /// # Errors
+    /// Says why this build cannot use it.
+    pub fn revive(&self, stored: &Json) -> Result<(String, Json), String> {
+        let mut reader = Reader::new(Mode::Strict);
+        // Most stored objects are just as they were written, and serde alone reads those.
+        let revived = (self.revive)(stored, &mut Reader::new(Mode::Strict)).or_else(|| {
+            let data = reader.normalize(self.contract(), &stored.into(), &KeyPath::root())?;
+            (self.revive)(&data, &mut reader)
+        });
+        revived.ok_or_else(|| {
+            let errors = reader.into_findings().into_iter().filter(|it| it.is_error());
+            errors.map(|finding| finding.message).collect::<Vec<_>>().join("; ")
+        })
+    }
+}

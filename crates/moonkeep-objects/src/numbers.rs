@@ -1,0 +1,49 @@
+//! Running numbers.
+
+use std::collections::{BTreeMap, HashSet};
+
+use moonkeep_contract::Id;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The running numbers of objects, by table. An object keeps its number for life, whoever owns it,
+/// and no number is given twice.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Numbers(BTreeMap<String, Counter>);
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+struct Counter {
+    /// The highest number ever given.
+    last: u64,
+    /// The numbers of the objects that exist, by their `Id`.
+    assigned: BTreeMap<Id, u64>,
+}
+
+impl Numbers {
+    /// The number of an object.
+    pub fn get(&self, table: &str, id: Id) -> Option<u64> {
+        self.0.get(table)?.assigned.get(&id).copied()
+    }
+
+    /// Numbers the new ones among all `existing` objects, in the given order, and retires the
+    /// numbers of objects that are gone.
+    pub fn settle<'a>(&mut self, existing: impl IntoIterator<Item = (&'a str, Id)>) {
+        for counter in self.0.values_mut() {
+            // An edit by hand may have left the counter behind.
+            counter.last = counter.assigned.values().copied().fold(counter.last, u64::max);
+        }
+        let mut alive = HashSet::new();
+        for (table, id) in existing {
+            alive.insert((table, id));
+            if self.get(table, id).is_none() {
+                let counter = self.0.entry(table.to_owned()).or_default();
+                counter.last = counter.last.saturating_add(1);
+                counter.assigned.insert(id, counter.last);
+            }
+        }
+        for (table, counter) in &mut self.0 {
+            counter.assigned.retain(|id, _| alive.contains(&(table.as_str(), *id)));
+        }
+    }
+}
