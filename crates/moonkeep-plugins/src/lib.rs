@@ -27,7 +27,9 @@ mod absence;
 mod authority;
 mod discovery;
 mod layout;
+mod manifest;
 
 pub use authority::Authority;
 pub use discovery::{Discovery, Fingerprint, Folder, Root, discover};
 pub use layout::ENTRY_FILE;
+pub use manifest::Manifest;
