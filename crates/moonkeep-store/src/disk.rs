@@ -2,8 +2,10 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
 
 use crate::Error;
 use crate::error::Context;
@@ -45,18 +47,6 @@ pub(crate) fn parent(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
 
-/// Opens a file to lock, creating it if need be. A home that cannot be written can still be locked.
-pub(crate) fn open_lock_file(path: &Path) -> Result<File, Error> {
-    create_folders(parent(path))?;
-    File::options()
-        .write(true)
-        .create(true)
-        .truncate(false)
-        .open(path)
-        .or_else(|error| File::open(path).map_err(|_| error))
-        .cannot("create", path)
-}
-
 /// Creates a folder and its missing parents, durably.
 pub(crate) fn create_folders(path: &Path) -> Result<(), Error> {
     let is_missing = |folder: &&Path| !folder.is_dir();
@@ -92,6 +82,28 @@ pub(crate) fn sync_folder(path: &Path) -> Result<(), Error> {
     }
 }
 
+/// Makes a folder durable with all that is in it.
+pub(crate) fn sync_tree(folder: &Path) -> Result<(), Error> {
+    WalkDir::new(folder).contents_first(true).into_iter().try_for_each(|item| {
+        let item = item.map_err(io::Error::from).cannot("read", folder)?;
+        if item.file_type().is_file() {
+            // Windows syncs only what is open for writing.
+            let open = || File::options().read(true).write(cfg!(windows)).open(item.path());
+            step().and_then(|()| open()?.sync_all()).cannot("sync", item.path())?;
+        }
+        if item.file_type().is_dir() { sync_folder(item.path()) } else { Ok(()) }
+    })
+}
+
+/// What is directly in `folder`, in order. Nothing, if there is no such folder.
+pub(crate) fn children(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let items = found(fs::read_dir(folder)).cannot("read", folder)?.into_iter().flatten();
+    let paths: io::Result<Vec<PathBuf>> = items.map(|item| Ok(item?.path())).collect();
+    let mut paths = paths.cannot("read", folder)?;
+    paths.sort();
+    Ok(paths)
+}
+
 /// The file that `path` leads to, even if it does not exist yet.
 pub(crate) fn follow_links(path: &Path) -> PathBuf {
     const MAX_LINKS: usize = 40;
@@ -108,34 +120,71 @@ pub(crate) fn draft_of(path: &Path) -> PathBuf {
 }
 
 /// Replaces the file that `path` leads to, atomically and durably.
-pub(crate) fn write(path: &Path, content: impl Read, readers: Readers) -> Result<(), Error> {
+pub(crate) fn write(path: &Path, bytes: &[u8], readers: Readers) -> Result<(), Error> {
+    write_with(path, readers, |file| file.write_all(bytes).cannot("write", path))
+}
+
+/// Like [`write`], for content that `fill` produces.
+pub(crate) fn write_with(
+    path: &Path,
+    readers: Readers,
+    fill: impl FnOnce(&mut File) -> Result<(), Error>,
+) -> Result<(), Error> {
     let path = &follow_links(path);
-    let old = found(path.metadata()).cannot("write", path)?;
-    if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
-        let cause = io::Error::new(ErrorKind::PermissionDenied, "the file is read-only");
-        return Err(cause).cannot("write", path);
-    }
+    let old = replaceable(path)?;
     let model = old.filter(|_| matches!(readers, Readers::Same));
     let draft = draft_of(path);
     create_folders(parent(path))?;
     remove(&draft)?;
-    if let Err(error) = fill(&draft, content, model).and_then(|()| rename(&draft, path)) {
+    let replaced = create(&draft, model.as_ref().map_or(Access::Mode(0o600), Access::Like), fill)
+        .and_then(|()| rename(&draft, path).cannot("write", path));
+    if replaced.is_err() {
         let _ = remove(&draft);
-        return Err(error).cannot("write", path);
     }
-    sync_folder(parent(path))
+    replaced.and_then(|()| sync_folder(parent(path)))
 }
 
-fn fill(path: &Path, mut content: impl Read, model: Option<Metadata>) -> io::Result<()> {
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let mut file = step().and_then(|()| options.write(true).create_new(true).open(path))?;
-    step().and_then(|()| io::copy(&mut content, &mut file))?;
-    if let Some(model) = model {
-        step().and_then(|()| copy_access(&model, &file))?;
+/// The file at `path`, if any. A rename would replace a read-only file or a device just as well.
+fn replaceable(path: &Path) -> Result<Option<Metadata>, Error> {
+    match found(path.metadata()) {
+        Ok(Some(old)) if !old.is_file() => Err(io::Error::other("it is not a regular file")),
+        Ok(Some(old)) if old.permissions().readonly() => {
+            Err(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only"))
+        }
+        other => other,
     }
-    step().and_then(|()| file.sync_all())
+    .cannot("write", path)
+}
+
+/// Who may use a new file.
+#[derive(Clone, Copy)]
+pub(crate) enum Access<'a> {
+    /// Whoever may use this other file.
+    Like(&'a Metadata),
+    /// These Unix permissions, less the umask.
+    Mode(#[cfg_attr(not(unix), expect(dead_code))] u32),
+}
+
+/// Creates a file where there is none, and makes its content durable.
+pub(crate) fn create(
+    path: &Path,
+    access: Access<'_>,
+    fill: impl FnOnce(&mut File) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let mut options = File::options();
+    options.read(true).write(true).create_new(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(
+        &mut options,
+        if let Access::Mode(mode) = access { mode } else { 0o600 },
+    );
+    let mut file = step().and_then(|()| options.open(path)).cannot("write", path)?;
+    step().cannot("write", path)?;
+    fill(&mut file)?;
+    if let Access::Like(model) = access {
+        step().and_then(|()| copy_access(model, &file)).cannot("write", path)?;
+    }
+    step().and_then(|()| file.sync_all()).cannot("write", path)
 }
 
 #[cfg(unix)]

@@ -34,11 +34,14 @@ pub(crate) const DAMAGED: Entry =
     Entry::folder("damaged").left_out("unreadable files, kept for you to look at");
 pub(crate) const SECRETS: Entry =
     Entry::file("secrets.json").left_out("secrets never enter a backup");
+pub(crate) const SECRETS_LOCK: Entry =
+    Entry::file(".secrets.lock").left_out("only serves running processes");
 pub(crate) const KEYRING: Entry =
     Entry::file("keyring.json").left_out("names entries of this machine's keyring");
 
 /// The entries that the store itself keeps in every home.
-pub(crate) const OWN: [Entry; 6] = [LOCK, STAGING, LAST_GOOD, DAMAGED, SECRETS, KEYRING];
+pub(crate) const OWN: [Entry; 7] =
+    [LOCK, STAGING, LAST_GOOD, DAMAGED, SECRETS, SECRETS_LOCK, KEYRING];
 
 impl Entry {
     /// A file that backups include. `name` is relative to the home, with `/`.
@@ -83,6 +86,13 @@ impl Entry {
     pub const fn left_out_reason(&self) -> Option<&'static str> {
         self.left_out
     }
+}
+
+/// Whether `name` is `folder` or lies in it. Letter case does not count, as on most desktops.
+pub(crate) fn is_within(name: &str, folder: &str) -> bool {
+    name.split_at_checked(folder.len()).is_some_and(|(start, rest)| {
+        start.eq_ignore_ascii_case(folder) && (rest.is_empty() || rest.starts_with('/'))
+    })
 }
 
 /// Whether `name`, joined to a folder, names something below that folder on every system.

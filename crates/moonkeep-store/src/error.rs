@@ -37,6 +37,8 @@ pub enum ErrorKind {
     WrongKey,
     /// The system has no usable keyring, or the keyring refused.
     Keyring,
+    /// Anything else, such as a failure of an app's own secret store.
+    Other,
 }
 
 /// A cause and its remedy. Neither ever quotes a stored value or a secret.
@@ -50,11 +52,8 @@ pub struct Error {
 }
 
 impl Error {
-    pub(crate) fn new(
-        kind: ErrorKind,
-        message: impl Into<String>,
-        hint: impl Into<String>,
-    ) -> Self {
+    /// An error such as an app's own [`SecretStore`](crate::SecretStore) returns.
+    pub fn new(kind: ErrorKind, message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self { kind, message: message.into(), hint: hint.into(), location: None }
     }
 
@@ -65,6 +64,10 @@ impl Error {
             format!("{file} has format {found}, and this release reads formats up to {known}"),
             "use the newer release that wrote it; the file was not changed",
         )
+    }
+
+    pub(crate) fn with_hint(self, hint: &str) -> Self {
+        Self { hint: hint.to_owned(), ..self }
     }
 
     pub(crate) fn located(self, location: Location) -> Self {
@@ -106,6 +109,7 @@ impl<T> Context<T> for io::Result<T> {
                 Io::PermissionDenied => {
                     (ErrorKind::Denied, "check its owner and permissions, and those of its folder")
                 }
+                Io::AlreadyExists => (ErrorKind::Io, "move away what is at that path"),
                 Io::CrossesDevices => {
                     (ErrorKind::Io, "mount the whole home, or link this folder into it")
                 }

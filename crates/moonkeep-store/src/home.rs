@@ -1,12 +1,11 @@
 //! The home folder and its lock.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::entry::{self, Entry};
-use crate::error::Context;
-use crate::{Error, disk};
+use crate::file_lock::FileLock;
+use crate::{Error, disk, journal, workspace};
 
 /// A folder, and the list of everything in it. Cheap to clone.
 #[derive(Debug, Clone)]
@@ -56,10 +55,29 @@ impl Home {
     /// # Errors
     /// The home cannot be created or locked, or a cut-off change cannot be undone.
     pub fn lock(&self) -> Result<Lock, Error> {
-        let path = self.path(&entry::LOCK);
-        let file = disk::open_lock_file(&path)?;
-        file.lock().cannot("lock", &path)?;
-        Ok(Lock { home: self.clone(), file })
+        let file = FileLock::exclusive(&self.path(&entry::LOCK))?;
+        let lock = Lock { home: self.clone(), _file: file };
+        journal::roll_back(&lock)?;
+        // Leftovers only take up space, so failing to clear them stops nothing.
+        let _ = workspace::clear_abandoned(&lock);
+        // The secret stores have a lock of their own, and may be saving right now.
+        let is_saved_under_this_lock =
+            |entry: &&Entry| !entry.is_folder() && !entry::OWN.contains(entry);
+        for file in self.entries.iter().filter(is_saved_under_this_lock) {
+            let _ = disk::remove(&disk::draft_of(&disk::follow_links(&self.path(file))));
+        }
+        Ok(lock)
+    }
+
+    /// The innermost entry that is `name` or holds it.
+    pub(crate) fn entry_of(&self, name: &str) -> Option<&Entry> {
+        let around = self.entries.iter().filter(|entry| entry::is_within(name, entry.name()));
+        around.max_by_key(|entry| entry.name().len())
+    }
+
+    /// Whether `name` is an entry, or a folder on the way to one.
+    pub(crate) fn leads_to_entry(&self, name: &str) -> bool {
+        self.entries.iter().any(|entry| entry::is_within(entry.name(), name))
     }
 }
 
@@ -67,7 +85,7 @@ impl Home {
 #[derive(Debug)]
 pub struct Lock {
     home: Home,
-    file: File,
+    _file: FileLock,
 }
 
 impl Lock {
@@ -77,16 +95,9 @@ impl Lock {
     }
 }
 
-impl Drop for Lock {
-    fn drop(&mut self) {
-        // Closing alone is not enough while a child that is just starting shares the descriptor.
-        let _ = self.file.unlock();
-    }
-}
-
 /// `folder` and a name with `/`, joined with this system's separator.
 pub(crate) fn join(folder: &Path, name: &str) -> PathBuf {
     let mut path = folder.to_owned();
-    path.extend(name.split('/'));
+    path.extend(name.split_terminator('/'));
     path
 }

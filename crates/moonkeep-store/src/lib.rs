@@ -32,9 +32,23 @@ mod entry;
 mod error;
 #[cfg(feature = "fault-injection")]
 pub mod fault;
+mod file_lock;
 mod home;
+mod home_path;
+mod journal;
+mod random;
+mod secret;
+mod staging;
+mod workspace;
 
 pub use document::{Document, Loaded, Migration};
 pub use entry::Entry;
 pub use error::{Error, ErrorKind};
 pub use home::{Home, Lock};
+pub use home_path::HomePath;
+#[cfg(feature = "keyring")]
+pub use secret::KeyringSecrets;
+pub use secret::{
+    EncryptionFormat, FileSecrets, OrganizationKey, Plaintext, SecretName, SecretStore,
+};
+pub use staging::Staging;

@@ -17,7 +17,7 @@ use self::codec::Decoded;
 use self::unreadable::Unreadable;
 use crate::disk::{self, Readers};
 use crate::home::join;
-use crate::{Entry, Error, Home, Lock, entry};
+use crate::{Entry, Error, Home, Lock, entry, journal};
 
 /// Changes a document's JSON from the format `from` to the next one.
 pub type Migration = fn(from: u32, object: &mut Map<String, Json>);
@@ -81,8 +81,8 @@ impl<T: Serialize + DeserializeOwned + Default> Document<T> {
     /// As [`Document::load`].
     pub fn peek(&self, home: &Home) -> Result<Loaded<T>, Error> {
         let found = self.find(home)?;
-        let warning = found.warning();
-        Ok(found.into_loaded(warning))
+        let warnings = found.warning().into_iter().chain(journal::warning(home));
+        Ok(found.into_loaded(warnings))
     }
 
     /// The stored value, or the default if there is no file.
@@ -94,6 +94,7 @@ impl<T: Serialize + DeserializeOwned + Default> Document<T> {
     /// # Errors
     /// The file cannot be read, has a newer format, or has a slip and no last good save.
     pub fn load(&self, lock: &Lock) -> Result<Loaded<T>, Error> {
+        journal::roll_back(lock)?;
         let home = lock.home();
         let found = self.find(home)?;
         let mut warning = found.warning();
@@ -119,6 +120,7 @@ impl<T: Serialize + DeserializeOwned + Default> Document<T> {
     /// # Errors
     /// As [`Document::load`], or the file cannot be written. The old value is then still stored.
     pub fn save(&self, lock: &Lock, value: &T) -> Result<bool, Error> {
+        journal::roll_back(lock)?;
         let home = lock.home();
         let found = self.find(home)?;
         let object = self.object_of(value)?;
@@ -185,7 +187,7 @@ impl<T: Serialize + DeserializeOwned + Default> Document<T> {
                 self.encode(&T::default())?
             }
         };
-        disk::write(&home.path(&self.entry), bytes.as_slice(), Readers::Same)
+        disk::write(&home.path(&self.entry), &bytes, Readers::Same)
     }
 }
 
@@ -206,8 +208,8 @@ impl<T: Default> Found<T> {
         Some(warning.with_help(fault.remedy).located(fault.location.clone()))
     }
 
-    fn into_loaded(self, warning: Option<Finding>) -> Loaded<T> {
-        Loaded { value: self.state.unwrap_or_default().value, warnings: Vec::from_iter(warning) }
+    fn into_loaded(self, warnings: impl IntoIterator<Item = Finding>) -> Loaded<T> {
+        Loaded { value: self.state.unwrap_or_default().value, warnings: Vec::from_iter(warnings) }
     }
 }
 
