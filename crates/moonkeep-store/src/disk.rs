@@ -57,6 +57,15 @@ pub(crate) fn create_folders(path: &Path) -> Result<(), Error> {
     })
 }
 
+/// Creates one folder with these Unix permissions, less the umask.
+#[cfg_attr(not(unix), expect(unused_variables, unused_mut))]
+pub(crate) fn create_folder(path: &Path, mode: u32) -> Result<(), Error> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, mode);
+    step().and_then(|()| builder.create(path)).cannot("create", path)
+}
+
 pub(crate) fn rename(from: &Path, to: &Path) -> io::Result<()> {
     step().and_then(|()| fs::rename(from, to))
 }

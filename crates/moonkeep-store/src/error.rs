@@ -57,6 +57,28 @@ impl Error {
         Self { kind, message: message.into(), hint: hint.into(), location: None }
     }
 
+    /// A failure of the file system, as "cannot `verb` `path`".
+    pub(crate) fn io(verb: &str, path: &Path, cause: &io::Error) -> Self {
+        use io::ErrorKind as Io;
+        let (kind, hint) = match cause.kind() {
+            Io::StorageFull | Io::QuotaExceeded => {
+                (ErrorKind::DiskFull, "free some space on that disk and try again")
+            }
+            Io::ReadOnlyFilesystem => {
+                (ErrorKind::Denied, "make that disk writable, or use a folder on another")
+            }
+            Io::PermissionDenied => {
+                (ErrorKind::Denied, "check its owner and permissions, and those of its folder")
+            }
+            Io::AlreadyExists => (ErrorKind::Io, "move away what is at that path"),
+            Io::CrossesDevices => {
+                (ErrorKind::Io, "mount the whole home, or link this folder into it")
+            }
+            _ => (ErrorKind::Io, "check that path and its disk, then try again"),
+        };
+        Self::new(kind, format!("cannot {verb} {}: {cause}", path.display()), hint)
+    }
+
     pub(crate) fn newer_format(file: &Path, found: u64, known: u32) -> Self {
         let file = file.display();
         Self::new(
@@ -90,32 +112,13 @@ impl Error {
     }
 }
 
-/// Turns a failure of the file system into "cannot `verb` `path`".
+/// [`Error::io`] for a result.
 pub(crate) trait Context<T> {
     fn cannot(self, verb: &str, path: &Path) -> Result<T, Error>;
 }
 
 impl<T> Context<T> for io::Result<T> {
     fn cannot(self, verb: &str, path: &Path) -> Result<T, Error> {
-        use io::ErrorKind as Io;
-        self.map_err(|cause| {
-            let (kind, hint) = match cause.kind() {
-                Io::StorageFull | Io::QuotaExceeded => {
-                    (ErrorKind::DiskFull, "free some space on that disk and try again")
-                }
-                Io::ReadOnlyFilesystem => {
-                    (ErrorKind::Denied, "make that disk writable, or use a folder on another")
-                }
-                Io::PermissionDenied => {
-                    (ErrorKind::Denied, "check its owner and permissions, and those of its folder")
-                }
-                Io::AlreadyExists => (ErrorKind::Io, "move away what is at that path"),
-                Io::CrossesDevices => {
-                    (ErrorKind::Io, "mount the whole home, or link this folder into it")
-                }
-                _ => (ErrorKind::Io, "check that path and its disk, then try again"),
-            };
-            Error::new(kind, format!("cannot {verb} {}: {cause}", path.display()), hint)
-        })
+        self.map_err(|cause| Error::io(verb, path, &cause))
     }
 }

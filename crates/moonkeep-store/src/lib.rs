@@ -26,6 +26,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod backup;
 mod disk;
 mod document;
 mod entry;
@@ -41,6 +42,7 @@ mod secret;
 mod staging;
 mod workspace;
 
+pub use backup::{Backup, Backups, FileChange, FileChangeKind, Phase, Progress, Restore};
 pub use document::{Document, Loaded, Migration};
 pub use entry::Entry;
 pub use error::{Error, ErrorKind};

@@ -27,7 +27,11 @@ impl<T: Serialize + DeserializeOwned> Document<T> {
     /// # Errors
     /// The bytes are malformed or have a newer format.
     pub fn decode(&self, bytes: &[u8]) -> Result<T, Error> {
-        Ok(self.parse(Path::new(self.entry.name()), bytes)??.value)
+        Ok(self.decode_whole(bytes)?.value)
+    }
+
+    pub(super) fn decode_whole(&self, bytes: &[u8]) -> Result<Decoded<T>, Error> {
+        Ok(self.parse(Path::new(self.entry.name()), bytes)??)
     }
 
     /// The bytes of a file that holds `value`.
@@ -76,14 +80,26 @@ impl<T: Serialize + DeserializeOwned> Document<T> {
         }
     }
 
-    /// The bytes for `object` and the `unknown` keys of the file that it replaces.
-    pub(super) fn encode_keeping(
+    /// The bytes of `old` with its value changed by `change`.
+    pub(super) fn edit(
         &self,
-        object: Object,
-        unknown: impl Iterator<Item = (String, Json)>,
+        old: Decoded<T>,
+        change: impl FnOnce(T) -> T,
     ) -> Result<Vec<u8>, Error> {
+        let known = self.object_of(&old.value)?;
+        self.replacement(old.object, &known, self.object_of(&change(old.value))?)
+    }
+
+    /// The bytes for `object`, with the keys of the `old` file that are not among the `known`.
+    pub(super) fn replacement(
+        &self,
+        old: Object,
+        known: &Object,
+        object: Object,
+    ) -> Result<Vec<u8>, Error> {
+        let is_unknown = |key: &String| !known.contains_key(key) && !object.contains_key(key);
         let mut both = object.clone();
-        both.extend(unknown.filter(|(key, _)| !object.contains_key(key)));
+        both.extend(old.into_iter().filter(|(key, _)| is_unknown(key)));
         // A key that `T` reads but does not write, such as an alias, clashes with its successor.
         self.bytes_of(both).or_else(|_| self.bytes_of(object))
     }

@@ -1,6 +1,7 @@
 //! A JSON file with a format version and a last good copy.
 
 mod codec;
+mod portable;
 mod unreadable;
 
 use std::fmt;
@@ -14,6 +15,7 @@ use serde_json::{Map, Value as Json};
 use sha2::{Digest, Sha256};
 
 use self::codec::Decoded;
+pub(crate) use self::portable::{Edited, Portable};
 use self::unreadable::Unreadable;
 use crate::disk::{self, Readers};
 use crate::home::join;
@@ -123,14 +125,12 @@ impl<T: Serialize + DeserializeOwned + Default> Document<T> {
         journal::roll_back(lock)?;
         let home = lock.home();
         let found = self.find(home)?;
-        let object = self.object_of(value)?;
         let old = found.state.unwrap_or_default();
-        let known = self.object_of(&old.value)?;
+        let (known, object) = (self.object_of(&old.value)?, self.object_of(value)?);
         if object == known {
             return Ok(false);
         }
-        let unknown = old.object.into_iter().filter(|(key, _)| !known.contains_key(key));
-        let bytes = self.encode_keeping(object, unknown)?;
+        let bytes = self.replacement(old.object, &known, object)?;
         if let (Some(unreadable), Some(_)) = (&found.bytes, &found.fault) {
             self.set_aside(home, unreadable)?;
         }

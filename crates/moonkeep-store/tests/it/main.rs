@@ -1,15 +1,17 @@
 //! The store as an app uses it.
 
+mod backups;
 mod documents;
 mod folders;
 mod paths;
+mod refused_backups;
 mod secrets;
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use moonkeep_store::{Document, Entry, Error, Home};
+use moonkeep_store::{Backups, Document, Entry, Error, Home};
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
@@ -31,6 +33,15 @@ fn state(zoom: u32) -> State {
 
 fn home_at(root: impl Into<PathBuf>) -> Home {
     Home::new(root, [SETTINGS, PLUGINS, DEPLOYED])
+}
+
+/// Policy stays out of a backup, and a restore keeps this machine's.
+fn backups<'a>() -> Backups<'a> {
+    Backups::new("notes", "1.2.0").with_document(
+        DOCUMENT,
+        |state| State { policy: Vec::new(), ..state },
+        |restored, current| State { policy: current.policy, ..restored },
+    )
 }
 
 /// A home that does not exist yet, in a temporary folder.
@@ -65,6 +76,16 @@ impl Fixture {
 
     fn load(&self) -> State {
         DOCUMENT.load(&self.home.lock().unwrap()).unwrap().value
+    }
+
+    fn back_up(&self) -> PathBuf {
+        let file = self.folder.path().join("backup.zip");
+        backups().write(&self.home.lock().unwrap(), &file).unwrap();
+        file
+    }
+
+    fn restore(&self, file: &Path) -> Result<Vec<moonkeep_store::FileChange>, Error> {
+        backups().open(&self.home, file)?.apply(&self.home.lock()?)
     }
 
     /// All files after the next start, but for the store's permanent ones.
@@ -109,7 +130,7 @@ fn listing(files: &[(&str, &str)]) -> Files {
 
 #[cfg(unix)]
 fn mode(path: &Path) -> u32 {
-    std::os::unix::fs::MetadataExt::mode(&path.metadata().unwrap()) & 0o777
+    std::os::unix::fs::MetadataExt::mode(&path.metadata().unwrap()) & 0o7777
 }
 
 #[cfg(unix)]

@@ -1,0 +1,124 @@
+//! The difference between the home and a backup.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::manifest::{Item, parent};
+use super::survey::{Node, Survey, survey};
+use super::transfer::{Meter, Phase, Progress};
+use crate::error::Context;
+use crate::home::join;
+use crate::journal::{Direction, Move};
+use crate::{Entry, Error, Home};
+
+/// What a restore does to one file.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct FileChange {
+    /// Relative to the home, with `/`.
+    pub name: String,
+    /// What happens to it.
+    pub kind: FileChangeKind,
+}
+
+/// What can happen to a file in a restore.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum FileChangeKind {
+    /// Only the backup has it.
+    Added,
+    /// The backup has other content for it.
+    Replaced,
+    /// The backup does not have it.
+    Removed,
+}
+
+/// What the restored entries shall hold, by name. Folders on the way to an entry are not in it.
+pub(super) type Wanted = BTreeMap<String, (Entry, Item)>;
+
+/// Only what differs is moved, so left-out entries and unchanged files are never touched.
+pub(super) struct Plan {
+    pub(super) current: Survey,
+    pub(super) leaving: BTreeMap<String, Entry>,
+    pub(super) coming: Wanted,
+}
+
+impl Plan {
+    pub(super) fn new(
+        home: &Home,
+        entries: &[Entry],
+        mut wanted: Wanted,
+        progress: &dyn Fn(Progress),
+    ) -> Result<Self, Error> {
+        let mut current = survey(home, entries)?;
+        current.retain(|name, (entry, _)| name == entry.name() || !home.leads_to_entry(name));
+        let unchanged = unchanged(home, &current, &wanted, progress)?;
+
+        let mut leaving = BTreeMap::new();
+        for (name, (entry, node)) in &current {
+            // What a backup cannot hold, such as a link, stays unless it is in the way.
+            let is_spared = matches!(node, Node::Other(_))
+                && !wanted.contains_key(name)
+                && !leaving.contains_key(parent(name));
+            if !is_spared && !unchanged.contains(name) {
+                leaving.insert(name.clone(), *entry);
+            }
+        }
+        wanted.retain(|name, _| !unchanged.contains(name));
+        Ok(Self { current, leaving, coming: wanted })
+    }
+
+    pub(super) fn changes(&self) -> Vec<FileChange> {
+        let is_folder = |name: &String| matches!(self.current[name], (_, Node::Folder(_)));
+        let removed = self.leaving.keys().filter(|name| !is_folder(name));
+        let mut kinds: BTreeMap<_, _> =
+            removed.map(|name| (name, FileChangeKind::Removed)).collect();
+        for (name, _) in self.coming.iter().filter(|(_, (_, item))| item.content.is_some()) {
+            let kind = kinds.entry(name).and_modify(|kind| *kind = FileChangeKind::Replaced);
+            kind.or_insert(FileChangeKind::Added);
+        }
+        kinds.into_iter().map(|(name, kind)| FileChange { name: name.clone(), kind }).collect()
+    }
+
+    /// A folder moves as a whole, with what it holds.
+    pub(super) fn moves(&self) -> Vec<Move> {
+        let out = self.leaving.iter().filter(|(name, _)| !self.leaving.contains_key(parent(name)));
+        let into = self.coming.iter().filter(|(name, _)| !self.coming.contains_key(parent(name)));
+        out.map(|(name, entry)| Move::new(Direction::Out, entry, name))
+            .chain(into.map(|(name, (entry, _))| Move::new(Direction::In, entry, name)))
+            .collect()
+    }
+}
+
+/// The names under which the home has what is wanted.
+fn unchanged(
+    home: &Home,
+    current: &Survey,
+    wanted: &Wanted,
+    progress: &dyn Fn(Progress),
+) -> Result<BTreeSet<String>, Error> {
+    let (mut same, mut same_size) = (BTreeSet::new(), Vec::new());
+    for (name, (_, item)) in wanted {
+        match (current.get(name), &item.content) {
+            (Some((_, Node::Folder(_))), None) => drop(same.insert(name.clone())),
+            (Some((_, Node::File(file))), Some(content)) if file.len() == content.size => {
+                same_size.push((name, content));
+            }
+            _ => {}
+        }
+    }
+    let bytes = same_size.iter().map(|(_, content)| content.size).sum();
+    let mut meter = Meter::new(progress, Phase::Comparing, bytes);
+    for (name, content) in same_size {
+        let path = join(home.root(), name);
+        if File::open(&path).and_then(|file| meter.measure(file)).cannot("read", &path)? == *content
+        {
+            same.insert(name.clone());
+        }
+    }
+    Ok(same)
+}
