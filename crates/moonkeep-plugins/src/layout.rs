@@ -3,17 +3,20 @@
 /// The file that makes a folder a plugin.
 pub const ENTRY_FILE: &str = "plugin.lua";
 
+/// Starts the name of our staging folders. In AI Studio's, an ID comes before it.
+pub(crate) const STAGING_MARK: &str = ".staging-";
+
 /// Whether a folder of this name belongs to an installation that is under way or was cut short.
 /// AI Studio's names count too, since both programs may use one tree.
 pub(crate) fn is_leftover(name: &str) -> bool {
-    name.contains(".staging-")
+    name.contains(STAGING_MARK)
         || name.contains(".backup-")
         || matches!(name, ".plugin-staging" | ".plugin-install-backups")
 }
 
 /// Whether a file manager, an editor or Git put this file or folder there, and not the author.
 pub(crate) fn is_litter(name: &str) -> bool {
-    matches!(name, "__MACOSX" | ".git" | ".DS_Store" | "Thumbs.db" | "desktop.ini")
+    matches!(name, "__MACOSX" | ".git" | ".DS_Store" | "Thumbs.db" | "desktop.ini" | "Icon\r")
         || name.starts_with("._")
         || name.starts_with(".#")
 }

@@ -1,7 +1,10 @@
-//! Plugin folders: where they are, and what they may do.
+//! Plugin folders: where they are, what they may do, and how they get there.
 //!
 //! A plugin is a folder with a `plugin.lua`. [`discover`] finds them below some [`Root`]s, and each
-//! gets the [`Authority`] of its root.
+//! gets the [`Authority`] of its root. A [`Package`] carries plugins between archives and folders, a
+//! [`PluginHash`] names one's code, and the [`Policy`] says which ones the organization assigns to
+//! this machine. The feature `sync` adds a `Client` that downloads those, and `watch` a `Watch` that
+//! signals changes.
 //!
 //! **Invariant:** location alone gives authority, and what could not be read is never reported as
 //! absent. This crate knows neither settings nor objects.
@@ -26,10 +29,26 @@
 mod absence;
 mod authority;
 mod discovery;
+mod hash;
 mod layout;
 mod manifest;
+mod package;
+mod policy;
+#[cfg(feature = "sync")]
+mod sync;
+#[cfg(feature = "watch")]
+mod watch;
 
 pub use authority::Authority;
 pub use discovery::{Discovery, Fingerprint, Folder, Root, discover};
+pub use hash::PluginHash;
 pub use layout::ENTRY_FILE;
 pub use manifest::Manifest;
+pub use package::{Package, PackageError, PackageErrorKind, PackageLimits, Staging, clear_staging};
+pub use policy::{
+    Assignment, DeploymentNames, Environment, ExtraRoots, OrganizationSecret, Policy,
+};
+#[cfg(feature = "sync")]
+pub use sync::{Client, Download, DownloadError, DownloadErrorKind, Revision};
+#[cfg(feature = "watch")]
+pub use watch::{Watch, Watcher};

@@ -1,0 +1,113 @@
+//! Root certificates of an organization, trusted for its own hosts only.
+
+use std::path::{Path, PathBuf};
+
+use moonkeep_value::{Finding, Location};
+
+use super::source::{Written, malformed};
+use super::{DeploymentNames, Environment, files};
+
+/// A PEM bundle of root certificates, and the hosts for which they count. The default is off.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct ExtraRoots {
+    enabled: bool,
+    bundle: PathBuf,
+    hosts: Vec<String>,
+}
+
+impl ExtraRoots {
+    /// Trusts `bundle` for `hosts`. `*.example.org` stands for exactly one more label.
+    pub fn new(bundle: impl Into<PathBuf>, hosts: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self {
+            enabled: true,
+            bundle: bundle.into(),
+            hosts: hosts.into_iter().map(Into::into).collect(),
+        }
+    }
+
+    /// Switches them on or off.
+    #[must_use]
+    pub fn enabled(self, enabled: bool) -> Self {
+        Self { enabled, ..self }
+    }
+
+    /// The bundle, if it counts for `host`.
+    pub fn bundle_for(&self, host: &str) -> Option<&Path> {
+        let canonical = |name: &str| name.trim().trim_end_matches('.').to_ascii_lowercase();
+        let host = canonical(host);
+        let wildcard = host.split_once('.').map(|(_, parent)| format!("*.{parent}"));
+        let mut patterns = self.hosts.iter().map(|pattern| canonical(pattern));
+        let is_allowed = patterns.any(|pattern| pattern == host || Some(pattern) == wildcard);
+        (self.enabled && is_allowed).then_some(&self.bundle)
+    }
+}
+
+/// What the machine says about extra roots. They are needed before the first download, when no
+/// plugin can set them yet.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Overrides {
+    enabled: Option<bool>,
+    bundle: Option<PathBuf>,
+    hosts: Option<Vec<String>>,
+}
+
+impl Overrides {
+    /// From the first policy file that says `enabled`, or else from the variables.
+    pub(super) fn read(
+        names: &DeploymentNames,
+        environment: &Environment,
+        findings: &mut Vec<Finding>,
+    ) -> Self {
+        let folders = names.policy_folders(environment);
+        let paths = folders.iter().map(|folder| folder.join(&names.extra_roots_file));
+        for path in paths.filter(|path| path.symlink_metadata().is_ok()) {
+            match files::read(&path, ["enabled", "bundle_path", "allowed_hosts"]) {
+                Ok([None, Some(value), _] | [None, _, Some(value)]) => {
+                    findings.push(malformed(
+                        value.place,
+                        "the file is ignored without `enabled`",
+                        "add `enabled: true`",
+                    ));
+                }
+                Ok(values) => match Self::parse(values, findings) {
+                    overrides @ Self { enabled: Some(_), .. } => return overrides,
+                    _ => continue,
+                },
+                Err(fault) => findings.push(*fault),
+            }
+        }
+        let variable = |name: &String| {
+            Written::new(environment.variable(name)?, Location::file(format!("${name}")))
+        };
+        Self::parse(names.extra_roots_variables.each_ref().map(variable), findings)
+    }
+
+    fn parse([enabled, bundle, hosts]: [Option<Written>; 3], findings: &mut Vec<Finding>) -> Self {
+        let enabled =
+            enabled.and_then(|Written { text, place }| match &*text.to_ascii_lowercase() {
+                "true" | "1" | "yes" | "on" => Some(true),
+                "false" | "0" | "no" | "off" => Some(false),
+                _ => {
+                    findings.push(malformed(
+                        place,
+                        "this is not a switch",
+                        "write `true` or `false`",
+                    ));
+                    None
+                }
+            });
+        Self {
+            enabled,
+            bundle: bundle.map(|bundle| bundle.text.into()),
+            hosts: hosts.map(|hosts| hosts.text.split([';', ',']).map(Into::into).collect()),
+        }
+    }
+
+    pub(super) fn apply(self, base: ExtraRoots) -> ExtraRoots {
+        ExtraRoots {
+            enabled: self.enabled.unwrap_or(base.enabled),
+            bundle: self.bundle.unwrap_or(base.bundle),
+            hosts: self.hosts.unwrap_or(base.hosts),
+        }
+    }
+}

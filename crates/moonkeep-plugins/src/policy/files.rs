@@ -1,0 +1,133 @@
+//! Policy files: flat `key: value` lines, which only look like YAML.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use moonkeep_value::{Finding, Location, decode_text};
+
+use super::source::{Field, Slot, Source, Written, malformed, unreadable};
+use crate::absence::is_absent;
+
+const MAX_FILE_BYTES: u64 = 64 << 10;
+const PAIR_KEYS: [&str; 2] = ["id", "server_url"];
+const SECRET_KEY: &str = "config_encryption_secret";
+
+/// The files of all folders as one source. For each value, the first folder wins.
+pub(super) fn read_folders(folders: &[PathBuf]) -> Source {
+    let mut source = Source::default();
+    for folder in folders {
+        match list(folder) {
+            Ok(paths) => paths.iter().for_each(|path| add_file(&mut source, path)),
+            Err(error) if is_absent(folder, &error) => {}
+            Err(error) => source.faults.push(unreadable(place(folder), error)),
+        }
+    }
+    source
+}
+
+fn list(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let entries = fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
+    let mut paths = entries.collect::<io::Result<Vec<_>>>()?;
+    // Backwards, so that `config_1.yaml` comes before `config1.yaml`.
+    paths.sort_by(|a, b| b.cmp(a));
+    Ok(paths)
+}
+
+fn add_file(source: &mut Source, path: &Path) {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    let Some((stem, extension @ ("yaml" | "yml" | "yaml.txt"))) = name.split_once('.') else {
+        return;
+    };
+    let misnamed =
+        |help: String| Box::new(malformed(place(path), "a file of this name is not read", help));
+    if stem == SECRET_KEY {
+        let values = match extension {
+            "yaml" => read(path, [SECRET_KEY]),
+            _ => Err(misnamed(format!("rename it to `{stem}.yaml`"))),
+        };
+        match values {
+            Ok([secret]) => source.offer(Field::Secret, secret),
+            Err(fault) => source.secret_faults.push(*fault),
+        }
+    } else if let Some(slot) = stem.strip_prefix("config").and_then(Slot::parse) {
+        let values = match (&slot, extension) {
+            // An app may well keep a `config.yaml` of its own here.
+            (Slot::Single, _) if !matches!(read(path, PAIR_KEYS), Ok([Some(_), Some(_)])) => return,
+            (Slot::Single, _) => {
+                Err(misnamed("give it a number, as in `config_1.yaml`".to_owned()))
+            }
+            (_, "yaml") => read(path, PAIR_KEYS),
+            _ => Err(misnamed(format!("rename it to `{stem}.yaml`"))),
+        };
+        match values {
+            Ok([id, url]) => {
+                source.offer(Field::Id(slot.clone()), id);
+                source.offer(Field::Url(slot), url);
+            }
+            Err(fault) => source.faults.push(*fault),
+        }
+    }
+}
+
+/// The values of `keys` in one file. Other keys are ignored, and one malformed line voids the file.
+pub(super) fn read<const N: usize>(
+    path: &Path,
+    keys: [&str; N],
+) -> Result<[Option<Written>; N], Box<Finding>> {
+    let bytes = read_bytes(path).map_err(|error| unreadable(place(path), error))?;
+    let text = decode_text(&bytes).map_err(|_| {
+        malformed(place(path), "the file's encoding is not known", "save it as UTF-8")
+    })?;
+
+    let mut values = [const { None }; N];
+    let (mut has_known_key, mut has_other_key) = (false, false);
+    for (number, line) in (1..).zip(moonkeep_value::Source::new("", &*text).lines().map(str::trim))
+    {
+        if line.is_empty() || line.starts_with('#') {
+            continue;
+        }
+        let place = place(path).at_line(number);
+        let Some((key, value)) = split_line(line) else {
+            let help = "write `key: value`, with nothing after a closing quote";
+            return Err(
+                malformed(place, "this line is malformed, so the file is ignored", help).into()
+            );
+        };
+        match keys.iter().position(|known| *known == key) {
+            Some(index) => (values[index], has_known_key) = (Written::new(value, place), true),
+            None => has_other_key = true,
+        }
+    }
+    // Commenting every line out is deliberate. An empty file is more often a failed write.
+    if !has_known_key && (has_other_key || text.trim().is_empty()) {
+        let help = format!("write `{}: …`, or delete the file", keys.join(": …` and `"));
+        return Err(malformed(place(path), "the file has no known key", help).into());
+    }
+    Ok(values)
+}
+
+fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
+        return Err(io::Error::other(format!(
+            "it is not a file of at most {} KiB",
+            MAX_FILE_BYTES >> 10
+        )));
+    }
+    fs::read(path)
+}
+
+fn split_line(line: &str) -> Option<(&str, &str)> {
+    let (key, value) = line.split_once(':')?;
+    let (key, value) = (key.trim(), value.trim());
+    let value = match value.chars().next() {
+        Some(quote @ ('"' | '\'')) => value[1..].strip_suffix(quote)?,
+        _ => value,
+    };
+    (!key.is_empty()).then_some((key, value))
+}
+
+fn place(path: &Path) -> Location {
+    Location::file(path.display().to_string())
+}

@@ -1,0 +1,38 @@
+//! Where a redirect leads.
+
+use ureq::http::Uri;
+
+use super::is_https;
+
+/// The address that `location` names when seen from `from`, if it may be followed.
+pub(super) fn target(from: &Uri, location: &str) -> Option<Uri> {
+    let (scheme, authority) = (from.scheme_str()?, from.authority()?);
+    let has_scheme = location.split(['/', '?', '#']).next()?.contains(':');
+    let absolute = match location.as_bytes() {
+        _ if has_scheme => location.to_owned(),
+        [b'/', b'/', ..] => format!("{scheme}:{location}"),
+        [b'/', ..] => format!("{scheme}://{authority}{location}"),
+        [b'?', ..] => format!("{scheme}://{authority}{}{location}", from.path()),
+        _ => format!("{scheme}://{authority}{}/{location}", from.path().rsplit_once('/')?.0),
+    };
+    let target: Uri = absolute.parse().ok()?;
+    (is_https(&target) || target.scheme() == from.scheme()).then_some(target)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn locations_resolve_and_never_drop_tls() {
+        let from = "https://a.test:8/x/y.zip".parse().unwrap();
+        let check = |location| target(&from, location).map(|uri| uri.to_string());
+        assert_eq!(check("https://b.test/z?s=a:b").unwrap(), "https://b.test/z?s=a:b");
+        assert_eq!(check("//b.test/z").unwrap(), "https://b.test/z");
+        assert_eq!(check("/z").unwrap(), "https://a.test:8/z");
+        assert_eq!(check("z?a:b").unwrap(), "https://a.test:8/x/z?a:b");
+        assert_eq!(check("?v=2").unwrap(), "https://a.test:8/x/y.zip?v=2");
+        assert_eq!(check("http://a.test/z"), None);
+        assert_eq!(check("ftp://a.test/z"), None);
+    }
+}
