@@ -175,10 +175,7 @@ impl Search {
     }
 
     fn give_up(&mut self, folder: Folder, error: &io::Error) {
-        // A nested root is also an entry of the root around it, and one report is enough.
-        if !self.unreadable.iter().any(|known| known.key.is_empty() && known.path == folder.path) {
-            self.findings.push(findings::unreadable(&folder.path, error));
-        }
+        self.findings.push(findings::unreadable(&folder.path, error));
         self.unreadable.push(folder);
     }
 
@@ -187,6 +184,7 @@ impl Search {
         folders.sort_by_cached_key(Folder::sort_key);
         unreadable.sort_by_cached_key(Folder::sort_key);
         findings.sort_by(|a, b| a.location.cmp(&b.location));
+        // A nested root is also an entry of the root around it, and one report is enough.
         findings.dedup();
         fingerprinter.add((&folders, &unreadable));
         findings.iter().for_each(|finding| fingerprinter.add(finding.to_string()));

@@ -89,7 +89,7 @@ pub(super) fn read<const N: usize>(
         }
         let place = place(path).at_line(number);
         let Some((key, value)) = split_line(line) else {
-            let help = "write `key: value`, with nothing after a closing quote";
+            let help = "write `key: value`, without `---`, a comment after it or a lone quote";
             return Err(
                 malformed(place, "this line is malformed, so the file is ignored", help).into()
             );
