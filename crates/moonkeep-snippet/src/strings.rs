@@ -70,7 +70,7 @@ fn decode_long(body: &str) -> String {
 }
 
 fn decode_quoted(body: &str, escapes: Escapes) -> Result<String, Fault> {
-    let mut text = Vec::with_capacity(body.len());
+    let mut text = Vec::new();
     let mut rest = body.as_bytes();
     while let Some(stop) = rest.iter().position(|byte| matches!(byte, b'\\' | b'\r' | b'\n')) {
         if rest[stop] != b'\\' {

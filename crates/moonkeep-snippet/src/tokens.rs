@@ -1,6 +1,5 @@
 //! Lua's tokens, from `full_moon`'s lazy lexer. No other module knows that lexer's quirks.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use full_moon::LuaVersion;
@@ -76,6 +75,7 @@ impl Tokens {
     }
 
     /// The next token or comment.
+    #[inline]
     pub(crate) fn next_or_comment(&mut self) -> Token {
         loop {
             let result = self.lexer.process_next();
@@ -129,26 +129,19 @@ pub(crate) fn is_space(byte: u8) -> bool {
 ///
 /// Only positions are taken from the lexer, and contents from the original, so it does no harm
 /// that this also changes strings and comments.
-fn disarm(text: &str) -> Cow<'_, str> {
-    let stand_in = |byte| match byte {
-        // A backtick makes the lexer panic.
-        b'`' => b'$',
-        // It lets a comment run on past a lone CR.
-        b'\r' => b'\n',
-        // It does not know these two as whitespace.
-        b'\x0b' | b'\x0c' => b' ',
-        other => other,
+fn disarm(text: &str) -> String {
+    let mut is_after_break = false;
+    let stand_in = |byte| {
+        if !is_space(byte) {
+            is_after_break = false;
+            // A backtick makes the lexer panic.
+            return if byte == b'`' { b'$' } else { byte };
+        }
+        // It lets a comment run on past a lone CR, knows no form feed, and allows only one line
+        // break after `\z`. So whitespace becomes spaces, with an LF for its first line break.
+        let is_first_break = matches!(byte, b'\r' | b'\n') && !is_after_break;
+        is_after_break |= is_first_break;
+        if is_first_break { b'\n' } else { b' ' }
     };
-    let has_skips = text.contains("\\z");
-    // Without an early exit, this loop is vectorized.
-    if !text.bytes().fold(has_skips, |found, byte| found | (stand_in(byte) != byte)) {
-        return text.into();
-    }
-    let mut bytes: Vec<u8> = text.bytes().map(stand_in).collect();
-    // It allows a single line break after `\z`. One has to stay, in case this is a comment.
-    for (start, _) in has_skips.then(|| text.match_indices("\\z")).into_iter().flatten() {
-        let skipped = bytes[start + 2..].iter_mut().take_while(|byte| is_space(**byte));
-        skipped.filter(|byte| **byte == b'\n').skip(1).for_each(|byte| *byte = b' ');
-    }
-    String::from_utf8(bytes).expect("only ASCII was replaced, by ASCII").into()
+    String::from_utf8(text.bytes().map(stand_in).collect()).expect("ASCII was replaced by ASCII")
 }

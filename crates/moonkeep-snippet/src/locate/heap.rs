@@ -5,6 +5,7 @@
 //! an unknown value can take back whatever it might have changed.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::sync::Arc;
 
 use moonkeep_value::Key;
@@ -54,7 +55,6 @@ pub(super) struct Entry {
 
 #[derive(Default)]
 struct Table {
-    entries: BTreeMap<Key, Entry>,
     /// Whether it may have further entries.
     is_open: bool,
     is_loose: bool,
@@ -67,6 +67,8 @@ struct Table {
 
 pub(super) struct Heap {
     tables: Vec<Table>,
+    /// One map for all tables, since a map of its own would cost each small table a kilobyte.
+    entries: BTreeMap<(TableId, Key), Entry>,
     loose_tables: Vec<TableId>,
     loose_functions: BTreeSet<Callee>,
     /// The oldest table about which something was taken back since this was last reset.
@@ -79,6 +81,7 @@ impl Heap {
     pub(super) fn new(fuel: usize) -> Self {
         Self {
             tables: Vec::new(),
+            entries: BTreeMap::new(),
             loose_tables: Vec::new(),
             loose_functions: BTreeSet::new(),
             oldest_change: TableId::MAX,
@@ -106,7 +109,7 @@ impl Heap {
     }
 
     pub(super) fn entry(&self, table: TableId, key: &Key) -> Option<&Entry> {
-        self.tables[table].entries.get(key)
+        self.entries.get(&(table, key.clone()))
     }
 
     pub(super) fn get(&self, table: TableId, key: &Key) -> Known {
@@ -138,7 +141,7 @@ impl Heap {
                 table.has_gaps = true;
             }
         }
-        table.entries.insert(key, Entry { value, place });
+        self.entries.insert((id, key), Entry { value, place });
     }
 
     /// A write that may or may not happen.
@@ -146,7 +149,7 @@ impl Heap {
         let unknown = Entry { value: Known::Unknown, place: None };
         let table = &mut self.tables[id];
         table.has_gaps |= matches!(key, Key::Index(_));
-        match table.entries.insert(key.clone(), unknown) {
+        match self.entries.insert((id, key.clone()), unknown) {
             Some(Entry { value: Known::Unknown, .. }) => {}
             None if table.is_open => {}
             old => {
@@ -175,7 +178,8 @@ impl Heap {
     /// A write under an unknown key.
     pub(super) fn forget_all(&mut self, id: TableId) {
         self.forget_end(id);
-        for entry in std::mem::take(&mut self.tables[id].entries).into_values() {
+        let entries: Vec<_> = self.entries.extract_if(keys_of(id), |_, _| true).collect();
+        for (_, entry) in entries {
             if !matches!(entry.value, Known::Unknown) {
                 self.note_change(id);
                 self.lose(entry.value);
@@ -207,9 +211,9 @@ impl Heap {
                 Known::Table(id) if !self.tables[id].is_loose => {
                     self.note_change(id);
                     self.loose_tables.push(id);
-                    let table = &mut self.tables[id];
-                    table.is_loose = true;
-                    pending.extend(table.entries.values().map(|entry| entry.value.clone()));
+                    self.tables[id].is_loose = true;
+                    let entries = self.entries.range(keys_of(id));
+                    pending.extend(entries.map(|(_, entry)| entry.value.clone()));
                 }
                 Known::Function(callee) => self.lose_function(callee),
                 _ => {}
@@ -236,4 +240,8 @@ impl Heap {
     fn note_change(&mut self, id: TableId) {
         self.oldest_change = self.oldest_change.min(id);
     }
+}
+
+fn keys_of(table: TableId) -> Range<(TableId, Key)> {
+    (table, Key::Index(i64::MIN))..(table + 1, Key::Index(i64::MIN))
 }

@@ -78,7 +78,11 @@ impl<'a> Reader<'a> {
             self.advance()?;
         }
         self.expect(Symbol::RightBrace, Expected::Separator)?;
-        Ok(assemble(named, self.items.drain(first_item..).collect()))
+        let items = match depth {
+            0 => std::mem::take(&mut self.items),
+            _ => self.items.drain(first_item..).collect(),
+        };
+        Ok(assemble(named, items))
     }
 
     fn named_entry(
@@ -166,6 +170,7 @@ impl<'a> Reader<'a> {
     }
 }
 
+#[inline]
 fn skip_comments(tokens: &mut Tokens, text: &str) -> Result<Token, Error> {
     loop {
         let token = tokens.next_or_comment();
