@@ -70,6 +70,7 @@ impl Error {
             Io::PermissionDenied => {
                 (ErrorKind::Denied, "check its owner and permissions, and those of its folder")
             }
+            Io::FileTooLarge => (ErrorKind::Io, "use a disk that takes larger files"),
             Io::AlreadyExists => (ErrorKind::Io, "move away what is at that path"),
             Io::CrossesDevices => {
                 (ErrorKind::Io, "mount the whole home, or link this folder into it")

@@ -119,6 +119,10 @@ pub(crate) fn roll_back(lock: &Lock) -> Result<(), Error> {
     }
     let renames = journal.renames(home);
     for Rename { direction, in_home, in_workspace } in renames.iter().rev() {
+        // Without its workspace, a move that was never made would look like one that was.
+        if !disk::exists(disk::parent(in_workspace))? {
+            continue;
+        }
         match (direction, disk::exists(in_workspace)?) {
             (Direction::Out, true) => move_to_vacancy(in_workspace, in_home)?,
             (Direction::In, false) if disk::exists(in_home)? => {

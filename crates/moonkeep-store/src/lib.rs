@@ -1,7 +1,9 @@
 //! An app's home folder: safe saves, secrets, relative paths and backups.
 //!
 //! A [`Home`] is a folder and the list of every [`Entry`] in it. Whoever changes it holds its
-//! [`Lock`]. A [`Document`] is a JSON file there with a format version.
+//! [`Lock`]. A [`Document`] is a JSON file there with a format version, [`Staging`] swaps whole
+//! folders, a [`HomePath`] follows the home when it moves, and [`Backups`] packs and restores it.
+//! A [`SecretStore`] keeps the user's secrets, and an [`OrganizationKey`] opens an organization's.
 //!
 //! **Invariant:** wherever a change is cut off, the next holder of the lock finds the whole old or
 //! the whole new state. This crate never interprets what it stores.

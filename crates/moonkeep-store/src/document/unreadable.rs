@@ -80,6 +80,8 @@ impl<'a> Text<'a> {
             Some('/' | '#') => "remove the comment; JSON has none",
             Some('\'' | '“' | '”' | '„' | '‘' | '’') => "use straight double quotes",
             Some('\u{a0}') => "replace the no-break space with an ordinary one",
+            Some('`') => "remove the Markdown fence",
+            _ if cause == "expected value" => "put text in double quotes",
             _ => CORRECT_IT,
         };
         self.slip(offset, format!("invalid JSON: {cause}"), remedy)

@@ -161,7 +161,7 @@ fn slips_get_their_line_and_column_and_no_value_is_quoted() {
     };
     insta::assert_snapshot!(slips.map(explain).join("\n"), @r"
     home/settings.json:2:2: invalid JSON: expected `,` or `}`; correct the file at that place
-    home/settings.json:2:18: invalid JSON: expected value; correct the file at that place
+    home/settings.json:2:18: invalid JSON: expected value; put text in double quotes
     home/settings.json:2:3: invalid JSON: key must be a string; remove the comment; JSON has none
     home/settings.json:1:2: invalid JSON: key must be a string; use straight double quotes
     home/settings.json:1:17: invalid JSON: invalid escape; write each backslash twice, as in `C:\\Users`

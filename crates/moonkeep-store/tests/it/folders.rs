@@ -72,6 +72,15 @@ fn the_recovery_can_be_stopped_too() {
 }
 
 #[test]
+fn a_journal_without_its_workspace_removes_nothing() {
+    let journal = r#"{"format": 1, "workspace": "0123", "moves": [
+        {"direction": "out", "entry": "plugins", "name": "plugins/a"},
+        {"direction": "in", "entry": "plugins", "name": "plugins/a"}]}"#;
+    let fixture = Fixture::with(&[OLD[0], OLD[1], (".staging/journal.json", journal)]);
+    assert_eq!(fixture.restart(), listing(OLD));
+}
+
+#[test]
 fn a_download_is_invisible_and_survives_other_holders_of_the_lock() {
     let fixture = Fixture::with(OLD);
     let staging = fixture.home.stage(&DEPLOYED).unwrap();
