@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fs::{File, Metadata};
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::Path;
 
 use moonkeep_value::{Code, Finding};
 use schemars::JsonSchema;
 use serde::Serialize;
 use zip::ZipWriter;
+use zip::result::ZipError;
 use zip::write::SimpleFileOptions;
 
 use super::manifest::{HOME, Item, MANIFEST, MAX_MANIFEST_BYTES, Manifest};
@@ -77,7 +78,7 @@ impl Backups<'_> {
         };
         let mut meter = Meter::new(&self.progress, Phase::Packing, bytes);
         disk::write_with(file, Readers::Same, |draft| {
-            pack(home, &sources, &mut manifest, &mut meter, draft, file)?;
+            pack(home, &sources, &mut manifest, &mut meter, &mut *draft, file)?;
             archive::seal(draft).cannot("write", file)
         })?;
         Ok(Backup { files: manifest.files().count(), bytes: manifest.bytes(), warnings })
@@ -114,7 +115,7 @@ fn pack(
     sources: &Sources,
     manifest: &mut Manifest,
     meter: &mut Meter<'_>,
-    draft: &mut File,
+    draft: impl Write + Seek,
     file: &Path,
 ) -> Result<(), Error> {
     let unwritable = |cause: io::Error| Error::io("write", file, &cause);
@@ -133,7 +134,7 @@ fn pack(
         // Deflating can enlarge a file, so ZIP64 starts well before 4 GiB.
         let options = SimpleFileOptions::default().large_file(source.size() > 1 << 31);
         zip.start_file(format!("{HOME}{name}"), options)
-            .map_err(|cause| unwritable(cause.into()))?;
+            .map_err(|cause| unwritable(cause_of(cause)))?;
         let content = meter.copy(reader, &mut zip).map_err(|failed| match failed {
             Failed::Reading(cause) => Error::io("read", &path, &cause),
             Failed::Writing(cause) => unwritable(cause),
@@ -150,9 +151,17 @@ fn pack(
         zip.start_file(MANIFEST.entry().name(), SimpleFileOptions::default())?;
         zip.write_all(&listing)?;
         zip.set_comment(archive::blank_seal());
-        zip.finish()?.flush()
+        Ok(zip.finish()?.flush()?)
     };
-    finish().map_err(unwritable)
+    finish().map_err(cause_of).map_err(unwritable)
+}
+
+/// The library's own conversion words every failure of the disk as "i/o error".
+fn cause_of(error: ZipError) -> io::Error {
+    match error {
+        ZipError::Io(cause) => cause,
+        other => other.into(),
+    }
 }
 
 /// A backup in an entry could replace the user's data, and a restore would delete it.
@@ -180,4 +189,29 @@ fn mode(metadata: &Metadata) -> Option<u32> {
 #[cfg(not(unix))]
 fn mode(_: &Metadata) -> Option<u32> {
     None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_disk_that_fills_at_any_point_is_named_as_the_cause() {
+        let sources = Sources::from(
+            ["a", "b"].map(|name| (name.into(), (Source::Document(vec![1; 9]), None))),
+        );
+        let pack_into = |space: usize| {
+            let (home, mut meter) = (Home::new("home", []), Meter::new(&|_| {}, Phase::Packing, 0));
+            let disk = io::Cursor::new(vec![0; space].into_boxed_slice());
+            pack(&home, &sources, &mut Manifest::default(), &mut meter, disk, Path::new("b.zip"))
+        };
+        let errors = Vec::from_iter((0..).step_by(25).map_while(|space| pack_into(space).err()));
+        assert!(errors.len() > 10);
+        for error in errors {
+            assert!(
+                error.to_string().starts_with("cannot write b.zip: failed to write"),
+                "{error}"
+            );
+        }
+    }
 }
