@@ -1,0 +1,152 @@
+//! Everything that an app declares.
+
+mod builder;
+mod plugin_type;
+
+use std::any::{Any, TypeId};
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use moonkeep_contract::{Contract, Marker, Target, Version};
+use moonkeep_objects::{LiveType, ObjectType};
+use moonkeep_settings::{Registry, Setting};
+
+pub use self::builder::{CatalogBuilder, CatalogError};
+pub use self::plugin_type::PluginType;
+pub(crate) use self::plugin_type::{CONFIGURATION, Content, Registered};
+use crate::Error;
+
+/// The settings, object types, live content, plugin types and roles of one app. Cheap to clone.
+#[derive(Debug, Clone)]
+pub struct Catalog(Arc<Declarations>);
+
+#[derive(Debug, Default)]
+struct Declarations {
+    name: String,
+    releases: Vec<Version>,
+    settings: Registry,
+    objects: Vec<ObjectType>,
+    live: Vec<LiveType>,
+    plugin_types: Vec<Registered>,
+    /// Each with the reason.
+    refused_plugin_types: Vec<(&'static str, &'static str)>,
+    permissions: Vec<(Action, &'static str)>,
+    roles: HashMap<TypeId, Box<dyn Any + Send + Sync>>,
+}
+
+/// Something that an organization may forbid, through a boolean setting.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Action {
+    /// Writing a backup.
+    BackUp,
+    /// Restoring one.
+    Restore,
+    /// Installing a plugin of any type.
+    InstallPlugin,
+    /// Installing a configuration plugin, which needs `InstallPlugin` too.
+    InstallConfiguration,
+    /// Packing an installed plugin for others.
+    SharePlugin,
+    /// Exporting an object as a snippet.
+    ExportObject,
+    /// Importing an object of any type, which may need permissions of its own too.
+    ImportObject,
+}
+
+impl Catalog {
+    /// Starts the catalog of the app with this name. It has the plugin type `CONFIGURATION`.
+    pub fn builder(name: &str) -> CatalogBuilder {
+        CatalogBuilder::new(name)
+    }
+
+    /// The app's name.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// Its settings.
+    pub fn settings(&self) -> &Registry {
+        &self.0.settings
+    }
+
+    /// Its object types.
+    pub fn object_types(&self) -> &[ObjectType] {
+        &self.0.objects
+    }
+
+    /// Its types of live content.
+    pub fn live_types(&self) -> &[LiveType] {
+        &self.0.live
+    }
+
+    /// The value that the app bound as the role `R`.
+    pub fn role<R: Any>(&self) -> Option<&R> {
+        self.0.roles.get(&TypeId::of::<R>())?.downcast_ref()
+    }
+
+    /// The setting that has, or once had, this key.
+    ///
+    /// # Errors
+    /// There is none. The error suggests the nearest key.
+    pub fn setting(&self, key: &str) -> Result<&Setting, Error> {
+        let keys = self.settings().settings().iter().map(Setting::key);
+        self.settings().get(key).ok_or_else(|| Error::unknown("setting", key, keys))
+    }
+
+    /// The object type with this table, in any letter case.
+    ///
+    /// # Errors
+    /// There is none. The error suggests the nearest table.
+    pub fn object_type(&self, table: &str) -> Result<&ObjectType, Error> {
+        let types = self.object_types().iter();
+        let found = types.clone().find(|it| it.table().eq_ignore_ascii_case(table));
+        found.ok_or_else(|| Error::unknown("table", table, types.map(|it| it.table())))
+    }
+
+    /// What input can be judged for: the declared releases, oldest first, then the latest.
+    pub fn targets(&self) -> impl Iterator<Item = Target> {
+        self.0.releases.iter().copied().map(Target::Release).chain([Target::Latest])
+    }
+
+    /// The object types that a reference with these schema names may point at.
+    pub(crate) fn referred_types<'a>(
+        &'a self,
+        names: &'a [String],
+    ) -> impl Iterator<Item = &'a ObjectType> + Clone {
+        self.object_types().iter().filter(|it| names.iter().any(|name| name == it.schema_name()))
+    }
+
+    pub(crate) fn plugin_types(&self) -> &[Registered] {
+        &self.0.plugin_types
+    }
+
+    pub(crate) fn plugin_type(&self, name: &str) -> Option<&Registered> {
+        self.plugin_types().iter().find(|it| it.name == name)
+    }
+
+    pub(crate) fn reason_to_refuse(&self, plugin_type: &str) -> Option<&str> {
+        let refused = self.0.refused_plugin_types.iter();
+        refused.copied().find_map(|(name, reason)| (name == plugin_type).then_some(reason))
+    }
+
+    /// The settings that must all be true for `action`.
+    pub(crate) fn permissions(&self, action: Action) -> impl Iterator<Item = &'static str> {
+        self.0.permissions.iter().filter(move |(it, _)| *it == action).map(|(_, key)| *key)
+    }
+
+    /// The names of all fields that hold a secret.
+    pub(crate) fn secret_names(&self) -> Vec<String> {
+        let markers = self.contracts().flat_map(|(_, contract)| contract.markers());
+        let secrets = markers.filter(|(_, marker)| *marker == Marker::Secret);
+        secrets.filter_map(|(name, _)| name.map(str::to_owned)).collect()
+    }
+
+    /// Every declared struct, under the name by which plugins know it.
+    fn contracts(&self) -> impl Iterator<Item = (&str, &Contract)> {
+        (self.settings().sections().iter().map(|it| (it.name(), it.contract())))
+            .chain(self.object_types().iter().map(|it| (it.table(), it.contract())))
+            .chain(self.live_types().iter().map(|it| (it.table(), it.contract())))
+            .chain(self.plugin_types().iter().map(|it| (it.name, &it.contract)))
+    }
+}

@@ -1,0 +1,79 @@
+//! The kinds of plugin that an app runs.
+
+use std::any::Any;
+use std::io;
+
+use moonkeep_contract::{Contract, Id, Unsupported};
+use moonkeep_store::{Entry, Home};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::Loading;
+
+pub(crate) const CONFIGURATION: &str = "CONFIGURATION";
+
+/// A kind of plugin. The struct's fields are the globals that such a plugin sets beyond the base
+/// [`Manifest`](moonkeep_plugins::Manifest).
+///
+/// A bad optional global takes its default with a warning, and a bad required one breaks the
+/// plugin. The app gets the value from [`Plugin::content`](crate::Plugin::content).
+pub trait PluginType: DeserializeOwned + JsonSchema + Send + Sync + 'static {
+    /// What such a plugin writes as its `TYPE`.
+    const TYPE: &'static str;
+
+    /// The files and folders that plugins of this type keep in the home.
+    const HOME_ENTRIES: &'static [Entry] = &[];
+
+    /// Reads and checks what the fields cannot describe.
+    fn finish(&mut self, loading: &mut Loading<'_>) {
+        let _ = loading;
+    }
+
+    /// Clears what a plugin kept in the home, now that it is gone. It runs under the home's lock,
+    /// and may run again for the same plugin.
+    ///
+    /// # Errors
+    /// A failure becomes a warning, and the next pass tries again.
+    fn removed(plugin: Id, home: &Home) -> io::Result<()> {
+        let _ = (plugin, home);
+        Ok(())
+    }
+}
+
+/// A plugin that manages the app's settings and objects.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Configuration {}
+
+impl PluginType for Configuration {
+    const TYPE: &'static str = CONFIGURATION;
+}
+
+/// The value of some [`PluginType`].
+pub(crate) type Content = Box<dyn Any + Send + Sync>;
+
+/// A [`PluginType`], for code that handles every type alike.
+#[derive(Debug)]
+pub(crate) struct Registered {
+    pub(crate) name: &'static str,
+    pub(crate) contract: Contract,
+    pub(crate) home_entries: &'static [Entry],
+    pub(crate) read: fn(&Contract, &mut Loading<'_>) -> Option<Content>,
+    pub(crate) removed: fn(Id, &Home) -> io::Result<()>,
+}
+
+impl Registered {
+    pub(super) fn of<T: PluginType>() -> Result<Self, Unsupported> {
+        Ok(Self {
+            name: T::TYPE,
+            contract: Contract::of::<T>()?,
+            home_entries: T::HOME_ENTRIES,
+            read: |contract, loading| {
+                let mut content: T = loading.read_globals(contract)?;
+                content.finish(loading);
+                Some(Box::new(content))
+            },
+            removed: T::removed,
+        })
+    }
+}

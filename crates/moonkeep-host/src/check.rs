@@ -1,0 +1,103 @@
+//! Judging plugins that are in no home.
+
+use std::path::Path;
+
+use moonkeep_contract::Target;
+use moonkeep_plugins::{Authority, ENTRY_FILE, Root};
+use moonkeep_runtime::Limits;
+use moonkeep_value::{Finding, Location};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::load::Loader;
+use crate::pass::Survey;
+use crate::state::State;
+use crate::{Catalog, Plugin, Report, changes, codes};
+
+/// Judges plugin folders, or trees of them, together and as if they were deployed. It writes
+/// nothing, and judges exactly as a [`Host`](crate::Host) does.
+#[derive(Debug, Clone)]
+pub struct Checker {
+    loader: Loader,
+}
+
+/// What a [`Checker`] found.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Check {
+    /// The plugins, by path.
+    pub plugins: Vec<Plugin>,
+    /// Everything that is wrong with them and their folders.
+    pub findings: Vec<Finding>,
+}
+
+impl Checker {
+    /// A checker for the latest release of the catalog's app, with the default limits.
+    pub fn new(catalog: Catalog) -> Self {
+        Self { loader: Loader::new(catalog) }
+    }
+
+    /// Bounds each plugin's run.
+    #[must_use]
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.loader.limits = limits;
+        self
+    }
+
+    /// Judges for this release.
+    #[must_use]
+    pub fn target(mut self, target: Target) -> Self {
+        self.loader.target = target;
+        self
+    }
+
+    /// Judges the plugins at and below `paths`.
+    pub fn check(&self, paths: &[impl AsRef<Path>]) -> Check {
+        let survey = survey_paths(&self.loader, paths);
+        let (view, outcome) =
+            survey.reconcile(&self.loader.catalog, State::default(), None, |_, _| ());
+        Check { findings: outcome.all_findings(&view), plugins: outcome.plugins }
+    }
+
+    /// What changes for a user who has the plugins of `from`, has chosen nothing, and gets those of
+    /// `to` instead. The findings are those of `to`, and those about the paths of `from`.
+    pub fn compare(&self, from: &[impl AsRef<Path>], to: &[impl AsRef<Path>]) -> Report {
+        let catalog = &self.loader.catalog;
+        let pass = |survey: Survey, state| survey.reconcile(catalog, state, None, |_, _| ());
+        let (old, before) = pass(survey_paths(&self.loader, from), State::default());
+        let (new, after) = pass(survey_paths(&self.loader, to), old.state.clone());
+        let findings = before.findings.into_iter().chain(after.all_findings(&new)).collect();
+        Report { changes: changes::between(catalog, &old, &new), findings }
+    }
+}
+
+/// Loads the plugins at and below `paths` as deployed ones. A path without any is an error, so that
+/// a slip in a CI script cannot pass for a clean check.
+pub(crate) fn survey_paths(loader: &Loader, paths: &[impl AsRef<Path>]) -> Survey {
+    let folders = paths.iter().map(AsRef::as_ref).map(|path| match path.parent() {
+        Some(folder) if path.ends_with(ENTRY_FILE) && path.is_file() => {
+            if folder.as_os_str().is_empty() { Path::new(".") } else { folder }
+        }
+        _ => path,
+    });
+    let roots: Vec<Root> = folders
+        .map(|path| Root::new(path.display().to_string(), path, Authority::Deployed))
+        .collect();
+    let mut survey = Survey::of(loader, &roots);
+
+    let real = |path: &Path| path.canonicalize().ok();
+    let found: Vec<_> =
+        survey.candidates.iter().filter_map(|candidate| real(&candidate.path)).collect();
+    for root in &roots {
+        // A plugin that two paths lead to is found under only one of them.
+        let has_plugin = survey.candidates.iter().any(|it| it.place.root == root.name())
+            || real(root.path()).is_some_and(|root| found.iter().any(|it| it.starts_with(&root)));
+        if !has_plugin {
+            let cause = if root.path().exists() { "holds no plugin" } else { "does not exist" };
+            let finding = Finding::error(codes::NO_PLUGIN, format!("`{}` {cause}", root.name()))
+                .with_help(format!("name a folder with a `{ENTRY_FILE}` in it or below it"));
+            survey.findings.push(finding.located(Location::file(root.name())));
+        }
+    }
+    survey
+}

@@ -1,0 +1,20 @@
+//! The codes of the findings about whole plugins and about how they go together.
+
+use moonkeep_value::Code;
+
+/// A plugin's `TYPE` is not one that the app runs.
+pub const UNKNOWN_TYPE: Code = Code::new("unknown-type");
+/// Another plugin has the same `ID`, and is the one that counts.
+pub const DUPLICATE_PLUGIN: Code = Code::new("duplicate-plugin");
+/// Two plugins of one location and priority disagree, so their paths decide.
+pub const CONFLICT: Code = Code::new("conflict");
+/// A local plugin claims what the organization manages.
+pub const OVERRULED: Code = Code::new("overruled");
+/// A reference names an object that does not exist.
+pub const DANGLING_REFERENCE: Code = Code::new("dangling-reference");
+/// A path to be judged holds no plugin.
+pub const NO_PLUGIN: Code = Code::new("no-plugin");
+/// A stored value or object is not valid in this build.
+pub const INVALID_STORED_VALUE: Code = Code::new("invalid-stored-value");
+/// What a removed plugin left behind could not be cleared.
+pub const REMOVAL_FAILED: Code = Code::new("removal-failed");

@@ -1,0 +1,91 @@
+//! Setting a host up.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, RwLock};
+
+use moonkeep_plugins::{Authority, Root};
+use moonkeep_runtime::Limits;
+use moonkeep_store::Entry;
+
+use super::{Host, Snapshot};
+use crate::layout::{Layout, STATE};
+use crate::load::Loader;
+use crate::state::State;
+use crate::view::View;
+use crate::{Catalog, Error};
+
+/// The options of a [`Host`].
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct HostBuilder {
+    loader: Loader,
+    home: PathBuf,
+    entries: Vec<Entry>,
+    roots: Vec<Root>,
+}
+
+impl HostBuilder {
+    pub(super) fn new(catalog: Catalog, home: PathBuf) -> Self {
+        Self { loader: Loader::new(catalog), home, entries: Vec::new(), roots: Vec::new() }
+    }
+
+    /// Bounds each plugin's run.
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.loader.limits = limits;
+        self
+    }
+
+    /// Also searches `path`, whose plugins count as deployed. The stored state knows the folder by
+    /// its `name`, so keep that when the path changes. A host that does not search the folder
+    /// withdraws nothing that came from it.
+    pub fn deployed_folder(mut self, name: &str, path: impl Into<PathBuf>) -> Self {
+        let path = path.into();
+        self.roots.push(Root::new(
+            name,
+            std::path::absolute(&path).unwrap_or(path),
+            Authority::Deployed,
+        ));
+        self
+    }
+
+    /// Lists a file or folder of the app's own in the home, which makes it part of backups.
+    pub fn home_entry(mut self, entry: Entry) -> Self {
+        self.entries.push(entry);
+        self
+    }
+
+    /// Opens the home, creating it if need be, and reconciles it with its plugins.
+    ///
+    /// # Errors
+    /// As for [`Host::reload`].
+    pub fn open(self) -> Result<Host, Error> {
+        let host = self.assemble();
+        host.reload()?;
+        Ok(host)
+    }
+
+    /// A host that shows the stored state as it is. It has run no plugin and written nothing, so
+    /// it can [`plan`](Host::plan), or report what its first [`reload`](Host::reload) changes.
+    ///
+    /// # Errors
+    /// The stored state cannot be read.
+    pub fn build(self) -> Result<Host, Error> {
+        let host = self.assemble();
+        let view = View::new(host.catalog(), STATE.peek(host.home())?.value, Some(&host.layout));
+        Ok(Host {
+            current: RwLock::new(Arc::new(Snapshot { view, outcome: Arc::default() })),
+            ..host
+        })
+    }
+
+    fn assemble(self) -> Host {
+        let Self { loader, home, entries, roots } = self;
+        let view = View::new(&loader.catalog, State::default(), None);
+        Host {
+            layout: Layout::new(&loader.catalog, home, entries, roots),
+            loader,
+            current: RwLock::new(Arc::new(Snapshot { view, outcome: Arc::default() })),
+            subscribers: Mutex::default(),
+        }
+    }
+}

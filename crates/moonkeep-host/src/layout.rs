@@ -1,0 +1,84 @@
+//! Where things are in a home.
+
+use std::path::{Path, PathBuf};
+
+use moonkeep_contract::{Contract, Marker, PluginPath};
+use moonkeep_plugins::{Authority, Root};
+use moonkeep_store::{Document, Entry, Home};
+use serde_json::Value as Json;
+
+use crate::Catalog;
+use crate::state::{Record, State};
+
+pub(crate) const STATE: Document<State> = Document::new(Entry::file("settings.json"), 1);
+pub(crate) const LOCAL: Entry = Entry::folder("plugins");
+pub(crate) const DEPLOYED: Entry =
+    Entry::folder("plugins/.config").left_out("the organization deploys it again");
+pub(crate) const STAGED: Entry =
+    Entry::folder("plugins/.config-tests").left_out("an app empties it at each start");
+
+/// A home, and the folders that are searched for its plugins.
+#[derive(Debug, Clone)]
+pub(crate) struct Layout {
+    pub(crate) home: Home,
+    pub(crate) roots: Vec<Root>,
+}
+
+impl Layout {
+    pub(crate) fn new(
+        catalog: &Catalog,
+        home: PathBuf,
+        entries: Vec<Entry>,
+        further: Vec<Root>,
+    ) -> Self {
+        let of_types = catalog.plugin_types().iter().flat_map(|it| it.home_entries).copied();
+        let own = [*STATE.entry(), LOCAL, DEPLOYED, STAGED];
+        let home = Home::new(home, own.into_iter().chain(of_types).chain(entries));
+        let root = |entry: Entry, authority| Root::new(entry.name(), home.path(&entry), authority);
+        let mut roots = vec![root(LOCAL, Authority::Local), root(DEPLOYED, Authority::Deployed)];
+        roots.extend(further);
+        roots.push(root(STAGED, Authority::Staged));
+        Self { home, roots }
+    }
+
+    pub(crate) fn root(&self, name: &str) -> Option<&Root> {
+        self.roots.iter().find(|root| root.name() == name)
+    }
+
+    /// The path to store for a root, so that a process which does not search it can still resolve
+    /// its plugins' paths. The home's own roots have none, because the home may move.
+    pub(crate) fn path_to_store(&self, root: &str) -> Option<String> {
+        let is_own = [LOCAL, DEPLOYED, STAGED].iter().any(|entry| entry.name() == root);
+        Some(self.root(root).filter(|_| !is_own)?.path().display().to_string())
+    }
+
+    pub(crate) fn folder_of(&self, record: &Record) -> Option<PathBuf> {
+        let searched = self.root(&record.place.root).map(Root::path);
+        let root = searched.or(record.root_path.as_deref().map(Path::new))?;
+        Some(join(root, &record.place.folder))
+    }
+
+    /// Makes the paths in a user's value relative where they lie in the home, so that it can move.
+    pub(crate) fn make_relative(&self, contract: &Contract, value: &mut Json) {
+        contract.replace_marked(value, |marked| {
+            let inside = Path::new(marked.text).strip_prefix(self.home.root()).ok()?;
+            let inside: PluginPath = inside.to_str()?.parse().ok()?;
+            (marked.marker == Marker::Path && inside.is_relative()).then(|| inside.as_str().into())
+        });
+    }
+}
+
+/// Makes the relative paths in `value` absolute, from `folder`.
+pub(crate) fn make_absolute(contract: &Contract, value: &mut Json, folder: &Path) {
+    contract.replace_marked(value, |marked| {
+        let is_relative = || marked.text.parse().is_ok_and(|path: PluginPath| path.is_relative());
+        let absolute = || join(folder, marked.text).display().to_string().into();
+        (marked.marker == Marker::Path && is_relative()).then(absolute)
+    });
+}
+
+fn join(folder: &Path, relative: &str) -> PathBuf {
+    let mut path = folder.to_owned();
+    path.extend(relative.split('/').filter(|part| !matches!(*part, "" | ".")));
+    path
+}

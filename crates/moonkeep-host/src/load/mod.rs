@@ -1,0 +1,153 @@
+//! From a plugin's folder to its typed contribution. Nothing here knows of other plugins or of the
+//! stored state.
+
+mod configuration;
+mod loading;
+mod locate;
+
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use moonkeep_contract::{Found, Id, Target};
+use moonkeep_plugins::{Folder, Manifest};
+use moonkeep_runtime::{Limits, Modules, Sandbox, SandboxBuilder};
+use moonkeep_value::{Finding, Source};
+
+pub(crate) use self::configuration::{Contribution, SETTINGS};
+pub use self::loading::Loading;
+use self::locate::Sources;
+use crate::Catalog;
+use crate::catalog::Content;
+use crate::state::Place;
+
+/// The module that `plugin.lua` holds.
+const ENTRY_MODULE: &str = "plugin";
+
+/// How plugins are loaded.
+#[derive(Debug, Clone)]
+pub(crate) struct Loader {
+    pub(crate) catalog: Catalog,
+    pub(crate) limits: Limits,
+    pub(crate) target: Target,
+}
+
+/// What was found in one plugin folder.
+pub(crate) struct Candidate {
+    pub(crate) path: PathBuf,
+    pub(crate) place: Place,
+    /// The `ID` that it set, or failing that the one written in its source.
+    pub(crate) claimed_id: Option<Id>,
+    pub(crate) manifest: Option<Manifest>,
+    /// Absent if the plugin is broken.
+    pub(crate) yielded: Option<(Content, Contribution)>,
+    pub(crate) findings: Vec<Finding>,
+    sources: Sources,
+    modules: Modules,
+    limits: Limits,
+}
+
+impl Loader {
+    pub(crate) fn new(catalog: Catalog) -> Self {
+        Self { catalog, limits: Limits::default(), target: Target::Latest }
+    }
+
+    /// Loads the plugins on as many threads as there are cores, and keeps their order.
+    pub(crate) fn load_all(&self, folders: &[Folder]) -> Vec<Candidate> {
+        let secret_names: Arc<[String]> = self.catalog.secret_names().into();
+        let next = AtomicUsize::new(0);
+        let work = || -> Vec<(usize, Candidate)> {
+            let positions = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            let load =
+                |position| Some((position, self.load(folders.get(position)?, &secret_names)));
+            positions.map_while(load).collect()
+        };
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        let mut loaded = std::thread::scope(|scope| {
+            let helpers: Vec<_> =
+                (1..cores.min(folders.len())).map(|_| scope.spawn(work)).collect();
+            let mut loaded = work();
+            for helper in helpers {
+                loaded.extend(helper.join().unwrap_or_else(|it| std::panic::resume_unwind(it)));
+            }
+            loaded
+        });
+        loaded.sort_by_key(|(position, _)| *position);
+        loaded.into_iter().map(|(_, candidate)| candidate).collect()
+    }
+
+    fn load(&self, folder: &Folder, secret_names: &Arc<[String]>) -> Candidate {
+        let modules = Modules::folder(&folder.path);
+        let entry = modules.read(ENTRY_MODULE, &self.limits);
+        let source = entry.as_ref().ok().cloned();
+        let sandbox = entry.and_then(|it| run(&it, &folder.path, &modules, self.limits, |it| it));
+        let sources = Sources::new(&folder.path, source, modules.loaded(), secret_names);
+        let (manifest, yielded, findings) = match sandbox {
+            Ok(mut sandbox) => loading::read_plugin(self, folder, &mut sandbox),
+            Err(error) => (None, None, vec![error.to_finding()]),
+        };
+        Candidate {
+            path: folder.path.clone(),
+            place: Place::of(folder),
+            claimed_id: manifest.as_ref().map(|it| it.id).or_else(|| sources.literal_id()),
+            manifest,
+            yielded,
+            findings: findings.into_iter().map(|finding| sources.locate(finding)).collect(),
+            sources,
+            modules,
+            limits: self.limits,
+        }
+    }
+}
+
+impl Candidate {
+    /// What a plugin that is not broken says.
+    pub(crate) fn loaded(&self) -> Option<(&Manifest, &Contribution)> {
+        Some((self.manifest.as_ref()?, &self.yielded.as_ref()?.1))
+    }
+
+    /// Gives a finding about this plugin its file, line and excerpt.
+    pub(crate) fn locate(&self, finding: Finding) -> Finding {
+        self.sources.locate(finding)
+    }
+
+    /// Runs the plugin again, in a fresh sandbox, from the sources that were read when it loaded.
+    pub(crate) fn start(
+        &self,
+        equip: impl FnOnce(SandboxBuilder) -> SandboxBuilder,
+    ) -> Result<Sandbox, moonkeep_runtime::Error> {
+        let entry = self.modules.read(ENTRY_MODULE, &self.limits)?;
+        run(&entry, &self.path, &self.modules, self.limits, equip)
+    }
+}
+
+/// Every plugin's sandbox is made here, whoever runs it.
+fn run(
+    entry: &Source,
+    folder: &Path,
+    modules: &Modules,
+    limits: Limits,
+    equip: impl FnOnce(SandboxBuilder) -> SandboxBuilder,
+) -> Result<Sandbox, moonkeep_runtime::Error> {
+    let folder = folder.display().to_string();
+    let print = move |line: &str| log::info!("{folder}: {line}");
+    let builder = Sandbox::builder().limits(limits).modules(modules.clone()).on_print(print);
+    let mut sandbox = equip(builder).build()?;
+    sandbox.run(entry)?;
+    Ok(sandbox)
+}
+
+/// What lies at `relative` in `folder`, for a [`Reader`](moonkeep_contract::Reader).
+pub(crate) fn look_up(folder: &Path, relative: &str) -> Found {
+    let (Ok(folder), Ok(target)) = (folder.canonicalize(), folder.join(relative).canonicalize())
+    else {
+        return Found::Nothing;
+    };
+    match target.metadata() {
+        _ if !target.starts_with(folder) => Found::Outside,
+        Ok(metadata) if metadata.is_dir() => Found::Folder,
+        Ok(metadata) => Found::File(metadata.len()),
+        Err(_) => Found::Nothing,
+    }
+}

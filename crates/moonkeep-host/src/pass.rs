@@ -1,0 +1,91 @@
+//! The pass from folders to a view, which `check`, `plan` and `apply` share.
+
+use std::sync::Arc;
+
+use moonkeep_plugins::{Discovery, Fingerprint, Folder, Root, discover};
+use moonkeep_value::Finding;
+use serde_json::Value as Json;
+
+use crate::layout::Layout;
+use crate::load::{Candidate, Loader};
+use crate::reconcile::reconcile;
+use crate::review::Review;
+use crate::state::{Record, State};
+use crate::view::{Live, View, live_entries};
+use crate::{Catalog, Plugin};
+
+/// The first half of a pass: every plugin below some roots, loaded.
+#[derive(Clone)]
+pub(crate) struct Survey {
+    pub(crate) candidates: Vec<Arc<Candidate>>,
+    pub(crate) unreadable: Vec<Folder>,
+    /// About folders, not about any one plugin.
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) fingerprint: Fingerprint,
+}
+
+/// What a pass learnt beyond the state.
+#[derive(Default)]
+pub(crate) struct Outcome {
+    /// Weakest location first, and within one by path.
+    pub(crate) plugins: Vec<Plugin>,
+    /// By type, in the catalog's order.
+    pub(crate) live: Vec<Vec<Live<Json>>>,
+    /// About folders and the stored state, not about any one plugin.
+    pub(crate) findings: Vec<Finding>,
+}
+
+impl Survey {
+    pub(crate) fn of(loader: &Loader, roots: &[Root]) -> Self {
+        let Discovery { folders, unreadable, findings, fingerprint, .. } = discover(roots);
+        let candidates = loader.load_all(&folders).into_iter().map(Arc::new).collect();
+        Self { candidates, unreadable, findings, fingerprint }
+    }
+
+    /// The second half of a pass. It changes nothing but the `state` that it is given. Without a
+    /// `layout`, the survey counts as having searched everywhere.
+    pub(crate) fn reconcile(
+        &self,
+        catalog: &Catalog,
+        mut state: State,
+        layout: Option<&Layout>,
+        settle_removals: impl FnOnce(&mut State, &mut Vec<Finding>),
+    ) -> (View, Outcome) {
+        let is_out_of_sight = |record: &Record| {
+            let (root, folder) = (&record.place.root, &record.place.folder);
+            layout.is_some_and(|layout| layout.root(root).is_none())
+                || self.unreadable.iter().any(|it| it.contains(root, folder))
+        };
+        let standings = reconcile(catalog, &state.plugins, &self.candidates, is_out_of_sight);
+        state.plugins = standings.iter().filter_map(|standing| standing.record.clone()).collect();
+        for record in &mut state.plugins {
+            if let Some(layout) = layout.filter(|it| it.root(&record.place.root).is_some()) {
+                record.root_path = layout.path_to_store(&record.place.root);
+            }
+        }
+        state.clean_up();
+        let mut findings = self.findings.clone();
+        settle_removals(&mut state, &mut findings);
+
+        let view = View::new(catalog, state, layout);
+        let review = Review::new(catalog, &view, &standings);
+        let mut plugins: Vec<Plugin> = (standings.iter())
+            .map(|standing| {
+                let folder =
+                    layout.zip(standing.record.as_ref()).and_then(|(it, r)| it.folder_of(r));
+                Plugin::new(standing, folder, review.findings(standing))
+            })
+            .collect();
+        plugins.sort_by_key(|plugin| plugin.authority);
+        let outcome = Outcome { plugins, live: live_entries(catalog, &standings), findings };
+        (view, outcome)
+    }
+}
+
+impl Outcome {
+    /// Every finding of the pass that gave this outcome and `view`.
+    pub(crate) fn all_findings(&self, view: &View) -> Vec<Finding> {
+        let of_plugins = self.plugins.iter().flat_map(|plugin| &plugin.findings);
+        self.findings.iter().chain(&view.warnings).chain(of_plugins).cloned().collect()
+    }
+}

@@ -1,0 +1,94 @@
+//! The settings and objects that result from a stored state.
+
+mod live;
+mod objects;
+mod origin;
+mod settings;
+
+use std::path::PathBuf;
+
+use moonkeep_contract::{Contract, Id};
+use moonkeep_objects::ObjectType;
+use moonkeep_settings::Setting;
+use moonkeep_value::{Finding, Location};
+use serde_json::Value as Json;
+
+pub use self::live::{Info, Live};
+pub(crate) use self::live::{infos, live_entries};
+pub use self::objects::Object;
+pub use self::origin::Origin;
+pub use self::settings::{ExplainedLayer, Explanation, SettingDescription, SettingState};
+use crate::layout::{Layout, STATE, make_absolute};
+use crate::state::{Record, State};
+use crate::{Catalog, codes};
+
+/// Every setting and object of one state, resolved. Secrets are sealed, but not yet redacted.
+pub(crate) struct View {
+    pub(crate) state: State,
+    /// In the catalog's order.
+    pub(crate) settings: Vec<SettingState>,
+    /// By table in the catalog's order, then by number.
+    pub(crate) objects: Vec<(&'static str, Vec<Object>)>,
+    /// About stored values that have no effect.
+    pub(crate) warnings: Vec<Finding>,
+}
+
+impl View {
+    /// Without a `layout`, relative paths stay relative.
+    pub(crate) fn new(catalog: &Catalog, state: State, layout: Option<&Layout>) -> Self {
+        let (resolver, mut warnings) = (Resolver::new(&state, layout), Vec::new());
+        let settings = catalog.settings().settings().iter();
+        let settings = settings.map(|it| resolver.setting(it, &mut warnings)).collect();
+        let objects = catalog.object_types().iter();
+        let objects = objects.map(|it| (it.table(), resolver.objects(it, &mut warnings))).collect();
+        Self { state, settings, objects, warnings }
+    }
+
+    pub(crate) fn setting(&self, setting: &Setting) -> &SettingState {
+        let found = self.settings.iter().find(|state| state.key == setting.key());
+        found.expect("a view has every setting of its catalog")
+    }
+
+    pub(crate) fn objects(&self, object_type: &ObjectType) -> &[Object] {
+        let found = self.objects.iter().find(|(table, _)| *table == object_type.table());
+        found.map_or(&[], |(_, objects)| objects)
+    }
+
+    pub(crate) fn object(&self, object_type: &ObjectType, id: Id) -> Option<&Object> {
+        self.objects(object_type).iter().find(|object| object.id == id)
+    }
+}
+
+/// Lays the records of a state over its user's data.
+pub(crate) struct Resolver<'a> {
+    state: &'a State,
+    layout: Option<&'a Layout>,
+    /// Strongest first.
+    records: Vec<&'a Record>,
+}
+
+impl<'a> Resolver<'a> {
+    pub(crate) fn new(state: &'a State, layout: Option<&'a Layout>) -> Self {
+        Self { state, layout, records: state.in_force() }
+    }
+
+    /// A plugin's paths start at its folder, and the user's at the home.
+    fn resolve_paths(&self, contract: &Contract, value: &mut Json, owner: Option<&Record>) {
+        let folder: Option<PathBuf> = self.layout.and_then(|layout| match owner {
+            Some(record) => layout.folder_of(record),
+            None => Some(layout.home.root().to_owned()),
+        });
+        if let Some(folder) = folder {
+            make_absolute(contract, value, &folder);
+        }
+    }
+
+    fn unusable(&self, message: String) -> Finding {
+        let finding = Finding::warning(codes::INVALID_STORED_VALUE, message)
+            .with_help("correct or remove it")
+            .with_note("it is kept, and has no effect");
+        let file = self.layout.map(|layout| layout.home.path(STATE.entry()));
+        file.into_iter()
+            .fold(finding, |it, file| it.located(Location::file(file.display().to_string())))
+    }
+}

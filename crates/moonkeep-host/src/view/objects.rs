@@ -1,0 +1,67 @@
+//! Objects, as an app shows them.
+
+use moonkeep_contract::{Id, redact};
+use moonkeep_objects::{ObjectType, in_force};
+use moonkeep_value::Finding;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value as Json;
+
+use super::{Origin, Resolver};
+
+/// An object that is in force: a plugin's, or the user's own.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[schemars(rename = "Object")]
+#[non_exhaustive]
+pub struct Object<T = Json> {
+    /// Its identity within its table.
+    pub id: Id,
+    /// Its running number, which it keeps for life.
+    pub num: u64,
+    /// What people call it.
+    pub name: String,
+    /// The plugin that manages it.
+    #[serde(flatten)]
+    pub origin: Origin,
+    /// Its fields. As JSON they have their Lua names, and an encrypted value reads `<secret>`.
+    pub fields: T,
+}
+
+impl Object {
+    pub(crate) fn with_fields<T>(&self, fields: T) -> Object<T> {
+        let (name, origin) = (self.name.clone(), self.origin.clone());
+        Object { id: self.id, num: self.num, name, origin, fields }
+    }
+
+    pub(crate) fn redacted(&self) -> Self {
+        self.with_fields(redact(&self.fields))
+    }
+}
+
+impl Resolver<'_> {
+    pub(crate) fn objects(
+        &self,
+        object_type: &ObjectType,
+        warnings: &mut Vec<Finding>,
+    ) -> Vec<Object> {
+        let table = object_type.table();
+        let managed = self.records.iter().map(|record| (Some(*record), record.objects.get(table)));
+        let mut objects = Vec::new();
+        for (owner, stored) in in_force(managed.chain([(None, self.state.user.objects.get(table))]))
+        {
+            let id = stored.id;
+            match object_type.revive(&stored.fields) {
+                Ok((name, mut fields)) => {
+                    self.resolve_paths(object_type.contract(), &mut fields, owner);
+                    let num = self.state.numbers.get(table, id).unwrap_or_default();
+                    objects.push(Object { id, num, name, origin: Origin::of(owner), fields });
+                }
+                Err(reason) => warnings.push(self.unusable(format!(
+                    "the stored object {id} of `{table}` is not valid: {reason}"
+                ))),
+            }
+        }
+        objects.sort_by_key(|object| object.num);
+        objects
+    }
+}
