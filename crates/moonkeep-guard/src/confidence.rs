@@ -5,7 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// How far a provider is trusted, lowest first. A provider meets any minimum up to its level.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)] //
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+// Under the names that plugins write.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 #[non_exhaustive]
@@ -30,7 +31,8 @@ pub enum ConfidenceLevel {
 }
 
 /// Which provider families are trusted. Every fixed scheme rates self-hosted providers `HIGH`.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)] //
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+// Under the names that plugins write.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename = "ConfidenceSchemes", rename_all = "SCREAMING_SNAKE_CASE")]
 #[non_exhaustive]
@@ -53,7 +55,8 @@ pub enum ConfidenceScheme {
 }
 
 /// Who serves a model.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)] //
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+// Under the names that plugins write.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename = "LLMProviders", rename_all = "SCREAMING_SNAKE_CASE")]
 #[non_exhaustive]
@@ -102,4 +105,34 @@ pub enum ProviderFamily {
     /// Requesty.
     #[schemars(transform = added_after("26.8.1"))]
     Requesty,
+}
+
+display_as_serialized!(ConfidenceLevel, ConfidenceScheme, ProviderFamily);
+
+impl ConfidenceScheme {
+    /// The level of a family that is not `None`. `Custom` has no answer of its own.
+    pub(crate) fn rate(self, family: ProviderFamily) -> Option<ConfidenceLevel> {
+        use ConfidenceLevel::{High, Low, Medium, VeryLow};
+        use ProviderFamily as Family;
+
+        let (europe, asia, others) = match self {
+            Self::TrustAll => (Medium, Medium, Medium),
+            Self::TrustUsaEurope => (Medium, Low, Medium),
+            Self::TrustUsa => (Low, Low, Medium),
+            Self::TrustEurope => (Medium, Low, Low),
+            Self::TrustAsia => (Low, Medium, Low),
+            Self::LocalTrustOnly => (VeryLow, VeryLow, VeryLow),
+            Self::Custom => return None,
+        };
+        Some(match family {
+            Family::SelfHosted => High,
+            Family::Mistral
+            | Family::Helmholtz
+            | Family::Gwdg
+            | Family::Hetzner
+            | Family::Ionos => europe,
+            Family::DeepSeek | Family::AlibabaCloud => asia,
+            _ => others,
+        })
+    }
 }

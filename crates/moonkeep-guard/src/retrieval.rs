@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// When data sources are searched.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)] //
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+// Under the names that plugins write.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename = "DataSourceRetrievalMode", rename_all = "SCREAMING_SNAKE_CASE")]
 #[non_exhaustive]
@@ -15,3 +16,5 @@ pub enum RetrievalMode {
     /// For every message.
     EveryMessage,
 }
+
+display_as_serialized!(RetrievalMode);

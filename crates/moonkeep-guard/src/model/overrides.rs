@@ -4,6 +4,8 @@ use moonkeep_contract::policy::added_after;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{Capability, Reasoning};
+
 /// Corrections to a model's profile. An absent field leaves that detail as it is.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
@@ -46,4 +48,35 @@ pub struct CapabilityOverrides {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = added_after("26.8.1"))]
     pub max_images_per_request: Option<u32>,
+}
+
+impl CapabilityOverrides {
+    pub(super) fn supports(&self, capability: Capability) -> Option<bool> {
+        match capability {
+            Capability::AudioInput => self.audio_input,
+            Capability::FunctionCalling => self.function_calling,
+            Capability::MultipleImageInput => self.multiple_image_input,
+            Capability::SpeechInput => self.speech_input,
+            Capability::VideoInput => self.video_input,
+            _ => None,
+        }
+    }
+
+    /// Three flags describe one detail. The strongest that is true decides; one that is false only
+    /// takes away what the `described` value claims.
+    pub(super) fn reasoning(&self, described: Option<Reasoning>) -> Option<Reasoning> {
+        use Reasoning::{Always, OnByDefault, Optional};
+
+        let (always, by_default, optional) =
+            (self.always_reasoning, self.reasoning_by_default, self.optional_reasoning);
+        match (always, by_default, optional, described) {
+            (Some(true), ..) => Some(Always),
+            (_, Some(true), ..) | (_, None, Some(true), Some(OnByDefault)) => Some(OnByDefault),
+            (_, _, Some(true), _) | (_, Some(false), None, Some(OnByDefault)) => Some(Optional),
+            (Some(false), _, Some(false), _)
+            | (Some(false), _, _, Some(Always))
+            | (_, _, Some(false), Some(Optional | OnByDefault)) => Some(Reasoning::None),
+            _ => described,
+        }
+    }
 }
