@@ -5,6 +5,10 @@
 //! types such as [`Id`], [`Ref`] and [`Secret`] describe values; the attributes in [`policy`]
 //! describe the rules around them.
 //!
+//! A [`Registry`] of [`Root`]s publishes the schema of all that a program stores or prints, and
+//! [`check`] holds those against the committed ones, against serde and against the last release.
+//! That part serves any project that keeps JSON.
+//!
 //! **Invariant:** this crate does no I/O, and no finding repeats a secret.
 //!
 //! ```
@@ -28,6 +32,7 @@
 //! # Ok::<(), moonkeep_contract::Unsupported>(())
 //! ```
 
+pub mod check;
 pub mod codes;
 mod compile;
 mod marked;
@@ -35,11 +40,14 @@ mod markers;
 pub mod policy;
 mod read;
 mod release;
+mod roots;
 mod shape;
+mod view;
 
 pub use compile::Unsupported;
 pub use marked::{Marked, Marker, redact};
 pub use markers::{Id, InvalidValue, Markdown, PluginPath, Ref, Secret, Text};
 pub use read::{Found, Mode, Reader};
 pub use release::{History, Naming, Target, Version};
+pub use roots::{DuplicateRoot, Listed, Registry, Root};
 pub use shape::{Contract, Field};

@@ -12,6 +12,12 @@ pub use text::{Markdown, Text};
 
 use crate::Version;
 
+/// An ID for generated data.
+pub(crate) const SAMPLE_ID: Id = Id::from_u128(0x0000_0000_0000_4000_8000_0000_0000_0001);
+
+/// A well-formed secret for generated data. It holds nothing but zeros.
+pub(crate) const SAMPLE_SECRET: &str = "ENC:v1:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=";
+
 /// Text does not have the form of a marker type. The message never repeats the text.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("expected {expected}")]
