@@ -40,6 +40,7 @@ macro_rules! display_as_serialized {
 
 mod answer;
 mod confidence;
+pub mod injection;
 mod model;
 mod payload;
 mod policy;

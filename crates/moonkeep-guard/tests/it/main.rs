@@ -3,6 +3,7 @@
 mod answers;
 mod confidence;
 mod gate;
+mod injection;
 mod models;
 mod restrictions;
 mod selections;
