@@ -144,6 +144,13 @@ impl Host {
         snapshot.outcome.all_findings(&snapshot.view)
     }
 
+    /// Those [`findings`](Self::findings) that are about no one plugin, but about the stored state
+    /// or a folder.
+    pub fn home_findings(&self) -> Vec<Finding> {
+        let snapshot = self.snapshot();
+        snapshot.outcome.findings.iter().chain(&snapshot.view.warnings).cloned().collect()
+    }
+
     /// Says whether the user may do `action`.
     ///
     /// # Errors
