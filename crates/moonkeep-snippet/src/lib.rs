@@ -3,8 +3,8 @@
 //! A *snippet* is one statement that appends a table to a list of `CONFIG`. People exchange them
 //! by copy and paste, so they earn no trust.
 //!
-//! **Invariant:** input is read, never run. What [`parse`] accepts, Lua reads as the same table,
-//! and no input causes a panic or a deep recursion.
+//! **Invariant:** input is read, never run. What [`parse()`] accepts, Lua reads as the same
+//! table, and no input causes a panic or a deep recursion.
 //!
 //! ```
 //! use moonkeep_snippet::{Writer, parse, parse_table};

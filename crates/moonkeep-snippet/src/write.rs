@@ -12,7 +12,7 @@ const INDENT: &str = "    ";
 /// A longer text is written as a long string.
 const LONGEST_QUOTED: usize = 80;
 
-/// Writes snippets that [`parse`](crate::parse), Lua and AI Studio's importer all read alike.
+/// Writes snippets that [`parse`](crate::parse()), Lua and AI Studio's importer all read alike.
 ///
 /// Fields keep their order, and nulls are left out. A text becomes a long string, `[===[…]===]`,
 /// if it has several lines or over 80 characters. Either way it comes back exactly.
