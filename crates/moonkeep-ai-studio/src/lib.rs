@@ -1,0 +1,88 @@
+//! MindWork AI Studio's plugin formats, declared for Moonkeep.
+//!
+//! [`catalog`] lists AI Studio's [`settings`], [`objects`], [`live`] content and types of
+//! [`plugins`]. With it, a host or a checker reads the plugins that are written for AI Studio.
+//!
+//! **Invariant:** this crate only declares. Reading, precedence and clean-up belong to the engine,
+//! which treats this catalog like that of any other app.
+//!
+//! ```
+//! use moonkeep_ai_studio::settings::{App, StartPage};
+//! use moonkeep_host::Host;
+//!
+//! let home = tempfile::tempdir()?;
+//! let host = Host::open(moonkeep_ai_studio::catalog(), home.path())?;
+//! assert_eq!(host.settings::<App>().start_page, StartPage::Home);
+//!
+//! host.set("DataApp.StartPage", "chat")?;
+//! assert_eq!(host.settings::<App>().start_page, StartPage::Chat);
+//! assert!(host.set("DataApp.StartPage", "INBOX").is_err());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod address;
+mod choices;
+pub mod codes;
+pub mod live;
+pub mod objects;
+pub mod plugins;
+pub mod settings;
+
+use moonkeep_contract::Version;
+use moonkeep_host::{Action, Catalog, CatalogBuilder};
+
+/// The earliest release that plugins can be judged for.
+const V26_8_1: Version = Version::new(26, 8, 1);
+
+/// Everything that AI Studio declares.
+pub fn catalog() -> Catalog {
+    builder().build().expect("the declarations are fixed, and every test builds them")
+}
+
+/// The declarations of [`catalog`], for a binary that adds its own.
+pub fn builder() -> CatalogBuilder {
+    Catalog::builder("AI Studio")
+        .release("26.8.1")
+        .settings::<settings::App>("DataApp")
+        .settings::<settings::AssistantsPage>("DataAssistantsPage")
+        .settings::<settings::Tools>("DataTools")
+        .settings::<settings::Confidence>("DataConfidence")
+        .settings::<settings::DataSourceSecurity>("DataSourceSecuritySettings")
+        .settings::<settings::Mailboxes>("DataMailboxes")
+        .settings::<settings::DataSourceIndexing>("DataDataSourceIndexing")
+        .settings::<settings::TextContentCleaner>("DataTextContentCleaner")
+        .settings::<settings::DataSourceSelection>("DataDataSourceSelection")
+        .settings::<settings::RetrievalContextValidation>("DataRetrievalContextValidation")
+        .settings::<settings::AssistantPluginAudit>("DataAssistantPluginAudit")
+        .settings::<settings::ChatCompression>("DataChatCompression")
+        .settings::<settings::Chat>("DataChat")
+        .settings::<settings::SlideBuilder>("DataSlideBuilder")
+        .settings::<settings::BatchProcessing>("DataBatchProcessing")
+        .settings::<settings::VisualBriefing>("DataVisualBriefing")
+        .settings::<settings::BeyondFactsLab>("DataBeyondFactsLab")
+        .settings::<settings::ModelComparison>("DataModelComparison")
+        .settings::<settings::AssistantBuilder>("DataAssistantBuilder")
+        .settings::<settings::PromptOptimizer>("DataPromptOptimizer")
+        .objects::<objects::LlmProvider>()
+        .objects::<objects::EmbeddingProvider>()
+        .objects::<objects::TranscriptionProvider>()
+        .objects::<objects::DataSource>()
+        .objects::<objects::ChatTemplate>()
+        .objects::<objects::Profile>()
+        .objects::<objects::DocumentAnalysisPolicy>()
+        .live::<live::Introduction>()
+        .live::<live::MandatoryInfo>()
+        .live::<live::MailboxProvider>()
+        .live::<live::ApiKeyPrompt>()
+        .plugin_type::<plugins::Configuration>()
+        .plugin_type::<plugins::Language>()
+        .plugin_type::<plugins::Assistant>()
+        .refused_plugin_type("THEME", "AI Studio reserves this type, but has no themes")
+        .permission(Action::BackUp, "DataApp.AllowUserToBackUpData")
+        .permission(Action::Restore, "DataApp.AllowUserToRestoreData")
+        .permission(Action::InstallPlugin, "DataApp.AllowUserToImportPlugins")
+        .permission(Action::InstallConfiguration, "DataApp.AllowUserToImportConfigurationPlugins")
+        .permission(Action::SharePlugin, "DataApp.AllowUserToSharePlugins")
+        .permission(Action::ExportObject, "DataApp.ShowAdminSettings")
+        .permission(Action::ImportObject, "DataApp.AllowUserToImportConfigurationSnippets")
+}

@@ -1,0 +1,113 @@
+//! What the three kinds of provider have in common.
+
+use moonkeep_contract::policy::{added_after, file_of, inside_plugin, removed_after};
+use moonkeep_contract::{PluginPath, Secret};
+use moonkeep_guard::ProviderFamily;
+use moonkeep_objects::{Owner, Rules};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::refuse_users_secret;
+use crate::V26_8_1;
+use crate::choices::choices;
+
+/// Where a provider's model runs, and how to sign in there.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "PascalCase")]
+#[non_exhaustive]
+pub struct Connection {
+    /// Who serves the model.
+    #[serde(rename = "UsedLLMProvider")]
+    pub family: ProviderFamily,
+    /// The software of a self-hosted server. A cloud provider has `NONE`.
+    pub host: ModelServer,
+    /// The address of a self-hosted server. A cloud provider leaves it empty.
+    pub hostname: String,
+    /// The model to use.
+    pub model: Model,
+    /// The organization's key, encrypted.
+    #[serde(rename = "APIKey")]
+    pub api_key: Option<Secret>,
+    /// Lets the user enter a key of their own, in place of `APIKey`.
+    #[serde(default, rename = "AllowUserProvidedAPIKey")]
+    pub allow_user_provided_api_key: bool,
+    /// Asks the user for one key, which serves all of the plugin's providers that set this.
+    #[serde(default, rename = "PromptForUserAPIKey")]
+    #[schemars(transform = added_after("26.8.1"))]
+    pub prompt_for_user_api_key: bool,
+    /// An SVG file of at most 32 KiB inside the plugin, shown beside the provider.
+    #[schemars(transform = inside_plugin, transform = file_of("svg", 32 * 1024))]
+    #[schemars(transform = added_after("26.8.1"))]
+    pub icon_path: Option<PluginPath>,
+}
+
+/// A model, as its provider and as people name it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "PascalCase")]
+#[non_exhaustive]
+pub struct Model {
+    /// The name that the provider's API takes.
+    pub id: String,
+    /// The name that the user sees.
+    pub display_name: String,
+}
+
+choices! {
+    /// The software that serves a self-hosted model.
+    pub enum ModelServer {
+        None, LmStudio, LlamaCpp, WhisperCpp, Ollama, Vllm,
+        #[schemars(transform = added_after("26.8.1"))]
+        Llmman,
+    }
+
+    /// The company to which Hugging Face passes a request, or the rule by which it picks one.
+    #[derive(Default)]
+    pub enum InferenceProvider {
+        #[default]
+        None,
+        Automatic, Cheapest, Preferred, Baseten, Cerebras, Cohere, Deepinfra, FeatherlessAi,
+        Fireworks, Groq, Novita, Nscale, Ovhcloud, PublicAi, Scaleway, TogetherAi, Zai,
+        #[schemars(transform = removed_after("26.8.1"))]
+        Hyperbolic,
+        #[schemars(transform = removed_after("26.8.1"))]
+        Sambanova,
+        #[schemars(transform = removed_after("26.8.1"))]
+        NebiusAiStudio,
+        #[schemars(transform = removed_after("26.8.1"))]
+        HfInferenceApi,
+    }
+}
+
+impl Connection {
+    /// Settles whose key the provider uses.
+    pub(super) fn check_key(&mut self, rules: &mut Rules<'_>) {
+        self.allow_user_provided_api_key |= self.prompt_for_user_api_key;
+        if self.api_key.is_none() {
+            return;
+        }
+        if rules.owner() == Owner::User {
+            refuse_users_secret("APIKey", rules);
+        } else if self.allow_user_provided_api_key {
+            self.api_key = None;
+            rules.warn(
+                "APIKey",
+                "`APIKey` is ignored, because the user provides this provider's key",
+                "remove it, or remove `AllowUserProvidedAPIKey` and `PromptForUserAPIKey`",
+            );
+        }
+    }
+
+    /// Warns of a Hugging Face route that offers chat models only.
+    pub(super) fn check_route_beyond_chat(&self, route: InferenceProvider, rules: &mut Rules<'_>) {
+        let is_offered =
+            matches!(route, InferenceProvider::Deepinfra | InferenceProvider::TogetherAi);
+        let has_routes = rules.target().is_after(V26_8_1);
+        if self.family == ProviderFamily::Huggingface && has_routes && !is_offered {
+            rules.warn(
+                "HFInferenceProvider",
+                "Hugging Face serves this kind of model through two inference providers only",
+                "set `HFInferenceProvider` to DEEPINFRA or TOGETHER_AI",
+            );
+        }
+    }
+}

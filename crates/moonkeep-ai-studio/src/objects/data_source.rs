@@ -1,0 +1,168 @@
+use moonkeep_contract::policy::{added_after, except, strict, trimmed};
+use moonkeep_contract::{Secret, Text};
+use moonkeep_guard::{OutboundRestriction, SecurityPolicy};
+use moonkeep_objects::{Descriptor, Import, Owner, Rules};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::refuse_users_secret;
+use crate::V26_8_1;
+use crate::choices::choices;
+
+/// The most characters that AI Studio's form takes for a name.
+const LONGEST_NAME: usize = 40;
+
+/// A server that finds passages for a chat, through the External Retrieval Interface (ERI).
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "PascalCase")]
+#[non_exhaustive]
+pub struct DataSource {
+    /// The name that the user sees.
+    pub name: Text,
+    /// The protocol that the server speaks.
+    #[serde(rename = "Type")]
+    pub kind: DataSourceType,
+    /// The server's address, without the port.
+    #[schemars(transform = trimmed)]
+    pub hostname: Text,
+    /// The server's port.
+    #[schemars(range(min = 1))]
+    pub port: u16,
+    /// How to sign in.
+    pub auth_method: AuthMethod,
+    /// The token for the method `TOKEN`, encrypted.
+    pub token: Option<Secret>,
+    /// Whose name and password the method `USERNAME_PASSWORD` uses.
+    #[schemars(transform = strict)]
+    pub username_password_mode: Option<UsernamePasswordMode>,
+    /// The name to sign in with, unless the operating system's is used.
+    #[serde(default)]
+    pub username: String,
+    /// The password for the method `USERNAME_PASSWORD`, encrypted.
+    pub password: Option<Secret>,
+    /// Which providers may see the data.
+    #[schemars(transform = except("NOT_SPECIFIED"))]
+    pub security_policy: SecurityPolicy,
+    /// Which of the server's retrieval processes to use.
+    pub selected_retrieval_id: Text,
+    /// The most passages for one search.
+    #[schemars(range(min = 1))]
+    pub max_matches: u16,
+    /// Where tools may send data once a chat holds passages from here.
+    #[serde(default = "default_restriction")]
+    #[schemars(transform = strict, transform = added_after("26.8.1"))]
+    pub outbound_data_restriction: OutboundRestriction,
+}
+
+fn default_restriction() -> OutboundRestriction {
+    OutboundRestriction::OnlyLinksFromChat
+}
+
+choices! {
+    /// The protocol of a data source.
+    pub enum DataSourceType { EriV1 }
+
+    /// How to sign in to a data source.
+    pub enum AuthMethod { None, Kerberos, UsernamePassword, Token }
+
+    /// Whose name and password sign in to a data source.
+    pub enum UsernamePasswordMode {
+        /// The user's own. A plugin cannot choose this.
+        UserManaged,
+        /// One name and one password for everyone.
+        SharedUsernameAndPassword,
+        /// The name of the operating system's account, and one password for everyone.
+        OsUsernameSharedPassword,
+    }
+}
+
+impl Descriptor for DataSource {
+    const TABLE: &str = "DATA_SOURCES";
+    const IMPORT: Import = Import::Allowed(&["DataApp.AllowUserToImportERIDataSource"]);
+
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn check(&mut self, rules: &mut Rules<'_>) {
+        self.check_name(rules);
+        match self.hostname.strip_suffix('/').unwrap_or(&self.hostname).parse() {
+            Ok(hostname) => self.hostname = hostname,
+            Err(_) => rules.refuse("Hostname", "`Hostname` names no server", "write its address"),
+        }
+        self.check_mode(rules);
+        self.check_username(rules);
+        let method = self.auth_method;
+        check_secret("Token", &mut self.token, method == AuthMethod::Token, rules);
+        check_secret("Password", &mut self.password, method == AuthMethod::UsernamePassword, rules);
+    }
+}
+
+impl DataSource {
+    fn check_name(&self, rules: &mut Rules<'_>) {
+        if !rules.target().is_after(V26_8_1) {
+            return;
+        }
+        if self.name.contains(char::is_control) {
+            rules.refuse("Name", "`Name` holds a control character", "write it on one line");
+        } else if self.name.chars().count() > LONGEST_NAME {
+            let remedy = format!("shorten it to {LONGEST_NAME} characters");
+            rules.warn("Name", "`Name` is longer than AI Studio's form allows", remedy);
+        }
+    }
+
+    fn check_mode(&mut self, rules: &mut Rules<'_>) {
+        let is_needed = self.auth_method == AuthMethod::UsernamePassword;
+        let cause = match (self.username_password_mode, rules.owner()) {
+            (None, Owner::User) if is_needed => {
+                self.username_password_mode = Some(UsernamePasswordMode::UserManaged);
+                return;
+            }
+            (None, _) if is_needed => "this `AuthMethod` needs a `UsernamePasswordMode`",
+            (Some(UsernamePasswordMode::UserManaged), Owner::Plugin) => {
+                "a plugin's data source cannot be USER_MANAGED"
+            }
+            _ => return,
+        };
+        let remedy = "choose SHARED_USERNAME_AND_PASSWORD or OS_USERNAME_SHARED_PASSWORD";
+        rules.refuse("UsernamePasswordMode", cause, remedy);
+    }
+
+    fn check_username(&mut self, rules: &mut Rules<'_>) {
+        use UsernamePasswordMode::{OsUsernameSharedPassword, SharedUsernameAndPassword};
+
+        let is_given = !self.username.trim().is_empty();
+        let is_unused = self.auth_method != AuthMethod::UsernamePassword
+            || self.username_password_mode == Some(OsUsernameSharedPassword);
+        if is_unused {
+            self.username.clear();
+            if is_given {
+                warn_of_unused("Username", rules);
+            }
+        } else if !is_given && self.username_password_mode == Some(SharedUsernameAndPassword) {
+            let cause = "SHARED_USERNAME_AND_PASSWORD needs a `Username`";
+            rules.refuse("Username", cause, "set it to the name that everyone signs in with");
+        }
+    }
+}
+
+fn check_secret(field: &str, secret: &mut Option<Secret>, is_used: bool, rules: &mut Rules<'_>) {
+    match (rules.owner(), &secret) {
+        (Owner::User, Some(_)) => refuse_users_secret(field, rules),
+        (Owner::Plugin, None) if is_used => rules.refuse(
+            field,
+            format!("this `AuthMethod` needs a `{field}`"),
+            "set it to the `ENC:` value that `secret encrypt` prints",
+        ),
+        (_, Some(_)) if !is_used => {
+            *secret = None;
+            warn_of_unused(field, rules);
+        }
+        _ => {}
+    }
+}
+
+fn warn_of_unused(field: &str, rules: &mut Rules<'_>) {
+    let cause = format!("`{field}` is ignored, because this way of signing in does not use it");
+    rules.warn(field, cause, "remove it");
+}

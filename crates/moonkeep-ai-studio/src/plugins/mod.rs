@@ -1,0 +1,13 @@
+//! The types of plugin, and the [`Metadata`] that all of them have.
+
+mod assistant;
+mod configuration;
+mod language;
+mod metadata;
+mod translator;
+
+pub use assistant::Assistant;
+pub use configuration::Configuration;
+pub use language::Language;
+pub use metadata::{Category, Metadata, TargetGroup};
+pub use translator::{LanguageChoice, Translator, text_key};

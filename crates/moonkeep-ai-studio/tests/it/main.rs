@@ -1,0 +1,10 @@
+//! AI Studio's catalog, held to the facts of its formats through real plugins.
+
+mod acme;
+mod approvals;
+mod facts;
+mod languages;
+mod live;
+mod metadata;
+mod objects;
+mod support;
