@@ -4,6 +4,7 @@ mod answers;
 mod confidence;
 mod gate;
 mod injection;
+mod injection_rates;
 mod models;
 mod restrictions;
 mod selections;
