@@ -18,10 +18,10 @@ pub struct Introduction {
     /// Its place among the introductions, lowest first.
     #[serde(default = "default_index")]
     #[schemars(transform = strict)]
-    pub index: i32,
+    pub index: i64,
 }
 
-fn default_index() -> i32 {
+fn default_index() -> i64 {
     1
 }
 
@@ -29,6 +29,6 @@ impl LiveContent for Introduction {
     const TABLE: &str = "INTRODUCTIONS";
 
     fn position(&self) -> i64 {
-        self.index.into()
+        self.index
     }
 }

@@ -9,15 +9,16 @@ mod llm_provider;
 mod profile;
 mod transcription_provider;
 
-pub use chat_template::{ChatTemplate, DataSourceOptions, ExampleMessage, Role};
-pub use connection::{Connection, InferenceProvider, Model, ModelServer};
-pub use data_source::{AuthMethod, DataSource, DataSourceType, UsernamePasswordMode};
-pub use document_analysis_policy::DocumentAnalysisPolicy;
-pub use embedding_provider::EmbeddingProvider;
-pub use llm_provider::LlmProvider;
 use moonkeep_objects::Rules;
-pub use profile::Profile;
-pub use transcription_provider::TranscriptionProvider;
+
+pub use self::chat_template::{ChatTemplate, DataSourceOptions, ExampleMessage, Role};
+pub use self::connection::{Connection, InferenceProvider, Model, ModelServer};
+pub use self::data_source::{AuthMethod, DataSource, DataSourceType, UsernamePasswordMode};
+pub use self::document_analysis_policy::DocumentAnalysisPolicy;
+pub use self::embedding_provider::EmbeddingProvider;
+pub use self::llm_provider::LlmProvider;
+pub use self::profile::Profile;
+pub use self::transcription_provider::TranscriptionProvider;
 
 fn refuse_users_secret(field: &str, rules: &mut Rules<'_>) {
     rules.refuse(

@@ -194,6 +194,12 @@ fn every_setting_and_field_has_a_description() {
 }
 
 #[test]
+fn flattened_fields_leave_a_type_its_own_description() {
+    let description = |table| CATALOG.object_type(table).unwrap().contract().description();
+    assert_eq!(description("LLM_PROVIDERS"), Some("A language model to chat with."));
+}
+
+#[test]
 fn each_release_is_told_its_own_names() {
     let old = Home::with(&[r#"CONFIG.SETTINGS = {
         ["DataAgentDataSourceSelection.PreselectAgentOptions"] = true,

@@ -15,7 +15,7 @@ fn introductions_are_sorted_and_a_bad_index_refuses_one() {
     let titles: Vec<_> =
         host.live::<Introduction>().iter().map(|it| it.fields.title.to_string()).collect();
     assert_eq!(titles, ["T5", "T2", "T3", "T1"]);
-    insta::assert_snapshot!(lines(&host.findings()), @"error: `CONFIG.INTRODUCTIONS[4].Index` must be a whole number from -2147483648 to 2147483647, found 1.5");
+    insta::assert_snapshot!(lines(&host.findings()), @"error: `CONFIG.INTRODUCTIONS[4].Index` must be a whole number, found 1.5");
 }
 
 #[test]

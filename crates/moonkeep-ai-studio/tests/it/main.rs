@@ -3,6 +3,7 @@
 mod acme;
 mod approvals;
 mod facts;
+mod guide;
 mod languages;
 mod live;
 mod metadata;

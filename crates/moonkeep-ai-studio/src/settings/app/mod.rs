@@ -147,7 +147,7 @@ pub struct App {
     pub prohibited_providers: BTreeSet<ProviderFamily>,
     /// The keyboard shortcut that starts and stops a voice recording.
     pub shortcut_voice_recording: String,
-    /// How many seconds a request may take. The nearest bound stands for a value outside them.
+    /// How many seconds a request may take. AI Studio clamps it to the bounds.
     #[schemars(transform = advisory(120, 3600))]
     #[default(3600)]
     pub http_client_timeout_seconds: i32,
