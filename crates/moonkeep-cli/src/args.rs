@@ -1,0 +1,63 @@
+//! The options that every command takes.
+
+use std::path::PathBuf;
+
+use clap::error::ErrorKind;
+use clap::{CommandFactory, FromArgMatches, Parser};
+use moonkeep_contract::Target;
+
+use crate::App;
+use crate::commands::Command;
+
+/// Check, preview and apply the plugins that manage an app.
+#[derive(Parser)]
+#[command(after_help = "Example:\n  moonkeep --home fixtures/acme apply")]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    #[command(flatten)]
+    pub(crate) options: Options,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Global options")]
+pub(crate) struct Options {
+    /// The folder with settings.json and plugins/ [default: in the platform's data folder]
+    #[arg(long, global = true, env = "MOONKEEP_HOME", value_name = "DIR")]
+    pub(crate) home: Option<PathBuf>,
+    /// Print one JSON document
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+    /// Stop each Lua run after this many milliseconds [default: 5000]
+    #[arg(long, global = true, value_name = "MS", value_parser = clap::value_parser!(u64).range(1..))]
+    pub(crate) time_limit: Option<u64>,
+    /// The release of the app to judge for
+    #[arg(long, global = true, env = "MOONKEEP_TARGET", value_name = "RELEASE", default_value_t)]
+    pub(crate) target: Target,
+    /// Show what plugins print
+    #[arg(long, short, global = true)]
+    pub(crate) verbose: bool,
+}
+
+impl Args {
+    /// Parses this process's arguments. On wrong usage, it says so and exits.
+    pub(crate) fn parse_for(app: &App) -> Self {
+        let mut parser = Self::command().name(app.name.clone());
+        if let Some(version) = &app.version {
+            parser = parser.version(version.clone());
+        }
+        for unbound in Command::unbound(&app.catalog) {
+            parser = parser.mut_subcommand(unbound, |command| command.hide(true));
+        }
+        let args = Self::from_arg_matches(&parser.get_matches_mut()).unwrap_or_else(|it| it.exit());
+
+        let target = args.options.target;
+        if !app.catalog.targets().any(|known| known == target) {
+            let known: Vec<String> = app.catalog.targets().map(|it| it.to_string()).collect();
+            let message =
+                format!("cannot judge for release {target}; choose {}", known.join(" or "));
+            parser.error(ErrorKind::InvalidValue, message).exit();
+        }
+        args
+    }
+}

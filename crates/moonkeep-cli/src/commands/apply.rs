@@ -1,0 +1,24 @@
+use std::fmt::Write as _;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use crate::context::Context;
+use crate::render::{self, Tense};
+
+/// Reconcile the home with its plugins, and show what changed
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  moonkeep --home fixtures/acme apply")]
+pub(crate) struct Apply;
+
+impl Apply {
+    pub(super) fn run(self, context: &Context) -> Result<ExitCode> {
+        let report = context.host_builder()?.build()?.reload()?;
+        context.emit(&report, |out| {
+            render::findings(out, &report.findings)?;
+            render::changes(out, &report.changes, Tense::Applied)?;
+            writeln!(out, " {}.", render::tally(&report.findings))
+        })?;
+        Ok(super::verdict(&report.findings))
+    }
+}

@@ -1,0 +1,80 @@
+use std::fmt::Write as _;
+
+use anyhow::Result;
+use moonkeep_host::{ExplainedLayer, Explanation};
+use moonkeep_settings::{Fate, Source};
+
+use crate::context::Context;
+use crate::render::{self, Plain};
+
+/// Show every value that anyone gives a setting, the winner, and why the others lost
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  moonkeep explain DataApp.StartPage")]
+pub(crate) struct Explain {
+    /// The setting, with its section
+    key: String,
+}
+
+impl Explain {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let explanation = context.open()?.explain(&self.key)?;
+        let description = context.catalog().setting(&self.key)?.field().contract().description();
+        context.emit(&explanation, |out| {
+            render::setting(out, &explanation.state)?;
+            description.iter().try_for_each(|description| writeln!(out, "{description}"))?;
+            writeln!(out)?;
+            let strongest = explanation.layers.iter().find(|layer| layer.fate != Fate::Invalid);
+            let rows = explanation
+                .layers
+                .iter()
+                .map(|it| [who(it), it.value.to_string(), fate(it, strongest)]);
+            render::table(out, ["LAYER", "VALUE", "OUTCOME"], rows)?;
+            let advice = advice(&explanation, context.program());
+            advice.iter().try_for_each(|advice| writeln!(out, "\n{}", Plain(advice)))
+        })
+    }
+}
+
+fn who(layer: &ExplainedLayer) -> String {
+    let source = render::source(layer.source, &layer.origin);
+    match layer.authority.zip(layer.priority) {
+        Some((authority, priority)) => format!("{source} ({authority}, priority {priority})"),
+        None => source,
+    }
+}
+
+fn fate(layer: &ExplainedLayer, strongest: Option<&ExplainedLayer>) -> String {
+    match (layer.fate, strongest) {
+        (Fate::Applies, _) => "applies".to_owned(),
+        (Fate::Outranked, Some(winner)) if winner.authority != layer.authority => {
+            format!("loses: {} is in a stronger location", winner.origin)
+        }
+        (Fate::Outranked, Some(winner)) if winner.priority != layer.priority => {
+            format!("loses: {} has a higher priority", winner.origin)
+        }
+        (Fate::Outranked, Some(winner)) => {
+            format!("loses: the path of {} sorts later", winner.origin)
+        }
+        (Fate::Overridden, _) => "loses: the user chose a value of their own".to_owned(),
+        (Fate::UnderLock, _) => "kept: it returns when the lock goes".to_owned(),
+        (Fate::UnderDefault, _) => {
+            "kept: it was chosen before the editable default came".to_owned()
+        }
+        (Fate::Invalid, _) => "ignored: it is not valid".to_owned(),
+        _ => "not needed".to_owned(),
+    }
+}
+
+fn advice(Explanation { state, layers, .. }: &Explanation, program: &str) -> Option<String> {
+    let key = &state.key;
+    match state.source {
+        Source::Lock => Some(format!("To have it changed, ask {}", state.origin.contact.as_ref()?)),
+        Source::EditableDefault => {
+            Some(format!("To choose another value: {program} set {key} VALUE"))
+        }
+        Source::User if layers.iter().any(|layer| layer.fate == Fate::Overridden) => {
+            Some(format!("To follow the editable default again: {program} reset {key}"))
+        }
+        _ => None,
+    }
+}

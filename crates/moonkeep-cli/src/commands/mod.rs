@@ -1,0 +1,77 @@
+//! The commands, one file for each or for a few that belong together.
+
+mod apply;
+mod check;
+mod explain;
+mod info;
+mod object;
+mod plan;
+mod plugin;
+mod settings;
+mod status;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use moonkeep_host::Catalog;
+use moonkeep_value::Finding;
+
+use crate::context::Context;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    Check(check::Check),
+    Plan(plan::Plan),
+    Apply(apply::Apply),
+    Status(status::Status),
+
+    Explain(explain::Explain),
+    Get(settings::Get),
+    Set(settings::Set),
+    Reset(settings::Reset),
+
+    #[command(subcommand)]
+    Object(object::Object),
+    #[command(subcommand)]
+    Info(info::Info),
+    #[command(subcommand)]
+    Plugin(plugin::Plugin),
+}
+
+impl Command {
+    pub(crate) fn run(self, context: &Context) -> Result<ExitCode> {
+        match self {
+            Self::Check(command) => command.run(context),
+            Self::Plan(command) => command.run(context),
+            Self::Apply(command) => command.run(context),
+            Self::Status(command) => command.run(context).map(done),
+
+            Self::Explain(command) => command.run(context).map(done),
+            Self::Get(command) => command.run(context).map(done),
+            Self::Set(command) => command.run(context).map(done),
+            Self::Reset(command) => command.run(context).map(done),
+
+            Self::Object(command) => command.run(context).map(done),
+            Self::Info(command) => command.run(context).map(done),
+            Self::Plugin(command) => command.run(context).map(done),
+        }
+    }
+
+    /// The commands that have nothing to work on in this catalog, and are left out of the help.
+    pub(crate) fn unbound(catalog: &Catalog) -> impl Iterator<Item = &'static str> {
+        let needs = [
+            ("object", !catalog.object_types().is_empty()),
+            ("info", !catalog.live_types().is_empty()),
+        ];
+        needs.into_iter().filter(|(_, is_bound)| !is_bound).map(|(name, _)| name)
+    }
+}
+
+fn done((): ()) -> ExitCode {
+    ExitCode::SUCCESS
+}
+
+/// How a command ends that judges plugins.
+fn verdict(findings: &[Finding]) -> ExitCode {
+    if findings.iter().any(Finding::is_error) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+}

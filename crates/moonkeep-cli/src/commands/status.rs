@@ -1,0 +1,93 @@
+use std::fmt::{self, Write as _};
+
+use anyhow::Result;
+use moonkeep_host::{Host, Plugin};
+use moonkeep_plugins::Authority;
+use moonkeep_value::Finding;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::context::Context;
+use crate::render::{self, Plain, style};
+
+/// Show each folder that is searched, each plugin's state, and its findings
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  moonkeep --home fixtures/acme status")]
+pub(crate) struct Status;
+
+/// The state of a home.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct HomeStatus {
+    /// The home's folder.
+    home: String,
+    /// The folders that were searched for plugins, weakest first.
+    folders: Vec<SearchedFolder>,
+    /// Every plugin, each with its own findings.
+    plugins: Vec<Plugin>,
+    /// Everything that is wrong, with plugins or with the home.
+    findings: Vec<Finding>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct SearchedFolder {
+    path: String,
+    /// What the plugins in it are entitled to.
+    authority: Authority,
+    exists: bool,
+}
+
+impl Status {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let host = context.host_builder()?.open()?;
+        let status = HomeStatus::of(&host);
+        context.emit(&status, |out| {
+            status.write_folders(out)?;
+            render::findings(out, &host.home_findings())?;
+            status.plugins.iter().try_for_each(|plugin| write_plugin(out, plugin))?;
+            let plugins = render::count(status.plugins.len(), "plugin");
+            writeln!(out, "{plugins}: {}.", render::tally(&status.findings))
+        })
+    }
+}
+
+impl HomeStatus {
+    fn of(host: &Host) -> Self {
+        let folders = host.roots().iter().map(|root| SearchedFolder {
+            path: root.path().display().to_string(),
+            authority: root.authority(),
+            exists: root.path().exists(),
+        });
+        Self {
+            home: host.home().root().display().to_string(),
+            folders: folders.collect(),
+            plugins: host.plugins(),
+            findings: host.findings(),
+        }
+    }
+
+    fn write_folders(&self, out: &mut String) -> fmt::Result {
+        writeln!(out, "Home: {}\n", render::path(self.home.as_ref()))?;
+        let rows = self.folders.iter().map(|folder| {
+            let absent = if folder.exists { "" } else { " (does not exist)" };
+            [folder.authority.to_string(), render::path(folder.path.as_ref()) + absent]
+        });
+        render::table(out, ["LOCATION", "FOLDER SEARCHED"], rows)?;
+        writeln!(out)
+    }
+}
+
+fn write_plugin(out: &mut String, plugin: &Plugin) -> fmt::Result {
+    let name = Plain(plugin.name.as_deref().unwrap_or("Unnamed plugin"));
+    let version = plugin.version.map(|version| format!(" {version}")).unwrap_or_default();
+    writeln!(out, "{0}{name}{0:#}{version}: {1}", style::BOLD, render::plugin_state(plugin))?;
+    let folder = render::path(&plugin.folder);
+    writeln!(out, "  {}, priority {}, in {folder}", plugin.authority, plugin.priority)?;
+    if plugin.authority == Authority::Staged {
+        writeln!(
+            out,
+            "  staged for a test: it outranks what is deployed, until an app next starts"
+        )?;
+    }
+    writeln!(out)?;
+    render::findings(out, &plugin.findings)
+}

@@ -1,0 +1,78 @@
+//! What every command starts from.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context as _, Result};
+use etcetera::BaseStrategy as _;
+use moonkeep_contract::Target;
+use moonkeep_host::{Catalog, Checker, Host, HostBuilder};
+use moonkeep_runtime::Limits;
+use moonkeep_value::Finding;
+
+use crate::args::Options;
+use crate::{App, output, render};
+
+/// The app and the global options.
+pub(crate) struct Context {
+    app: App,
+    options: Options,
+}
+
+impl Context {
+    pub(crate) fn new(app: App, options: Options) -> Self {
+        Self { app, options }
+    }
+
+    /// The program's name, for hints that name a command.
+    pub(crate) fn program(&self) -> &str {
+        &self.app.name
+    }
+
+    pub(crate) fn catalog(&self) -> &Catalog {
+        &self.app.catalog
+    }
+
+    pub(crate) fn target(&self) -> Target {
+        self.options.target
+    }
+
+    pub(crate) fn wants_json(&self) -> bool {
+        self.options.json
+    }
+
+    pub(crate) fn checker(&self) -> Checker {
+        Checker::new(self.catalog().clone()).limits(self.limits()).target(self.target())
+    }
+
+    pub(crate) fn host_builder(&self) -> Result<HostBuilder> {
+        Ok(Host::builder(self.catalog().clone(), self.home()?).limits(self.limits()))
+    }
+
+    /// Reconciles the home as an app does at its start, for a command that does not report on that.
+    pub(crate) fn open(&self) -> Result<Host> {
+        let host = self.host_builder()?.open()?;
+        output::warn(&host.home_findings());
+        let plugins = host.plugins();
+        let faulty = plugins.iter().filter(|it| it.findings.iter().any(Finding::is_error)).count();
+        if faulty > 0 {
+            let (plugins, program) = (render::count(faulty, "plugin"), self.program());
+            output::note(&format!("errors in {plugins}; `{program} status` shows them"));
+        }
+        Ok(host)
+    }
+
+    fn limits(&self) -> Limits {
+        let time = self.options.time_limit.map(Duration::from_millis);
+        time.into_iter().fold(Limits::default(), Limits::with_time)
+    }
+
+    fn home(&self) -> Result<PathBuf> {
+        if let Some(home) = &self.options.home {
+            return Ok(home.clone());
+        }
+        let platform = etcetera::base_strategy::choose_native_strategy()
+            .context("cannot find the platform's data folder; name a home with `--home`")?;
+        Ok(platform.data_dir().join(self.program()))
+    }
+}

@@ -1,0 +1,45 @@
+//! How a command that was refused, or failed, ends.
+
+use std::process::ExitCode;
+
+use moonkeep_value::Finding;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::context::Context;
+use crate::output;
+use crate::render::{Plain, style};
+
+/// What a command prints in place of its result when it is refused or fails.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Failure {
+    /// The cause.
+    error: String,
+    /// The remedy.
+    help: Option<String>,
+    /// Each fault of the input, where there are several or they have a place.
+    findings: Vec<Finding>,
+}
+
+pub(crate) fn report(context: &Context, error: &anyhow::Error) -> ExitCode {
+    let mut failure = Failure { error: format!("{error:#}"), help: None, findings: Vec::new() };
+    if let Some(error) = error.downcast_ref::<moonkeep_host::Error>() {
+        failure.help = error.hint();
+        if let moonkeep_host::Error::Invalid(findings) = error {
+            failure.findings.clone_from(findings);
+        }
+    } else if let Some(error) = error.downcast_ref::<moonkeep_store::Error>() {
+        failure.help = Some(error.hint().to_owned());
+    }
+
+    if failure.findings.is_empty() {
+        output::aside(&format!("{0}error{0:#}: {1}\n", style::ERROR, Plain(&failure.error)));
+        if let Some(help) = &failure.help {
+            output::aside(&format!("{0}help{0:#}: {1}\n", style::BOLD, Plain(help)));
+        }
+    }
+    output::warn(&failure.findings);
+    // The cause is on stderr already, and the exit code tells of the failure either way.
+    let _ = context.emit(&failure, |_| Ok(()));
+    ExitCode::FAILURE
+}

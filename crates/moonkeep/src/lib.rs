@@ -1,0 +1,47 @@
+//! Sandboxed Lua plugins for an app, and a way for an organization to manage the app through them.
+//!
+//! An app declares its settings and objects as ordinary structs in a [`Catalog`], and opens a
+//! [`Host`] on a home folder. The plugins in that folder lock settings, offer defaults and bring
+//! objects. When a plugin goes, the user's own data is back.
+//!
+//! **Invariant:** this crate only re-exports. What most apps need is at its root, and each module
+//! is a crate that also works alone.
+//!
+//! ```
+//! use moonkeep::{Catalog, Host, Source};
+//!
+//! #[derive(Default, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+//! #[serde(default, rename_all = "PascalCase")]
+//! struct Editor {
+//!     /// The column at which lines wrap.
+//!     width: u16,
+//! }
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let home = folder.path();
+//! let catalog = Catalog::builder("notes").settings::<Editor>("Editor").build()?;
+//! let host = Host::open(catalog, home)?;
+//! host.set("Editor.Width", 100)?; // An error would name the plugin that locks it.
+//! assert_eq!(host.settings::<Editor>().width, 100);
+//! assert_eq!(host.get("Editor.Width")?.source, Source::User);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#[cfg(feature = "ai-studio")]
+pub use moonkeep_ai_studio as ai_studio;
+pub use moonkeep_contract as contract;
+pub use moonkeep_contract::{Id, PluginPath, Ref, Secret, Text, policy};
+#[cfg(feature = "guard")]
+pub use moonkeep_guard as guard;
+pub use moonkeep_host as host;
+pub use moonkeep_host::{Catalog, Checker, Error, Host, Loading, Plugin, PluginType};
+pub use moonkeep_objects as objects;
+pub use moonkeep_objects::{Descriptor, Import, LiveContent, Rules};
+pub use moonkeep_plugins as plugins;
+pub use moonkeep_runtime as runtime;
+pub use moonkeep_settings as settings;
+pub use moonkeep_settings::Source;
+pub use moonkeep_snippet as snippet;
+pub use moonkeep_store as store;
+pub use moonkeep_value as value;
+pub use moonkeep_value::Finding;

@@ -1,0 +1,3 @@
+//! The `moonkeep` binary, run as its users run it.
+
+mod acme;
