@@ -23,6 +23,7 @@
 mod address;
 mod choices;
 pub mod codes;
+mod deployment;
 pub mod live;
 pub mod objects;
 pub mod plugins;
@@ -78,6 +79,7 @@ pub fn builder() -> CatalogBuilder {
         .plugin_type::<plugins::Language>()
         .plugin_type::<plugins::Assistant>()
         .refused_plugin_type("THEME", "AI Studio reserves this type, but has no themes")
+        .role(deployment::names())
         .permission(Action::BackUp, "DataApp.AllowUserToBackUpData")
         .permission(Action::Restore, "DataApp.AllowUserToRestoreData")
         .permission(Action::InstallPlugin, "DataApp.AllowUserToImportPlugins")

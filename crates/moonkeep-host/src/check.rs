@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use moonkeep_contract::Target;
-use moonkeep_plugins::{Authority, ENTRY_FILE, Root};
+use moonkeep_plugins::{Authority, ENTRY_FILE, Environment, Root};
 use moonkeep_runtime::Limits;
 use moonkeep_value::{Finding, Location};
 use schemars::JsonSchema;
@@ -41,6 +41,13 @@ impl Checker {
     #[must_use]
     pub fn limits(mut self, limits: Limits) -> Self {
         self.loader.limits = limits;
+        self
+    }
+
+    /// Looks for the administrators' policy in `environment`, and not in this machine's own.
+    #[must_use]
+    pub fn environment(mut self, environment: Environment) -> Self {
+        self.loader.environment = environment;
         self
     }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, RwLock};
 
-use moonkeep_plugins::{Authority, Root};
+use moonkeep_plugins::{Authority, Environment, Root};
 use moonkeep_runtime::Limits;
 use moonkeep_store::Entry;
 
@@ -32,6 +32,12 @@ impl HostBuilder {
     /// Bounds each plugin's run.
     pub fn limits(mut self, limits: Limits) -> Self {
         self.loader.limits = limits;
+        self
+    }
+
+    /// Looks for the administrators' policy in `environment`, and not in this machine's own.
+    pub fn environment(mut self, environment: Environment) -> Self {
+        self.loader.environment = environment;
         self
     }
 

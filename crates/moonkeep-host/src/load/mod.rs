@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use moonkeep_contract::{Found, Id, Target};
-use moonkeep_plugins::{Folder, Manifest};
+use moonkeep_plugins::{DeploymentNames, Environment, Folder, Manifest, Policy};
 use moonkeep_runtime::{Limits, Modules, Sandbox, SandboxBuilder};
 use moonkeep_value::{Finding, Source};
 
@@ -31,6 +31,7 @@ pub(crate) struct Loader {
     pub(crate) catalog: Catalog,
     pub(crate) limits: Limits,
     pub(crate) target: Target,
+    pub(crate) environment: Environment,
 }
 
 /// What was found in one plugin folder.
@@ -50,7 +51,14 @@ pub(crate) struct Candidate {
 
 impl Loader {
     pub(crate) fn new(catalog: Catalog) -> Self {
-        Self { catalog, limits: Limits::default(), target: Target::Latest }
+        let environment = Environment::current();
+        Self { catalog, limits: Limits::default(), target: Target::Latest, environment }
+    }
+
+    /// What the machine's administrators say right now, if the catalog tells where they say it.
+    #[allow(dead_code, reason = "its callers, secrets and sync, remove this")]
+    pub(crate) fn policy(&self) -> Option<Policy> {
+        Some(Policy::read(self.catalog.role::<DeploymentNames>()?, &self.environment))
     }
 
     /// Loads the plugins on as many threads as there are cores, and keeps their order.
