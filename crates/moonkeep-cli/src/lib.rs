@@ -18,9 +18,11 @@
 
 mod args;
 mod commands;
+mod consent;
 mod context;
 mod failure;
 mod output;
+mod progress;
 mod render;
 
 use std::process::ExitCode;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use moonkeep_contract::{Contract, Marker, PluginPath};
 use moonkeep_plugins::{Authority, Root};
-use moonkeep_store::{Document, Entry, Home};
+use moonkeep_store::{Document, Entry, Home, HomePath};
 use serde_json::Value as Json;
 
 use crate::Catalog;
@@ -61,9 +61,9 @@ impl Layout {
     /// Makes the paths in a user's value relative where they lie in the home, so that it can move.
     pub(crate) fn make_relative(&self, contract: &Contract, value: &mut Json) {
         contract.replace_marked(value, |marked| {
-            let inside = Path::new(marked.text).strip_prefix(self.home.root()).ok()?;
-            let inside: PluginPath = inside.to_str()?.parse().ok()?;
-            (marked.marker == Marker::Path && inside.is_relative()).then(|| inside.as_str().into())
+            let is_local = marked.marker == Marker::Path && Path::new(marked.text).is_absolute();
+            let stored = is_local.then(|| HomePath::new(&self.home, marked.text))?;
+            serde_json::to_value(stored.ok()?).ok()
         });
     }
 }

@@ -58,7 +58,7 @@ pub use catalog::{Action, Catalog, CatalogBuilder, CatalogError, PluginType};
 pub use changes::{Cause, Change, ObjectChange, Reason, Report, SettingChange};
 pub use check::{Check, Checker};
 pub use error::Error;
-pub use host::{Edit, Host, HostBuilder, Scenario};
+pub use host::{Edit, Host, HostBuilder, Restoration, Scenario};
 pub use load::Loading;
 pub use plugin::{Plugin, PluginState};
 pub use view::{

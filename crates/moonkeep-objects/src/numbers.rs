@@ -26,6 +26,20 @@ impl Numbers {
         self.0.get(table)?.assigned.get(&id).copied()
     }
 
+    /// Takes in the numbers of a backup. Each counter becomes the higher of the two, and an object
+    /// that has a number here keeps it. Any other gets its old number back, unless that is taken.
+    pub fn adopt(&mut self, backup: &Self) {
+        for (table, theirs) in &backup.0 {
+            let ours = self.0.entry(table.clone()).or_default();
+            ours.last = ours.last.max(theirs.last);
+            let mut taken: HashSet<u64> = ours.assigned.values().copied().collect();
+            for (id, number) in theirs.assigned.iter().filter(|(_, number)| taken.insert(**number))
+            {
+                ours.assigned.entry(*id).or_insert(*number);
+            }
+        }
+    }
+
     /// Numbers the new ones among all `existing` objects, in the given order, and retires the
     /// numbers of objects that are gone.
     pub fn settle<'a>(&mut self, existing: impl IntoIterator<Item = (&'a str, Id)>) {

@@ -1,6 +1,7 @@
 //! The commands, one file for each or for a few that belong together.
 
 mod apply;
+mod backup;
 mod check;
 mod explain;
 mod info;
@@ -24,6 +25,8 @@ pub(crate) enum Command {
     Plan(plan::Plan),
     Apply(apply::Apply),
     Status(status::Status),
+    Backup(backup::Backup),
+    Restore(backup::Restore),
 
     Explain(explain::Explain),
     Get(settings::Get),
@@ -45,6 +48,8 @@ impl Command {
             Self::Plan(command) => command.run(context),
             Self::Apply(command) => command.run(context),
             Self::Status(command) => command.run(context).map(done),
+            Self::Backup(command) => command.run(context).map(done),
+            Self::Restore(command) => command.run(context).map(done),
 
             Self::Explain(command) => command.run(context).map(done),
             Self::Get(command) => command.run(context).map(done),

@@ -13,7 +13,11 @@ use crate::render::{self, Plain, style};
 /// Show each folder that is searched, each plugin's state, and its findings
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  moonkeep --home fixtures/acme status")]
-pub(crate) struct Status;
+pub(crate) struct Status {
+    /// List everything that the home may hold, and whether it belongs in a backup
+    #[arg(long)]
+    files: bool,
+}
 
 /// The state of a home.
 #[derive(Serialize, JsonSchema)]
@@ -22,6 +26,8 @@ pub(crate) struct HomeStatus {
     home: String,
     /// The folders that were searched for plugins, weakest first.
     folders: Vec<SearchedFolder>,
+    /// Everything that the home may hold. Where entries nest, the innermost decides.
+    entries: Vec<HomeEntry>,
     /// Every plugin, each with its own findings.
     plugins: Vec<Plugin>,
     /// Everything that is wrong, with plugins or with the home.
@@ -36,11 +42,22 @@ struct SearchedFolder {
     exists: bool,
 }
 
+#[derive(Serialize, JsonSchema)]
+struct HomeEntry {
+    /// Its path from the home. A folder's ends in `/`.
+    name: String,
+    /// Why backups leave it out. Null if they include it.
+    left_out: Option<&'static str>,
+}
+
 impl Status {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let host = context.host_builder()?.open()?;
         let status = HomeStatus::of(&host);
         context.emit(&status, |out| {
+            if self.files {
+                return status.write_entries(out);
+            }
             status.write_folders(out)?;
             render::findings(out, &host.home_findings())?;
             status.plugins.iter().try_for_each(|plugin| write_plugin(out, plugin))?;
@@ -57,12 +74,26 @@ impl HomeStatus {
             authority: root.authority(),
             exists: root.path().exists(),
         });
+        let entries = host.home().entries().iter().map(|entry| HomeEntry {
+            name: format!("{}{}", entry.name(), if entry.is_folder() { "/" } else { "" }),
+            left_out: entry.left_out_reason(),
+        });
         Self {
+            entries: entries.collect(),
             home: host.home().root().display().to_string(),
             folders: folders.collect(),
             plugins: host.plugins(),
             findings: host.findings(),
         }
+    }
+
+    fn write_entries(&self, out: &mut String) -> fmt::Result {
+        writeln!(out, "Home: {}\n", render::path(self.home.as_ref()))?;
+        let rows = self.entries.iter().map(|entry| {
+            let verdict = entry.left_out.map_or("yes".to_owned(), |reason| format!("no: {reason}"));
+            [entry.name.clone(), verdict]
+        });
+        render::table(out, ["ENTRY", "IN A BACKUP"], rows)
     }
 
     fn write_folders(&self, out: &mut String) -> fmt::Result {

@@ -1,5 +1,6 @@
 //! One home, kept reconciled.
 
+mod backup;
 mod builder;
 mod edit;
 mod plan;
@@ -14,6 +15,7 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 use moonkeep_plugins::Root;
 use moonkeep_store::{Home, Lock};
 
+pub use self::backup::Restoration;
 pub use self::builder::HostBuilder;
 pub use self::edit::Edit;
 pub use self::plan::Scenario;
