@@ -1,0 +1,1 @@
+//! The host functions that a tool gets as `ctx`.

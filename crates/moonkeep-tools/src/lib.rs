@@ -1,0 +1,3 @@
+//! Tool plugins: permissions, calls, and host functions that check every access.
+
+mod ctx;
