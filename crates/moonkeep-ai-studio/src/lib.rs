@@ -24,13 +24,14 @@ mod address;
 mod choices;
 pub mod codes;
 mod deployment;
+mod encryption;
 pub mod live;
 pub mod objects;
 pub mod plugins;
 pub mod settings;
 
 use moonkeep_contract::Version;
-use moonkeep_host::{Action, Catalog, CatalogBuilder};
+use moonkeep_host::{Action, Catalog, CatalogBuilder, EncryptionChoice};
 
 /// The earliest release that plugins can be judged for.
 const V26_8_1: Version = Version::new(26, 8, 1);
@@ -80,6 +81,7 @@ pub fn builder() -> CatalogBuilder {
         .plugin_type::<plugins::Assistant>()
         .refused_plugin_type("THEME", "AI Studio reserves this type, but has no themes")
         .role(deployment::names())
+        .role(EncryptionChoice::new(encryption::format))
         .permission(Action::BackUp, "DataApp.AllowUserToBackUpData")
         .permission(Action::Restore, "DataApp.AllowUserToRestoreData")
         .permission(Action::InstallPlugin, "DataApp.AllowUserToImportPlugins")

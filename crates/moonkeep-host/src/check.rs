@@ -9,6 +9,7 @@ use moonkeep_value::{Finding, Location};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::encryption::Decryption;
 use crate::load::Loader;
 use crate::pass::Survey;
 use crate::state::State;
@@ -34,7 +35,7 @@ pub struct Check {
 impl Checker {
     /// A checker for the latest release of the catalog's app, with the default limits.
     pub fn new(catalog: Catalog) -> Self {
-        Self { loader: Loader::new(catalog) }
+        Self { loader: Loader { decryption: Decryption::WherePossible, ..Loader::new(catalog) } }
     }
 
     /// Bounds each plugin's run.
@@ -48,6 +49,15 @@ impl Checker {
     #[must_use]
     pub fn environment(mut self, environment: Environment) -> Self {
         self.loader.environment = environment;
+        self
+    }
+
+    /// Makes it an error, and not a note, that encrypted values cannot be tried because this
+    /// machine lacks the organization's secret. With the secret, they are always tried.
+    #[must_use]
+    pub fn demand_decryption(mut self, is_demanded: bool) -> Self {
+        self.loader.decryption =
+            if is_demanded { Decryption::Demanded } else { Decryption::WherePossible };
         self
     }
 

@@ -18,3 +18,9 @@ pub const NO_PLUGIN: Code = Code::new("no-plugin");
 pub const INVALID_STORED_VALUE: Code = Code::new("invalid-stored-value");
 /// What a removed plugin left behind could not be cleared.
 pub const REMOVAL_FAILED: Code = Code::new("removal-failed");
+/// Encrypted values were not tried, for want of the organization's secret.
+pub const NOT_DECRYPTED: Code = Code::new("not-decrypted");
+/// An encrypted value does not open with the organization's secret.
+pub const UNDECRYPTABLE: Code = Code::new("undecryptable");
+/// A secret to be stored is blank.
+pub const BLANK_SECRET: Code = Code::new("blank-secret");

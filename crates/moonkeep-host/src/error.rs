@@ -71,6 +71,16 @@ pub enum Error {
         /// The plugin that locks it, if one does.
         locked_by: Option<Box<Origin>>,
     },
+    /// Nothing can be encrypted or decrypted.
+    #[error("this machine does not have the organization's secret")]
+    #[non_exhaustive]
+    NoOrganizationSecret {
+        /// Where it is looked for.
+        remedy: String,
+    },
+    /// The host was built without a place for the user's secrets.
+    #[error("the app has no secret store")]
+    NoSecretStore,
     /// The plugin in this folder is broken or superseded.
     #[error("the plugin in {} is not running", .0.display())]
     NotRunning(std::path::PathBuf),
@@ -98,6 +108,8 @@ impl Error {
                 Some(format!("{origin} locks that setting; {}", ask(origin)))
             }
             Self::NotPermitted { key, .. } => Some(format!("set `{key}` to true")),
+            Self::NoOrganizationSecret { remedy } => Some(remedy.clone()),
+            Self::NoSecretStore => Some("choose one with `HostBuilder::secret_store`".to_owned()),
             Self::NotRunning(_) => Some("mend what its findings say".to_owned()),
         }
     }

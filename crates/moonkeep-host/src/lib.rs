@@ -43,6 +43,7 @@ mod catalog;
 mod changes;
 mod check;
 pub mod codes;
+mod encryption;
 mod error;
 mod host;
 mod layout;
@@ -57,8 +58,9 @@ mod view;
 pub use catalog::{Action, Catalog, CatalogBuilder, CatalogError, PluginType};
 pub use changes::{Cause, Change, ObjectChange, Reason, Report, SettingChange};
 pub use check::{Check, Checker};
+pub use encryption::EncryptionChoice;
 pub use error::Error;
-pub use host::{Edit, Host, HostBuilder, Restoration, Scenario};
+pub use host::{Edit, Host, HostBuilder, Restoration, Scenario, SecretEntry, SecretState};
 pub use load::Loading;
 pub use plugin::{Plugin, PluginState};
 pub use view::{

@@ -33,6 +33,25 @@ pub trait Descriptor: Serialize + DeserializeOwned + JsonSchema + 'static {
     fn check(&mut self, rules: &mut Rules<'_>) {
         let _ = rules;
     }
+
+    /// Whether the user may have a secret of their own in `field`, where a plugin manages this
+    /// object and leaves that field empty.
+    fn user_secret(&self, field: &str) -> UserSecret {
+        let _ = field;
+        UserSecret::Forbidden
+    }
+}
+
+/// Whether the user may have a secret of their own for a plugin's object.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum UserSecret {
+    /// They may not.
+    Forbidden,
+    /// They may.
+    Allowed,
+    /// They may, and one secret serves this field in all of the plugin's objects that say so.
+    Shared,
 }
 
 /// Whether objects of a type may be imported from snippets.
@@ -53,6 +72,7 @@ pub struct ObjectType {
     import: Import,
     add_permissions: &'static [&'static str],
     revive: fn(&Json, &mut Reader<'_>) -> Option<(String, Json)>,
+    user_secret: fn(&Json, &str) -> Option<UserSecret>,
 }
 
 impl ObjectType {
@@ -72,6 +92,7 @@ impl ObjectType {
                 let object: T = reader.deserialize(data, &KeyPath::root())?;
                 Some((object.name().to_owned(), serde_json::to_value(object).ok()?))
             },
+            user_secret: |data, field| Some(T::deserialize(data).ok()?.user_secret(field)),
         })
     }
 
@@ -103,6 +124,11 @@ impl ObjectType {
     /// See [`Descriptor::ADD_PERMISSIONS`].
     pub fn add_permissions(&self) -> &'static [&'static str] {
         self.add_permissions
+    }
+
+    /// See [`Descriptor::user_secret`].
+    pub fn user_secret(&self, fields: &Json, field: &str) -> UserSecret {
+        (self.user_secret)(fields, field).unwrap_or(UserSecret::Forbidden)
     }
 
     /// Reads a plugin's list of these objects, which lies at `path`. `nil` counts as empty.

@@ -48,7 +48,7 @@ mod stored;
 mod table;
 
 pub use acceptances::{Acceptance, Acceptances, Terms};
-pub use descriptor::{Descriptor, Import, ObjectType};
+pub use descriptor::{Descriptor, Import, ObjectType, UserSecret};
 pub use live::{LiveContent, LiveType};
 pub use numbers::Numbers;
 pub use rules::{Owner, Rules};

@@ -3,7 +3,7 @@
 use moonkeep_contract::policy::{added_after, file_of, inside_plugin, removed_after};
 use moonkeep_contract::{PluginPath, Secret};
 use moonkeep_guard::ProviderFamily;
-use moonkeep_objects::{Owner, Rules};
+use moonkeep_objects::{Owner, Rules, UserSecret};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -94,6 +94,14 @@ impl Connection {
                 "`APIKey` is ignored, because the user provides this provider's key",
                 "remove it, or remove `AllowUserProvidedAPIKey` and `PromptForUserAPIKey`",
             );
+        }
+    }
+
+    pub(super) fn user_secret(&self) -> UserSecret {
+        match (self.prompt_for_user_api_key, self.allow_user_provided_api_key) {
+            (true, _) => UserSecret::Shared,
+            (_, true) => UserSecret::Allowed,
+            _ => UserSecret::Forbidden,
         }
     }
 

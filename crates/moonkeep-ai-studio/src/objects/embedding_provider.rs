@@ -1,6 +1,6 @@
 use moonkeep_contract::PluginPath;
 use moonkeep_contract::policy::{added_after, existing_file, inside_plugin};
-use moonkeep_objects::{Descriptor, Import, Rules};
+use moonkeep_objects::{Descriptor, Import, Rules, UserSecret};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -63,5 +63,9 @@ impl Descriptor for EmbeddingProvider {
                 "choose LM_STUDIO, OLLAMA, VLLM or LLMMAN",
             );
         }
+    }
+
+    fn user_secret(&self, _: &str) -> UserSecret {
+        self.connection.user_secret()
     }
 }

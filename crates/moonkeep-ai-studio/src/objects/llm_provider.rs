@@ -1,7 +1,7 @@
 use moonkeep_contract::PluginPath;
 use moonkeep_contract::policy::{added_after, existing_file, inside_plugin};
 use moonkeep_guard::CapabilityOverrides;
-use moonkeep_objects::{Descriptor, Import, Rules};
+use moonkeep_objects::{Descriptor, Import, Rules, UserSecret};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -51,5 +51,9 @@ impl Descriptor for LlmProvider {
                 "choose another, or move the entry to `TRANSCRIPTION_PROVIDERS`",
             );
         }
+    }
+
+    fn user_secret(&self, _: &str) -> UserSecret {
+        self.connection.user_secret()
     }
 }

@@ -1,5 +1,5 @@
 use moonkeep_contract::policy::added_after;
-use moonkeep_objects::{Descriptor, Import, Rules};
+use moonkeep_objects::{Descriptor, Import, Rules, UserSecret};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -41,5 +41,9 @@ impl Descriptor for TranscriptionProvider {
                 "choose OLLAMA, VLLM, WHISPER_CPP or LLMMAN",
             );
         }
+    }
+
+    fn user_secret(&self, _: &str) -> UserSecret {
+        self.connection.user_secret()
     }
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, RwLock};
 
 use moonkeep_plugins::{Authority, Environment, Root};
 use moonkeep_runtime::Limits;
-use moonkeep_store::Entry;
+use moonkeep_store::{Entry, Home, SecretStore};
 
 use super::{Host, Snapshot};
 use crate::layout::{Layout, STATE};
@@ -22,11 +22,18 @@ pub struct HostBuilder {
     home: PathBuf,
     entries: Vec<Entry>,
     roots: Vec<Root>,
+    secret_store: Option<Arc<dyn SecretStore>>,
 }
 
 impl HostBuilder {
     pub(super) fn new(catalog: Catalog, home: PathBuf) -> Self {
-        Self { loader: Loader::new(catalog), home, entries: Vec::new(), roots: Vec::new() }
+        Self {
+            loader: Loader::new(catalog),
+            home,
+            entries: Vec::new(),
+            roots: Vec::new(),
+            secret_store: None,
+        }
     }
 
     /// Bounds each plugin's run.
@@ -60,6 +67,13 @@ impl HostBuilder {
         self
     }
 
+    /// Keeps the user's secrets in the store that `open` makes for the home: `FileSecrets::new`, or
+    /// `|home| KeyringSecrets::new(home, "notes")`. Without one, the user can store no secret.
+    pub fn secret_store<S: SecretStore + 'static>(mut self, open: impl FnOnce(&Home) -> S) -> Self {
+        self.secret_store = Some(Arc::new(open(&Home::new(self.home.clone(), []))));
+        self
+    }
+
     /// Opens the home, creating it if need be, and reconciles it with its plugins.
     ///
     /// # Errors
@@ -85,11 +99,12 @@ impl HostBuilder {
     }
 
     fn assemble(self) -> Host {
-        let Self { loader, home, entries, roots } = self;
+        let Self { loader, home, entries, roots, secret_store } = self;
         let view = View::new(&loader.catalog, State::default(), None);
         Host {
             layout: Layout::new(&loader.catalog, home, entries, roots),
             loader,
+            secret_store,
             current: RwLock::new(Arc::new(Snapshot { view, outcome: Arc::default() })),
             subscribers: Mutex::default(),
         }

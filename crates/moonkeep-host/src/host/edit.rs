@@ -11,6 +11,7 @@ use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
 use super::Host;
+use super::pending_secrets::PendingSecrets;
 use super::read::require_true;
 use crate::layout::STATE;
 use crate::load::look_up;
@@ -24,6 +25,7 @@ pub struct Edit<'a> {
     host: &'a Host,
     state: State,
     warnings: Vec<Finding>,
+    pub(super) secrets: PendingSecrets,
 }
 
 impl Host {
@@ -55,7 +57,12 @@ impl Host {
         let lock = self.home().lock()?;
         let stored = STATE.load(&lock)?;
         stored.warnings.iter().for_each(|warning| log::warn!("{warning}"));
-        let mut edit = Edit { host: self, state: stored.value, warnings: stored.warnings };
+        let mut edit = Edit {
+            host: self,
+            state: stored.value,
+            warnings: stored.warnings,
+            secrets: PendingSecrets::default(),
+        };
         // Another process has seen other plugins, or the file was replaced. Only the folders can
         // tell which policy holds.
         if edit.state.plugins != self.snapshot().view.state.plugins {
@@ -64,7 +71,7 @@ impl Host {
         }
         let result = change(&mut edit)?;
         edit.state.clean_up();
-        STATE.save(&lock, &edit.state)?;
+        edit.secrets.around(self, || Ok(STATE.save(&lock, &edit.state).map(drop)?))?;
         let view = View::new(self.catalog(), edit.state, Some(&self.layout));
         self.publish(&lock, view, Arc::clone(&self.snapshot().outcome));
         Ok(result)
@@ -171,7 +178,7 @@ impl Edit<'_> {
         Ok(())
     }
 
-    /// Deletes one of the user's objects.
+    /// Deletes one of the user's objects, and its secrets.
     ///
     /// # Errors
     /// There is no such object, or a plugin manages it.
@@ -179,6 +186,7 @@ impl Edit<'_> {
         let object_type = self.host.catalog().object_type(table)?;
         self.own_object(object_type, id)?;
         self.state.user.objects.remove(object_type.table(), id);
+        self.secrets.remove_those_of(object_type, id);
         Ok(())
     }
 

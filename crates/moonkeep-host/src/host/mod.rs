@@ -3,9 +3,11 @@
 mod backup;
 mod builder;
 mod edit;
+mod pending_secrets;
 mod plan;
 mod read;
 mod reload;
+mod secrets;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -13,12 +15,13 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use moonkeep_plugins::Root;
-use moonkeep_store::{Home, Lock};
+use moonkeep_store::{Home, Lock, SecretStore};
 
 pub use self::backup::Restoration;
 pub use self::builder::HostBuilder;
 pub use self::edit::Edit;
 pub use self::plan::Scenario;
+pub use self::secrets::{SecretEntry, SecretState};
 use crate::layout::Layout;
 use crate::load::Loader;
 use crate::pass::Outcome;
@@ -32,6 +35,7 @@ use crate::{Catalog, Error, Report, changes};
 pub struct Host {
     loader: Loader,
     layout: Layout,
+    secret_store: Option<Arc<dyn SecretStore>>,
     current: RwLock<Arc<Snapshot>>,
     subscribers: Mutex<Vec<Sender<Report>>>,
 }

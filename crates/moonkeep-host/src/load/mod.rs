@@ -20,6 +20,7 @@ pub use self::loading::Loading;
 use self::locate::Sources;
 use crate::Catalog;
 use crate::catalog::Content;
+use crate::encryption::Decryption;
 use crate::state::Place;
 
 /// The module that `plugin.lua` holds.
@@ -32,6 +33,7 @@ pub(crate) struct Loader {
     pub(crate) limits: Limits,
     pub(crate) target: Target,
     pub(crate) environment: Environment,
+    pub(crate) decryption: Decryption,
 }
 
 /// What was found in one plugin folder.
@@ -52,11 +54,16 @@ pub(crate) struct Candidate {
 impl Loader {
     pub(crate) fn new(catalog: Catalog) -> Self {
         let environment = Environment::current();
-        Self { catalog, limits: Limits::default(), target: Target::Latest, environment }
+        Self {
+            catalog,
+            limits: Limits::default(),
+            target: Target::Latest,
+            environment,
+            decryption: Decryption::Never,
+        }
     }
 
     /// What the machine's administrators say right now, if the catalog tells where they say it.
-    #[allow(dead_code, reason = "its callers, secrets and sync, remove this")]
     pub(crate) fn policy(&self) -> Option<Policy> {
         Some(Policy::read(self.catalog.role::<DeploymentNames>()?, &self.environment))
     }
@@ -91,10 +98,11 @@ impl Loader {
         let source = entry.as_ref().ok().cloned();
         let sandbox = entry.and_then(|it| run(&it, &folder.path, &modules, self.limits, |it| it));
         let sources = Sources::new(&folder.path, source, modules.loaded(), secret_names);
-        let (manifest, yielded, findings) = match sandbox {
+        let (manifest, yielded, mut findings) = match sandbox {
             Ok(mut sandbox) => loading::read_plugin(self, folder, &mut sandbox),
             Err(error) => (None, None, vec![error.to_finding()]),
         };
+        findings.extend(yielded.iter().flat_map(|(_, it)| self.try_decrypting(it)));
         Candidate {
             path: folder.path.clone(),
             place: Place::of(folder),
