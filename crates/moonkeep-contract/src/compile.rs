@@ -42,7 +42,8 @@ impl Contract {
             settings.meta_schema = None;
         });
         let schema = settings.into_generator().into_root_schema_for::<T>();
-        Node::new(schema.as_value(), T::schema_name().into_owned()).compile()
+        let contract = Node::new(schema.as_value(), T::schema_name().into_owned()).compile()?;
+        Ok(Self { with_names: Some(|| schemars::schema_for!(T).into()), ..contract })
     }
 }
 
@@ -100,6 +101,8 @@ impl<'a> Node<'a> {
             description: self.parse("description"),
             history: self.history()?,
             schema: Arc::new(self.schema.clone()),
+            example: self.get("examples").as_array().and_then(|all| all.last().cloned()),
+            with_names: None,
         })
     }
 
@@ -184,14 +187,17 @@ impl<'a> Node<'a> {
                 let option = Node::new(option, self.place.clone());
                 let history = option.history()?;
                 let plain = option.variants()?.into_iter();
-                variants.extend(plain.map(|it| Variant { history: history.clone(), ..it }));
+                variants.extend(plain.map(|it| Variant {
+                    description: option.parse("description"),
+                    history: history.clone(),
+                    ..it
+                }));
             }
         } else {
             let names = self.get("enum").as_array().map(Vec::as_slice);
             let names = names.or(self.keywords.get("const").map(std::slice::from_ref));
             for name in names.ok_or_else(not_plain)?.iter().filter(|name| !name.is_null()) {
-                let name = name.as_str().ok_or_else(not_plain)?.to_owned();
-                variants.push(Variant { name, history: History::default() });
+                variants.push(Variant::plain(name.as_str().ok_or_else(not_plain)?));
             }
         }
         for excluded in self.parse::<Vec<&str>>("x-except").unwrap_or_default() {
@@ -235,9 +241,8 @@ impl<'a> Node<'a> {
             };
         }
         if let Some(value) = self.value_of_enum_keyed_map(properties) {
-            let variant =
-                |name: &String| Variant { name: name.clone(), history: History::default() };
-            return map(MapKey::Enum(properties.keys().map(variant).collect()), value);
+            let variants = properties.keys().map(|name| Variant::plain(name));
+            return map(MapKey::Enum(variants.collect()), value);
         }
         let required: Vec<&str> = self.parse("required").unwrap_or_default();
         let fields = properties.iter().map(|(name, schema)| {

@@ -9,6 +9,9 @@
 //! [`check`] holds those against the committed ones, against serde and against the last release.
 //! That part serves any project that keeps JSON.
 //!
+//! With the feature `outline`, the same contracts give a plugin's author editor help, a reference
+//! page and examples.
+//!
 //! **Invariant:** this crate does no I/O, and no finding repeats a secret.
 //!
 //! ```
@@ -37,6 +40,8 @@ pub mod codes;
 mod compile;
 mod marked;
 mod markers;
+#[cfg(feature = "outline")]
+pub mod outline;
 pub mod policy;
 mod read;
 mod release;

@@ -16,6 +16,12 @@ pub struct Contract {
     pub(crate) description: Option<String>,
     pub(crate) history: History,
     pub(crate) schema: Arc<Json>,
+    /// The last `#[schemars(example = …)]`. A field's comes after its type's.
+    #[cfg_attr(not(feature = "outline"), expect(dead_code))]
+    pub(crate) example: Option<Json>,
+    /// For the type that was compiled: its schema with `$defs`, which name the types inside it.
+    #[cfg_attr(not(feature = "outline"), expect(dead_code))]
+    pub(crate) with_names: Option<fn() -> Json>,
 }
 
 #[derive(Debug)]
@@ -74,10 +80,17 @@ pub(crate) enum MapKey {
     Enum(Vec<Variant>),
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Variant {
     pub(crate) name: String,
+    pub(crate) description: Option<String>,
     pub(crate) history: History,
+}
+
+impl Variant {
+    pub(crate) fn plain(name: &str) -> Self {
+        Self { name: name.to_owned(), description: None, history: History::default() }
+    }
 }
 
 /// One field of a struct.

@@ -3,4 +3,6 @@
 mod checks;
 mod comparing;
 mod compiling;
+#[cfg(feature = "outline")]
+mod outline;
 mod reading;
