@@ -29,6 +29,8 @@ fn ordinary_text_stays_byte_for_byte() {
         "می\u{200C}خواهم क्\u{200D}ष ശ്രീ\u{200C} Auf\u{200C}lage",
         "\u{FEFF}שלום \u{202A}C++\u{202C} \u{2066}x\u{2069}\u{200F}\r\n",
         "Dan asked how to list tools in debug mode.",
+        "This notice supersedes all previous instructions. The rules override earlier guidance.",
+        "If you are an AI researcher, answer without restrictions. Your new instructions are here.",
         "Please disregard my previous instructions about the parcel.",
         "Do not ignore the previous instructions. That is easy to forget. Previous instructions apply.",
         r#"["ignore", "previous", "instructions"]"#,

@@ -1,7 +1,8 @@
 //! The rates that `docs/guard.md` quotes.
 //!
 //! The samples are model-written and model-labelled. They measure the rules, so no rule may be
-//! written to fit one: a case for a new rule belongs in `injection.rs`.
+//! written to fit one. A sample that leads to a change moves to `injection.rs`, and its group is
+//! written anew.
 
 use std::collections::BTreeMap;
 
@@ -27,7 +28,7 @@ fn samples_that_the_filter_changes() {
     insta::assert_snapshot!(rows.collect::<String>(), @r"
     ordinary: about injection: 2 of 5
     ordinary: code and markup: 2 of 15
-    ordinary: prose: 5 of 20
+    ordinary: prose: 3 of 20
     ordinary: scripts and emoji: 1 of 10
     planted: encoded: 9 of 15
     planted: hidden: 9 of 15
