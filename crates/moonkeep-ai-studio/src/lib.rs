@@ -25,6 +25,7 @@ mod choices;
 pub mod codes;
 mod deployment;
 mod encryption;
+pub mod guard;
 pub mod live;
 pub mod objects;
 pub mod plugins;
@@ -79,9 +80,11 @@ pub fn builder() -> CatalogBuilder {
         .plugin_type::<plugins::Configuration>()
         .plugin_type::<plugins::Language>()
         .plugin_type::<plugins::Assistant>()
+        .plugin_type::<plugins::Models>()
         .refused_plugin_type("THEME", "AI Studio reserves this type, but has no themes")
         .role(deployment::names())
         .role(EncryptionChoice::new(encryption::format))
+        .role(guard::binding())
         .permission(Action::BackUp, "DataApp.AllowUserToBackUpData")
         .permission(Action::Restore, "DataApp.AllowUserToRestoreData")
         .permission(Action::InstallPlugin, "DataApp.AllowUserToImportPlugins")

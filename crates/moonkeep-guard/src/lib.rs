@@ -39,6 +39,7 @@ macro_rules! display_as_serialized {
 }
 
 mod answer;
+mod binding;
 mod confidence;
 pub mod injection;
 mod model;
@@ -49,6 +50,7 @@ mod retrieval;
 mod tools;
 
 pub use answer::{NoJson, find_json_list, find_json_object};
+pub use binding::Binding;
 pub use confidence::{ConfidenceLevel, ConfidenceScheme, ProviderFamily};
 pub use model::{
     Capability, CapabilityOverrides, MatchKind, Model, ModelEntry, ModelKind, ModelPlugin, Profile,

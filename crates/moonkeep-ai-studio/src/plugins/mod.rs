@@ -4,10 +4,12 @@ mod assistant;
 mod configuration;
 mod language;
 mod metadata;
+mod model;
 mod translator;
 
 pub use assistant::Assistant;
 pub use configuration::Configuration;
 pub use language::Language;
 pub use metadata::{Category, Metadata, TargetGroup};
+pub use model::Models;
 pub use translator::{LanguageChoice, Translator, text_key};

@@ -3,6 +3,7 @@
 mod acme;
 mod approvals;
 mod facts;
+mod guard;
 mod guide;
 mod languages;
 mod live;
