@@ -1,0 +1,277 @@
+//! Random histories of real plugin folders, held against a [`Model`].
+
+mod model;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write as _;
+
+use moonkeep_contract::Id;
+use moonkeep_host::{Host, PluginState};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::json;
+
+use self::model::{Claim, Damage, Entry, File, KEYS, Model, Slot};
+use crate::support::{Note, Prefs, Scratch, configuration, id};
+
+const LOCATIONS: [&str; 3] = ["plugins", "plugins/.config", "plugins/.config-tests"];
+/// In order if letter case is ignored, and only then.
+const FOLDERS: [&str; 3] = ["a", "B", "c"];
+
+/// A change to the folders. The numbers pick among the plugins that exist.
+#[derive(Debug, Clone)]
+enum Deed {
+    Deploy(Slot, File),
+    Edit(usize, File),
+    Break(usize, Damage),
+    Mend(usize),
+    Rename(usize, Slot),
+    Duplicate(usize, Slot),
+    Remove(usize),
+}
+
+#[derive(Debug, Clone)]
+enum Step {
+    Reload(Vec<Deed>),
+    Restart(Vec<Deed>),
+    Choose(usize, Option<u8>),
+    ChooseTags(BTreeSet<u8>),
+}
+
+fn entry<T: Strategy<Value: Clone>>(value: T) -> impl Strategy<Value = Entry<T::Value>> {
+    (0..6, value).prop_map(|(kind, value)| match kind {
+        0 | 1 => Entry::Absent,
+        2 => Entry::Invalid,
+        _ => Entry::Valid(value),
+    })
+}
+
+fn file() -> impl Strategy<Value = File> {
+    let claim =
+        || entry((1..9_u8, any::<bool>()).prop_map(|(value, editable)| Claim { value, editable }));
+    let objects = [entry(1..9_u8), entry(1..9), entry(1..9)];
+    (1..5_u8, 0..2_u8, [claim(), claim()], entry(1..5_u8), objects, prop::bool::weighted(0.15))
+        .prop_map(|(id, priority, settings, tag, objects, has_object_without_id)| File {
+            id,
+            priority,
+            settings,
+            tag,
+            objects,
+            has_object_without_id,
+            damage: None,
+        })
+}
+
+fn step() -> impl Strategy<Value = Step> {
+    let (slot, which) = (|| (0..3_u8, 0..3_u8), || 0..9_usize);
+    let damage = prop::sample::select(&[Damage::SyntaxError, Damage::Garbage][..]);
+    let deed = prop_oneof![
+        3 => (slot(), file()).prop_map(|(slot, file)| Deed::Deploy(slot, file)),
+        3 => (which(), file()).prop_map(|(which, file)| Deed::Edit(which, file)),
+        2 => (which(), damage).prop_map(|(which, damage)| Deed::Break(which, damage)),
+        1 => which().prop_map(Deed::Mend),
+        2 => (which(), slot()).prop_map(|(which, slot)| Deed::Rename(which, slot)),
+        1 => (which(), slot()).prop_map(|(which, slot)| Deed::Duplicate(which, slot)),
+        2 => which().prop_map(Deed::Remove),
+    ];
+    let deeds = prop::collection::vec(deed, 1..4);
+    prop_oneof![
+        4 => deeds.clone().prop_map(Step::Reload),
+        2 => deeds.prop_map(Step::Restart),
+        3 => (0..2_usize, prop::option::weighted(0.75, 10..19_u8)).prop_map(|(key, value)| Step::Choose(key, value)),
+        1 => prop::collection::btree_set(1..5_u8, 0..3).prop_map(Step::ChooseTags),
+    ]
+}
+
+fn perform(files: &mut BTreeMap<Slot, File>, deed: Deed) -> Option<File> {
+    let slots: Vec<Slot> = files.keys().copied().collect();
+    let pick = |which: usize| slots.get(which.checked_rem(slots.len())?).copied();
+    let (slot, file) = match deed {
+        Deed::Deploy(slot, file) => (slot, file),
+        Deed::Edit(n, file) => (pick(n)?, File { id: files[&pick(n)?].id, ..file }),
+        Deed::Break(n, damage) => {
+            (pick(n)?, File { damage: Some(damage), ..files[&pick(n)?].clone() })
+        }
+        Deed::Mend(n) => (pick(n)?, File { damage: None, ..files[&pick(n)?].clone() }),
+        Deed::Rename(n, to) => (to, files.remove(&pick(n)?)?),
+        Deed::Duplicate(n, to) => (to, files[&pick(n)?].clone()),
+        Deed::Remove(n) => return files.remove(&pick(n)?),
+    };
+    files.insert(slot, file)
+}
+
+fn source(file: &File, object_ids: [Id; 3]) -> String {
+    let mut body = format!("PRIORITY = {}\nCONFIG.NOTES = {{}}\n", file.priority);
+    let mut line = |text: String| writeln!(body, "{text}").unwrap();
+    for (key, entry) in KEYS.into_iter().zip(file.settings) {
+        match entry {
+            Entry::Valid(Claim { value, editable }) => {
+                line(format!("S['{key}'], S['{key}.AllowUserOverride'] = {value}, {editable}"));
+            }
+            Entry::Invalid => line(format!("S['{key}'] = 'wide'")),
+            Entry::Absent => {}
+        }
+    }
+    match file.tag {
+        Entry::Valid(tag) => line(format!("S['Prefs.Tags'] = {{ {tag} }}")),
+        Entry::Invalid => line("S['Prefs.Tags'] = { 9, 'ten' }".to_owned()),
+        Entry::Absent => {}
+    }
+    for (id, entry) in object_ids.into_iter().zip(file.objects) {
+        match entry {
+            Entry::Valid(n) => {
+                line(format!("table.insert(CONFIG.NOTES, {{ Id = '{id}', Name = 'v{n}' }})"))
+            }
+            Entry::Invalid => line(format!("table.insert(CONFIG.NOTES, {{ Id = '{id}' }})")),
+            Entry::Absent => {}
+        }
+    }
+    if file.has_object_without_id {
+        line("table.insert(CONFIG.NOTES, { Id = 'none', Name = 'lost' })".to_owned());
+    }
+    match file.damage {
+        None => configuration(file.id, &body),
+        Some(Damage::SyntaxError) => configuration(file.id, &body) + "CONFIG[",
+        Some(Damage::Garbage) => "<html>".to_owned(),
+    }
+}
+
+/// A real home beside the model.
+struct World {
+    model: Model,
+    home: Scratch,
+    host: Host,
+    object_ids: [Id; 3],
+    /// Who has had each running number.
+    numbered: BTreeMap<u64, Id>,
+}
+
+impl World {
+    fn new() -> Self {
+        let home = Scratch::new();
+        let host = home.open();
+        let own = host.edit(|edit| edit.add_object("NOTES", json!({"Name": "own"}))).unwrap();
+        Self {
+            model: Model::default(),
+            home,
+            host,
+            object_ids: [own, id(101), id(102)],
+            numbered: BTreeMap::new(),
+        }
+    }
+
+    fn lay_out<'a>(&self, home: &Scratch, files: impl Iterator<Item = (&'a Slot, &'a File)>) {
+        if home.path("plugins").exists() {
+            home.remove("plugins");
+        }
+        for (&(location, folder), file) in files {
+            let (location, folder) =
+                (LOCATIONS[usize::from(location)], FOLDERS[usize::from(folder)]);
+            home.write(&format!("{location}/{folder}/plugin.lua"), &source(file, self.object_ids));
+        }
+    }
+
+    fn pass(&mut self, deeds: Vec<Deed>, restart: bool) {
+        for deed in deeds {
+            perform(&mut self.model.files, deed);
+        }
+        self.model.pass();
+        self.lay_out(&self.home, self.model.files.iter());
+        let twin = Scratch::new();
+        twin.write("settings.json", &self.home.stored());
+        self.lay_out(&twin, self.model.files.iter().rev());
+
+        if restart {
+            self.host = self.home.open();
+        } else {
+            self.host.reload().unwrap();
+        }
+        let stored = self.home.stored();
+        twin.open();
+        assert_eq!(twin.stored(), stored, "the order of the folders matters");
+        assert_eq!(self.host.reload().unwrap().changes, [], "a second pass reports changes");
+        assert_eq!(self.home.stored(), stored, "a second pass changes the stored state");
+    }
+
+    fn take(&mut self, step: Step) {
+        match step {
+            Step::Reload(deeds) => self.pass(deeds, false),
+            Step::Restart(deeds) => self.pass(deeds, true),
+            Step::Choose(key, value) => {
+                let answer = match value {
+                    Some(value) => self.host.set(KEYS[key], value),
+                    None => self.host.reset(KEYS[key]),
+                };
+                assert_eq!(answer.is_ok(), self.model.choose(key, value), "{answer:?}");
+            }
+            Step::ChooseTags(tags) => {
+                self.host.set("Prefs.Tags", &tags).unwrap();
+                self.model.choose_tags(&tags);
+            }
+        }
+        self.compare();
+    }
+
+    fn compare(&mut self) {
+        let plugins = self.host.plugins();
+        let local = plugins
+            .iter()
+            .filter(|it| !it.authority.is_organization() && it.state != PluginState::Superseded);
+        let local: Vec<Id> = local.filter_map(|plugin| plugin.id).collect();
+        for (position, key) in KEYS.into_iter().enumerate() {
+            let (value, source, plugin) = self.model.setting(position);
+            let state = self.host.get(key).unwrap();
+            assert_eq!(
+                (state.value, state.source, state.origin.plugin),
+                (value.into(), source, plugin.map(id))
+            );
+            let local_wins = state.origin.plugin.is_some_and(|winner| local.contains(&winner));
+            assert!(
+                !(local_wins && self.model.organization_claims(position)),
+                "a local plugin wins"
+            );
+        }
+        assert_eq!(self.host.settings::<Prefs>().tags, self.model.tags());
+
+        let objects = self.host.objects::<Note>();
+        for (position, object_id) in self.object_ids.into_iter().enumerate() {
+            let managed =
+                self.model.managed_object(position).map(|(n, by)| (format!("v{n}"), Some(id(by))));
+            let expected = managed.or((position == 0).then(|| ("own".to_owned(), None)));
+            let found = objects.iter().find(|object| object.id == object_id);
+            assert_eq!(found.map(|it| (it.name.clone(), it.origin.plugin)), expected);
+        }
+        for object in &objects {
+            assert_eq!(
+                *self.numbered.entry(object.num).or_insert(object.id),
+                object.id,
+                "a number is reused"
+            );
+        }
+        assert_eq!((objects[0].num, objects[0].id), (1, self.object_ids[0]));
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(2),
+        cases: 40,
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn the_host_follows_the_model(steps in prop::collection::vec(step(), 8..20)) {
+        let mut world = World::new();
+        steps.into_iter().for_each(|step| world.take(step));
+
+        world.model.files.clear();
+        world.take(Step::Restart(Vec::new()));
+        let prefs = world.host.settings::<Prefs>();
+        prop_assert_eq!([prefs.width, prefs.height], world.model.own_values.map(Option::unwrap_or_default));
+        prop_assert_eq!(prefs.tags, world.model.own_tags);
+        prop_assert_eq!(world.host.objects::<Note>().len(), 1);
+        let stored: serde_json::Value = serde_json::from_str(&world.home.stored()).unwrap();
+        prop_assert_eq!(&stored["plugins"], &json!([]));
+    }
+}

@@ -1,0 +1,7 @@
+//! The host, as an app uses it.
+
+mod catalog;
+mod editing;
+mod histories;
+mod passes;
+mod support;
