@@ -22,6 +22,7 @@ mod consent;
 mod context;
 mod failure;
 mod output;
+mod outputs;
 mod progress;
 mod render;
 

@@ -7,16 +7,17 @@ use std::fmt;
 use std::io::{self, Write as _};
 
 use anyhow::{Context as _, Result};
+use moonkeep_contract::Listed;
 use moonkeep_value::Finding;
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::context::Context;
+use crate::outputs::Outputs;
 use crate::render::{self, Plain, style};
 
 impl Context {
     /// Prints a command's result: as JSON if that is wanted, and else as `text` writes it.
-    pub(crate) fn emit<T: Serialize + JsonSchema>(
+    pub(crate) fn emit<T: Serialize + Listed<Outputs>>(
         &self,
         result: &T,
         text: impl FnOnce(&mut String) -> fmt::Result,

@@ -9,7 +9,7 @@ mod object;
 mod plan;
 mod plugin;
 mod settings;
-mod status;
+pub(crate) mod status;
 
 use std::process::ExitCode;
 

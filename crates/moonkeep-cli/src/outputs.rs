@@ -1,0 +1,48 @@
+//! Every document that `--json` prints. [`Context::emit`](crate::context::Context::emit) takes no
+//! other type.
+//!
+//! After a change here, run `cargo xtask generate`, and have `tests/tests/it/outputs.rs` print it.
+
+use moonkeep_host as host;
+
+use crate::commands;
+
+moonkeep_contract::roots! {
+    /// The names are public: scripts find their schema by them.
+    pub(crate) enum Outputs {
+        /// What any command prints in place of its result when it is refused or fails.
+        printed "output/failure" => crate::failure::Failure,
+
+        /// What `check` prints.
+        printed "output/check" => host::Check,
+        /// What `apply` and `plan` print.
+        printed "output/report" => host::Report,
+        /// What `status` prints.
+        printed "output/status" => commands::status::HomeStatus,
+
+        /// What `backup` prints.
+        printed "output/backup" => moonkeep_store::Backup,
+        /// What `restore` prints.
+        printed "output/restore" => host::Restoration,
+
+        /// What `explain` prints.
+        printed "output/explain" => host::Explanation,
+        /// What `get KEY`, `set` and `reset` print.
+        printed "output/setting" => host::SettingState,
+        /// What `get` prints without a key.
+        printed "output/settings" => Vec<host::SettingState>,
+
+        /// What `object add`, `object edit` and `object remove` print.
+        printed "output/object" => host::Object,
+        /// What `object list` prints.
+        printed "output/objects" => Vec<host::Object>,
+
+        /// What `info accept` prints.
+        printed "output/info" => host::Info,
+        /// What `info list` prints.
+        printed "output/infos" => Vec<host::Info>,
+
+        /// What `plugin list` prints.
+        printed "output/plugins" => Vec<host::Plugin>,
+    }
+}
