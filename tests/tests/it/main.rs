@@ -1,3 +1,6 @@
 //! The `moonkeep` binary, run as its users run it.
 
 mod acme;
+mod bad_input;
+mod home;
+mod policy;
