@@ -1,5 +1,8 @@
 //! Judging plugins that are in no home.
 
+mod each;
+mod live;
+
 use std::path::Path;
 
 use moonkeep_contract::Target;
@@ -13,10 +16,11 @@ use crate::encryption::Decryption;
 use crate::load::Loader;
 use crate::pass::Survey;
 use crate::state::State;
-use crate::{Catalog, Plugin, Report, changes, codes};
+use crate::{Catalog, Plugin, Report, changes, codes, lint};
 
 /// Judges plugin folders, or trees of them, together and as if they were deployed. It writes
-/// nothing, and judges exactly as a [`Host`](crate::Host) does.
+/// nothing, and judges exactly as a [`Host`](crate::Host) does, but adds the catalog's
+/// [`Lints`](crate::Lints).
 #[derive(Debug, Clone)]
 pub struct Checker {
     loader: Loader,
@@ -35,7 +39,8 @@ pub struct Check {
 impl Checker {
     /// A checker for the latest release of the catalog's app, with the default limits.
     pub fn new(catalog: Catalog) -> Self {
-        Self { loader: Loader { decryption: Decryption::WherePossible, ..Loader::new(catalog) } }
+        let decryption = Decryption::WherePossible;
+        Self { loader: Loader { decryption, keeps_globals: true, ..Loader::new(catalog) } }
     }
 
     /// Bounds each plugin's run.
@@ -70,21 +75,29 @@ impl Checker {
 
     /// Judges the plugins at and below `paths`.
     pub fn check(&self, paths: &[impl AsRef<Path>]) -> Check {
-        let survey = survey_paths(&self.loader, paths);
-        let (view, outcome) =
-            survey.reconcile(&self.loader.catalog, State::default(), None, |_, _| ());
-        Check { findings: outcome.all_findings(&view), plugins: outcome.plugins }
+        self.judge(&survey_paths(&self.loader, paths))
     }
 
     /// What changes for a user who has the plugins of `from`, has chosen nothing, and gets those of
-    /// `to` instead. The findings are those of `to`, and those about the paths of `from`.
+    /// `to` instead. The findings are those of `to`, those about the paths of `from`, and a note
+    /// for each entry of live content that differs.
     pub fn compare(&self, from: &[impl AsRef<Path>], to: &[impl AsRef<Path>]) -> Report {
         let catalog = &self.loader.catalog;
         let pass = |survey: Survey, state| survey.reconcile(catalog, state, None, |_, _| ());
         let (old, before) = pass(survey_paths(&self.loader, from), State::default());
-        let (new, after) = pass(survey_paths(&self.loader, to), old.state.clone());
-        let findings = before.findings.into_iter().chain(after.all_findings(&new)).collect();
-        Report { changes: changes::between(catalog, &old, &new), findings }
+        let (new, mut after) = pass(survey_paths(&self.loader, to), old.state.clone());
+        let mut changes = changes::between(catalog, &old, &new);
+        lint::advise(&self.loader, &new, &mut after, &mut changes);
+        let of_live_content = live::differences(catalog, &before, &after);
+        let findings = before.findings.into_iter().chain(after.all_findings(&new));
+        Report { changes, findings: findings.chain(of_live_content).collect() }
+    }
+
+    fn judge(&self, survey: &Survey) -> Check {
+        let (view, mut outcome) =
+            survey.reconcile(&self.loader.catalog, State::default(), None, |_, _| ());
+        lint::advise(&self.loader, &view, &mut outcome, &mut []);
+        Check { findings: outcome.all_findings(&view), plugins: outcome.plugins }
     }
 }
 

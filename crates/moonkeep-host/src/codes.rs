@@ -14,6 +14,8 @@ pub const OVERRULED: Code = Code::new("overruled");
 pub const DANGLING_REFERENCE: Code = Code::new("dangling-reference");
 /// A path to be judged holds no plugin.
 pub const NO_PLUGIN: Code = Code::new("no-plugin");
+/// Live content comes, goes or changes.
+pub const LIVE_CONTENT: Code = Code::new("live-content");
 /// A stored value or object is not valid in this build.
 pub const INVALID_STORED_VALUE: Code = Code::new("invalid-stored-value");
 /// What a removed plugin left behind could not be cleared.

@@ -47,6 +47,7 @@ mod encryption;
 mod error;
 mod host;
 mod layout;
+mod lint;
 mod load;
 mod pass;
 mod plugin;
@@ -61,6 +62,7 @@ pub use check::{Check, Checker};
 pub use encryption::EncryptionChoice;
 pub use error::Error;
 pub use host::{Edit, Host, HostBuilder, Restoration, Scenario, SecretEntry, SecretState};
+pub use lint::{Lineup, Lints, Subject, TableEntry};
 pub use load::Loading;
 pub use plugin::{Plugin, PluginState};
 pub use view::{

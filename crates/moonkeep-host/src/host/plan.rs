@@ -15,7 +15,7 @@ use crate::load::{Candidate, Loader};
 use crate::pass::Survey;
 use crate::state::{Place, State};
 use crate::view::View;
-use crate::{Error, Report, changes};
+use crate::{Error, Report, changes, lint};
 
 /// How the plugins of a [`plan`](Host::plan) differ from those in the home. The default is: not.
 #[derive(Debug, Clone, Default)]
@@ -46,13 +46,14 @@ impl Scenario {
 }
 
 impl Host {
-    /// What a [`reload`](Self::reload) would report in `scenario`. Nothing is written.
+    /// What a [`reload`](Self::reload) would report in `scenario`, with the advice of the catalog's
+    /// [`Lints`](crate::Lints). Nothing is written.
     ///
     /// # Errors
     /// The stored state cannot be read, or the scenario does without a plugin that is not there.
     pub fn plan(&self, scenario: &Scenario) -> Result<Report, Error> {
         let (catalog, layout) = (self.catalog(), Some(&self.layout));
-        let loader = Loader { target: scenario.target, ..self.loader.clone() };
+        let loader = Loader { target: scenario.target, keeps_globals: true, ..self.loader.clone() };
         let stored = STATE.peek(self.home())?;
         let mut state = stored.value.clone();
         let mut survey = Survey::of(&loader, self.roots());
@@ -75,11 +76,10 @@ impl Host {
         survey.findings.splice(..0, stored.warnings.into_iter().chain(added.findings));
 
         let old = View::new(catalog, stored.value, layout);
-        let (new, outcome) = survey.reconcile(catalog, state, layout, |_, _| ());
-        Ok(Report {
-            changes: changes::between(catalog, &old, &new),
-            findings: outcome.all_findings(&new),
-        })
+        let (new, mut outcome) = survey.reconcile(catalog, state, layout, |_, _| ());
+        let mut changes = changes::between(catalog, &old, &new);
+        lint::advise(&loader, &new, &mut outcome, &mut changes);
+        Ok(Report { changes, findings: outcome.all_findings(&new) })
     }
 }
 

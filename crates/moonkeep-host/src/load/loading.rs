@@ -22,6 +22,7 @@ pub struct Loading<'a> {
     findings: Vec<Finding>,
     /// The globals that were looked for, and whether each is set.
     wanted: BTreeMap<String, bool>,
+    kept: &'a mut BTreeMap<String, Value>,
     is_broken: bool,
 }
 
@@ -30,6 +31,7 @@ pub(super) fn read_plugin(
     loader: &Loader,
     folder: &Folder,
     sandbox: &mut Sandbox,
+    kept: &mut BTreeMap<String, Value>,
 ) -> (Option<Manifest>, Option<(Content, Contribution)>, Vec<Finding>) {
     let mut loading = Loading {
         manifest: None,
@@ -38,6 +40,7 @@ pub(super) fn read_plugin(
         sandbox,
         findings: Vec::new(),
         wanted: BTreeMap::new(),
+        kept,
         is_broken: false,
     };
     let globals = loading.globals_of(Manifest::contract());
@@ -78,6 +81,9 @@ impl<'a> Loading<'a> {
     pub fn global(&mut self, name: &str) -> Value {
         let value = self.sandbox.global(name);
         self.wanted.insert(name.to_owned(), !matches!(value, Ok(Value::Nil)));
+        if let (Ok(value), true) = (&value, self.loader.keeps_globals) {
+            self.kept.insert(name.to_owned(), value.clone());
+        }
         value.unwrap_or_else(|error| {
             self.refuse(error.to_finding().at(name.into()));
             Value::Nil

@@ -40,6 +40,10 @@ impl Sources {
         }
     }
 
+    pub(super) fn files(&self) -> impl Iterator<Item = &Source> {
+        self.entry.iter().chain(&self.modules)
+    }
+
     pub(super) fn literal_id(&self) -> Option<Id> {
         moonkeep_snippet::literal_string(self.entry.as_ref()?, "ID")?.parse().ok()
     }
@@ -76,7 +80,7 @@ impl Sources {
         let index = usize::try_from(location.line?).ok()?.checked_sub(1)?;
         let lines = self.lines.get_or_init(|| {
             let lines = |it: &Source| (it.name().to_owned(), it.lines().map(Box::from).collect());
-            self.entry.iter().chain(&self.modules).map(lines).collect()
+            self.files().map(lines).collect()
         });
         Some(lines.get(&location.file)?.get(index)?)
     }

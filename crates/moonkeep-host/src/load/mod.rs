@@ -5,6 +5,7 @@ mod configuration;
 mod loading;
 mod locate;
 
+use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,7 +14,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use moonkeep_contract::{Found, Id, Target};
 use moonkeep_plugins::{DeploymentNames, Environment, Folder, Manifest, Policy};
 use moonkeep_runtime::{Limits, Modules, Sandbox, SandboxBuilder};
-use moonkeep_value::{Finding, Source};
+use moonkeep_value::{Finding, Source, Value};
 
 pub(crate) use self::configuration::{Contribution, SETTINGS};
 pub use self::loading::Loading;
@@ -32,6 +33,8 @@ pub(crate) struct Loader {
     pub(crate) catalog: Catalog,
     pub(crate) limits: Limits,
     pub(crate) target: Target,
+    /// Whether lints will look at the globals. A language's texts are too big to keep for nothing.
+    pub(crate) keeps_globals: bool,
     pub(crate) environment: Environment,
     pub(crate) decryption: Decryption,
 }
@@ -46,6 +49,8 @@ pub(crate) struct Candidate {
     /// Absent if the plugin is broken.
     pub(crate) yielded: Option<(Content, Contribution)>,
     pub(crate) findings: Vec<Finding>,
+    /// Those that loading read, if the loader keeps them.
+    pub(crate) globals: BTreeMap<String, Value>,
     sources: Sources,
     modules: Modules,
     limits: Limits,
@@ -58,6 +63,7 @@ impl Loader {
             catalog,
             limits: Limits::default(),
             target: Target::Latest,
+            keeps_globals: false,
             environment,
             decryption: Decryption::Never,
         }
@@ -98,8 +104,9 @@ impl Loader {
         let source = entry.as_ref().ok().cloned();
         let sandbox = entry.and_then(|it| run(&it, &folder.path, &modules, self.limits, |it| it));
         let sources = Sources::new(&folder.path, source, modules.loaded(), secret_names);
+        let mut globals = BTreeMap::new();
         let (manifest, yielded, mut findings) = match sandbox {
-            Ok(mut sandbox) => loading::read_plugin(self, folder, &mut sandbox),
+            Ok(mut sandbox) => loading::read_plugin(self, folder, &mut sandbox, &mut globals),
             Err(error) => (None, None, vec![error.to_finding()]),
         };
         findings.extend(yielded.iter().flat_map(|(_, it)| self.try_decrypting(it)));
@@ -110,6 +117,7 @@ impl Loader {
             manifest,
             yielded,
             findings: findings.into_iter().map(|finding| sources.locate(finding)).collect(),
+            globals,
             sources,
             modules,
             limits: self.limits,
@@ -121,6 +129,11 @@ impl Candidate {
     /// What a plugin that is not broken says.
     pub(crate) fn loaded(&self) -> Option<(&Manifest, &Contribution)> {
         Some((self.manifest.as_ref()?, &self.yielded.as_ref()?.1))
+    }
+
+    /// Its `plugin.lua` and the modules that it loaded.
+    pub(crate) fn source_files(&self) -> Vec<Source> {
+        self.sources.files().cloned().collect()
     }
 
     /// Gives a finding about this plugin its file, line and excerpt.

@@ -1,0 +1,91 @@
+//! One plugin, as a lint sees it.
+
+use moonkeep_contract::{Contract, Id};
+use moonkeep_settings::{Claim, Setting};
+use moonkeep_value::{KeyPath, Source, Value};
+use serde_json::Value as Json;
+
+use crate::load::{Candidate, Contribution};
+use crate::state::Record;
+use crate::{Catalog, Plugin, PluginState};
+
+/// A plugin that is being judged.
+pub struct Subject<'a> {
+    pub(super) catalog: &'a Catalog,
+    pub(super) plugin: &'a Plugin,
+    /// Among the plugins of the pass.
+    pub(super) position: usize,
+    pub(super) candidate: &'a Candidate,
+    /// What is in force of it after the pass.
+    pub(super) record: Option<&'a Record>,
+}
+
+/// A valid entry of one of a plugin's tables: an object, or live content.
+#[non_exhaustive]
+pub struct TableEntry<'a> {
+    /// The table.
+    pub table: &'static str,
+    /// What the table's entries consist of.
+    pub contract: &'a Contract,
+    /// The entry's `Id`.
+    pub id: Id,
+    /// Its fields, as they are stored.
+    pub fields: &'a Json,
+    /// Where the plugin writes it.
+    pub path: &'a KeyPath,
+}
+
+impl<'a> Subject<'a> {
+    /// The plugin, with the findings that it has without the lints.
+    pub fn plugin(&self) -> &'a Plugin {
+        self.plugin
+    }
+
+    /// Its `plugin.lua` and the modules that it loaded, named from its folder.
+    pub fn sources(&self) -> Vec<Source> {
+        self.candidate.source_files()
+    }
+
+    /// A global exactly as the plugin left it. Nil unless loading reads that global.
+    pub fn global(&self, name: &str) -> &'a Value {
+        self.candidate.globals.get(name).unwrap_or(&Value::Nil)
+    }
+
+    /// Its valid claims on settings, each with the place where it writes the value.
+    pub fn claims(&self) -> impl Iterator<Item = (&'a Setting, &'a Claim, &'a KeyPath)> + use<'a> {
+        let settings = self.catalog.settings();
+        self.contribution().into_iter().flat_map(move |contribution| {
+            let reading = &contribution.settings;
+            (reading.claims().iter())
+                .filter_map(|(key, claim)| Some((settings.get(key)?, claim, reading.path_of(key)?)))
+        })
+    }
+
+    /// Its valid objects, then its valid live content.
+    pub fn entries(&self) -> impl Iterator<Item = TableEntry<'a>> + use<'a> {
+        let objects = self.catalog.object_types().iter().map(|it| (it.table(), it.contract()));
+        let live = self.catalog.live_types().iter().map(|it| (it.table(), it.contract()));
+        let readings =
+            self.contribution().into_iter().flat_map(|it| it.objects.iter().chain(&it.live));
+        objects.chain(live).zip(readings).flat_map(|((table, contract), reading)| {
+            reading.entries().iter().map(move |(entry, path)| TableEntry {
+                table,
+                contract,
+                id: entry.id,
+                fields: &entry.fields,
+                path,
+            })
+        })
+    }
+
+    /// The last good claim that stays in force, because the plugin has no valid one now.
+    pub fn kept_claim(&self, setting: &Setting) -> Option<&'a Claim> {
+        let current = self.contribution().and_then(|it| it.settings.claims().get(setting));
+        self.record?.settings.get(setting).filter(|_| current.is_none())
+    }
+
+    fn contribution(&self) -> Option<&'a Contribution> {
+        let (_, contribution) = self.candidate.loaded()?;
+        (self.plugin.state == PluginState::Active).then_some(contribution)
+    }
+}
