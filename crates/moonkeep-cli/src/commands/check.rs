@@ -10,21 +10,40 @@ use crate::render;
 
 /// Judge plugins together, as if they were deployed, and write nothing
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  moonkeep check base departments/research --strict")]
+#[command(after_help = "Examples:\n  moonkeep check base departments/research\n  \
+                        moonkeep check base --each departments/* --strict --format github")]
 pub(crate) struct Check {
     /// Plugin folders, or trees of them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Judge each of these alone beside the PATHs, as the devices that get it would
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    each: Vec<PathBuf>,
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
+    /// How to show the findings
+    #[arg(long, value_enum, default_value_t, conflicts_with = "json")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    /// With excerpts, for a terminal
+    #[default]
+    Text,
+    /// As annotations, for GitHub Actions
+    Github,
 }
 
 impl Check {
     pub(super) fn run(self, context: &Context) -> Result<ExitCode> {
-        let check = context.checker().check(&self.paths);
+        let check = context.checker().check_each(&self.paths, &self.each);
         context.emit(&check, |out| {
-            render::findings(out, &check.findings)?;
+            match self.format {
+                Format::Text => render::findings(out, &check.findings)?,
+                Format::Github => render::github::annotations(out, &check.findings)?,
+            }
             let (plugins, target) =
                 (render::count(check.plugins.len(), "plugin"), context.target());
             writeln!(

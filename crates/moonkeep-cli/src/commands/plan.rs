@@ -11,7 +11,7 @@ use crate::render::{self, Tense};
 /// Show what `apply` would change, and write nothing
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  moonkeep plan --with next/base --without \"Research\"\n  \
-                        moonkeep plan --from main/plugins --to branch/plugins")]
+                        moonkeep plan --from main/plugins --to branch/plugins --format markdown")]
 pub(crate) struct Plan {
     /// Count these plugins as deployed, each in place of any with its ID
     #[arg(long, value_name = "PATH")]
@@ -25,6 +25,18 @@ pub(crate) struct Plan {
     /// The plugins that replace those of --from
     #[arg(long, value_name = "PATH", num_args = 1.., requires = "from")]
     to: Vec<PathBuf>,
+    /// How to show the plan
+    #[arg(long, value_enum, default_value_t, conflicts_with = "json")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// For a terminal
+    #[default]
+    Text,
+    /// For a comment on a pull request
+    Markdown,
 }
 
 impl Plan {
@@ -38,6 +50,10 @@ impl Plan {
             context.checker().compare(&self.from, &self.to)
         };
         context.emit(&report, |out| {
+            if self.format == Format::Markdown {
+                let paths: Vec<String> = self.to.iter().map(|it| render::path(it)).collect();
+                return render::markdown::plan(out, &report, &paths.join(" + "), context.target());
+            }
             render::findings(out, &report.findings)?;
             render::changes(out, &report.changes, Tense::Planned)?;
             writeln!(out, " {} for target {}.", render::tally(&report.findings), context.target())

@@ -2,6 +2,8 @@
 
 mod changes;
 mod findings;
+pub(crate) mod github;
+pub(crate) mod markdown;
 mod plugins;
 mod table;
 

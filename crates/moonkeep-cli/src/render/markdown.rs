@@ -1,0 +1,78 @@
+//! A plan as a comment on a pull request.
+//!
+//! Whatever a plugin or a user wrote stands in code, where GitHub makes no link, mention, image or
+//! heading of it.
+
+use std::fmt::{self, Write as _};
+
+use moonkeep_contract::Target;
+use moonkeep_host::Report;
+use moonkeep_value::Finding;
+
+use super::{Plain, Tense, changes, count, finding, tally};
+
+/// GitHub refuses a comment of over 65,536 characters. Two blocks of this size leave room to spare.
+const LARGEST_BLOCK: usize = 30_000;
+
+/// A longer line is a prompt or a long list, which would crowd out the other changes.
+const LONGEST_LINE: usize = 500;
+
+/// `subject` says what the plan is for, and may be empty.
+pub(crate) fn plan(
+    out: &mut String,
+    report: &Report,
+    subject: &str,
+    target: Target,
+) -> fmt::Result {
+    write!(out, "### Plan")?;
+    if !subject.is_empty() {
+        let subject = shortened(&Plain(subject).to_string());
+        write!(out, " for {0} {subject} {0}", fence(&subject, 1))?;
+    }
+    let mut text = String::new();
+    changes(&mut text, &report.changes, Tense::Planned)?;
+    let text = without_styles(&text);
+    let (details, summary) = text.rsplit_once("\n\n").unwrap_or(("", &text));
+    let summary = summary.strip_prefix("Plan: ").unwrap_or(summary);
+    writeln!(out, "\n\n**{summary}** {} for target {target}.\n", tally(&report.findings))?;
+    block(out, "diff", details)?;
+
+    // A comment reaches more people than the repository does, so it quotes no source line.
+    let findings = report.findings.iter().cloned().map(|mut it: Finding| {
+        it.excerpt = None;
+        without_styles(&finding(&it))
+    });
+    block(out, "text", &findings.collect::<Vec<_>>().join("\n\n"))
+}
+
+fn block(out: &mut String, language: &str, text: &str) -> fmt::Result {
+    if text.is_empty() {
+        return Ok(());
+    }
+    let (mut shown, mut lines) = (String::new(), text.lines().peekable());
+    while let Some(line) = lines.next_if(|_| shown.len() < LARGEST_BLOCK) {
+        writeln!(shown, "{}", shortened(line))?;
+    }
+    writeln!(out, "{0}{language}\n{shown}{0}\n", fence(&shown, 3))?;
+    match lines.count() {
+        0 => Ok(()),
+        rest => writeln!(out, "And {}, which the text format shows.\n", count(rest, "more line")),
+    }
+}
+
+fn shortened(line: &str) -> String {
+    match line.char_indices().nth(LONGEST_LINE) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line.to_owned(),
+    }
+}
+
+/// More backticks than `text` has in a row, so that nothing in it can end the code.
+fn fence(text: &str, least: usize) -> String {
+    let longest = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(least.max(longest + 1))
+}
+
+fn without_styles(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
+}
