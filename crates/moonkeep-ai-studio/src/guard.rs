@@ -25,7 +25,10 @@ use crate::plugins::Models;
 use crate::settings::{Confidence, DataSourceSecurity, Tools};
 
 pub(crate) fn binding() -> Binding<Host, Error> {
-    Binding::new(policy, find_provider, "DataTools.UserDisabledToolIds")
+    Binding::new(policy, find_provider, "DataTools.UserDisabledToolIds").with_tool_settings(
+        |host| host.settings::<Tools>().locked_tool_settings,
+        |host| host.settings::<Tools>().default_tool_settings,
+    )
 }
 
 /// The rules that `DataTools`, `DataConfidence` and `DataSourceSecuritySettings` make.

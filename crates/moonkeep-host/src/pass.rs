@@ -77,6 +77,11 @@ impl Survey {
             })
             .collect();
         plugins.sort_by_key(|plugin| plugin.authority);
+        for plugin_type in catalog.plugin_types() {
+            for (position, finding) in (plugin_type.review)(&plugins) {
+                plugins.get_mut(position).into_iter().for_each(|it| it.report(finding.clone()));
+            }
+        }
         let outcome = Outcome { plugins, live: live_entries(catalog, &standings), findings };
         (view, outcome)
     }

@@ -82,6 +82,13 @@ impl Plugin {
         Ok(self.active().ok_or_else(|| Error::NotRunning(self.folder.clone()))?.start(equip)?)
     }
 
+    /// Adds a finding that is not yet located.
+    pub(crate) fn report(&mut self, finding: Finding) {
+        let Some(finding) = self.candidate.as_ref().map(|it| it.locate(finding)) else { return };
+        let position = self.findings.partition_point(|it| it.location <= finding.location);
+        self.findings.insert(position, finding);
+    }
+
     fn active(&self) -> Option<&Candidate> {
         self.candidate.as_deref().filter(|_| self.state == PluginState::Active)
     }

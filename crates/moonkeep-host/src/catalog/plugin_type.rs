@@ -4,12 +4,13 @@ use std::any::Any;
 use std::io;
 
 use moonkeep_contract::{Contract, Id, Unsupported};
-use moonkeep_store::{Entry, Home};
+use moonkeep_store::{Entry, Lock};
+use moonkeep_value::Finding;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::Loading;
+use crate::{Loading, Plugin};
 
 pub(crate) const CONFIGURATION: &str = "CONFIGURATION";
 
@@ -30,13 +31,21 @@ pub trait PluginType: DeserializeOwned + JsonSchema + Send + Sync + 'static {
         let _ = loading;
     }
 
+    /// Says what is wrong with plugins of this type only because of each other, such as a name
+    /// that two of them claim. Each finding comes with its plugin's position in `plugins`, which
+    /// holds those of every type. Give it a path, and it gets its line.
+    fn review(plugins: &[Plugin]) -> Vec<(usize, Finding)> {
+        let _ = plugins;
+        Vec::new()
+    }
+
     /// Clears what a plugin kept in the home, now that it is gone. It runs under the home's lock,
     /// and may run again for the same plugin.
     ///
     /// # Errors
     /// A failure becomes a warning, and the next pass tries again.
-    fn removed(plugin: Id, home: &Home) -> io::Result<()> {
-        let _ = (plugin, home);
+    fn removed(plugin: Id, lock: &Lock) -> io::Result<()> {
+        let _ = (plugin, lock);
         Ok(())
     }
 }
@@ -52,6 +61,8 @@ impl PluginType for Configuration {
 /// The value of some [`PluginType`].
 pub(crate) type Content = Box<dyn Any + Send + Sync>;
 
+type Review = fn(&[Plugin]) -> Vec<(usize, Finding)>;
+
 /// A [`PluginType`], for code that handles every type alike.
 #[derive(Debug)]
 pub(crate) struct Registered {
@@ -59,7 +70,8 @@ pub(crate) struct Registered {
     pub(crate) contract: Contract,
     pub(crate) home_entries: &'static [Entry],
     pub(crate) read: fn(&Contract, &mut Loading<'_>) -> Option<Content>,
-    pub(crate) removed: fn(Id, &Home) -> io::Result<()>,
+    pub(crate) review: Review,
+    pub(crate) removed: fn(Id, &Lock) -> io::Result<()>,
 }
 
 impl Registered {
@@ -73,6 +85,7 @@ impl Registered {
                 content.finish(loading);
                 Some(Box::new(content))
             },
+            review: T::review,
             removed: T::removed,
         })
     }

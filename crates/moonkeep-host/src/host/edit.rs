@@ -79,6 +79,14 @@ impl Host {
 }
 
 impl Edit<'_> {
+    /// One setting as this edit has it so far, for a change that builds on the old value.
+    ///
+    /// # Errors
+    /// There is no such setting.
+    pub fn get(&self, key: &str) -> Result<crate::SettingState, Error> {
+        Ok(self.resolver().setting(self.host.catalog().setting(key)?, &mut Vec::new()).redacted())
+    }
+
     /// Gives a setting the user's value, which is validated like a plugin's. Of an additive
     /// setting, the entries that plugins contribute stay theirs.
     ///

@@ -57,7 +57,7 @@ impl Host {
         let old = View::new(catalog, stored.value, layout);
         let (new, mut outcome) =
             survey.reconcile(catalog, old.state.clone(), layout, |state, findings| {
-                self.run_removal_hooks(&old.state.plugins, state, findings);
+                self.run_removal_hooks(lock, &old.state.plugins, state, findings);
             });
         STATE.save(lock, &new.state)?;
 
@@ -69,13 +69,19 @@ impl Host {
     }
 
     /// The hooks run before the save, so a crash between the two only makes them run again.
-    fn run_removal_hooks(&self, before: &[Record], state: &mut State, findings: &mut Vec<Finding>) {
+    fn run_removal_hooks(
+        &self,
+        lock: &Lock,
+        before: &[Record],
+        state: &mut State,
+        findings: &mut Vec<Finding>,
+    ) {
         let remaining: HashSet<(Id, &str)> =
             state.plugins.iter().map(|record| (record.id, record.plugin_type.as_str())).collect();
         let mut to_retry = Vec::new();
         for record in before.iter().filter(|it| !remaining.contains(&(it.id, &it.plugin_type))) {
             let hook = self.catalog().plugin_type(&record.plugin_type).map(|it| it.removed);
-            if let Some(Err(error)) = hook.map(|hook| hook(record.id, self.home())) {
+            if let Some(Err(error)) = hook.map(|hook| hook(record.id, lock)) {
                 let message =
                     format!("cannot clear what {} left behind: {error}", Origin::of(Some(record)));
                 let finding = Finding::warning(codes::REMOVAL_FAILED, message);

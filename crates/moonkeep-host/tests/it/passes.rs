@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use moonkeep_contract::Id;
 use moonkeep_host::{Checker, Host, Loading, PluginState, PluginType, Scenario};
-use moonkeep_store::{Entry, Home};
+use moonkeep_store::{Entry, Lock};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -171,8 +171,8 @@ fn a_removal_hook_runs_until_it_succeeds() {
         const TYPE: &str = "CACHE";
         const HOME_ENTRIES: &[Entry] = &[Entry::folder("caches")];
 
-        fn removed(plugin: Id, home: &Home) -> std::io::Result<()> {
-            std::fs::remove_dir(home.path(&Self::HOME_ENTRIES[0]).join(plugin.to_string()))
+        fn removed(plugin: Id, lock: &Lock) -> std::io::Result<()> {
+            std::fs::remove_dir(lock.home().path(&Self::HOME_ENTRIES[0]).join(plugin.to_string()))
         }
     }
 
