@@ -24,6 +24,7 @@ mod address;
 mod choices;
 pub mod codes;
 mod deployment;
+mod distribution;
 mod encryption;
 pub mod guard;
 pub mod live;
@@ -83,6 +84,8 @@ pub fn builder() -> CatalogBuilder {
         .plugin_type::<plugins::Models>()
         .refused_plugin_type("THEME", "AI Studio reserves this type, but has no themes")
         .role(deployment::names())
+        .role(distribution::rules())
+        .role(distribution::approvals())
         .role(EncryptionChoice::new(encryption::format))
         .role(guard::binding())
         .permission(Action::BackUp, "DataApp.AllowUserToBackUpData")

@@ -53,13 +53,17 @@ impl Context {
     pub(crate) fn open(&self) -> Result<Host> {
         let host = self.host_builder()?.open()?;
         output::warn(&host.home_findings());
+        self.note_faulty_plugins(&host);
+        Ok(host)
+    }
+
+    pub(crate) fn note_faulty_plugins(&self, host: &Host) {
         let plugins = host.plugins();
         let faulty = plugins.iter().filter(|it| it.findings.iter().any(Finding::is_error)).count();
         if faulty > 0 {
             let (plugins, program) = (render::count(faulty, "plugin"), self.program());
             output::note(&format!("errors in {plugins}; `{program} status` shows them"));
         }
-        Ok(host)
     }
 
     fn limits(&self) -> Limits {

@@ -23,7 +23,22 @@ impl Context {
         text: impl FnOnce(&mut String) -> fmt::Result,
     ) -> Result<()> {
         if self.wants_json() {
-            return print(&(serde_json::to_string_pretty(result)? + "\n"));
+            return print(&(serde_json::to_string_pretty(result)? + "\n")).map(drop);
+        }
+        let mut written = String::new();
+        text(&mut written)?;
+        print(&written).map(drop)
+    }
+
+    /// Prints one of an endless series of results, as JSON on one line. Returns whether anyone
+    /// still reads them.
+    pub(crate) fn emit_event<T: Serialize + Listed<Outputs>>(
+        &self,
+        event: &T,
+        text: impl FnOnce(&mut String) -> fmt::Result,
+    ) -> Result<bool> {
+        if self.wants_json() {
+            return print(&(serde_json::to_string(event)? + "\n"));
         }
         let mut written = String::new();
         text(&mut written)?;
@@ -31,11 +46,12 @@ impl Context {
     }
 }
 
-fn print(text: &str) -> Result<()> {
+/// Returns whether there was a reader.
+fn print(text: &str) -> Result<bool> {
     match anstream::stdout().write_all(text.as_bytes()) {
         // The reader has all it wants, as `head` does.
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        written => written.context("cannot write the result"),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
+        written => written.map(|()| true).context("cannot write the result"),
     }
 }
 

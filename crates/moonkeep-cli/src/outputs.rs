@@ -15,7 +15,7 @@ moonkeep_contract::roots! {
 
         /// What `check` prints.
         printed "output/check" => host::Check,
-        /// What `apply` and `plan` print.
+        /// What `apply`, `plan` and `plugin remove` print.
         printed "output/report" => host::Report,
         /// What `status` prints.
         printed "output/status" => commands::status::HomeStatus,
@@ -44,5 +44,17 @@ moonkeep_contract::roots! {
 
         /// What `plugin list` prints.
         printed "output/plugins" => Vec<host::Plugin>,
+        /// What `plugin enable` and `plugin disable` print.
+        printed "output/plugin" => host::Plugin,
+        /// What `plugin install` prints.
+        printed "output/install" => host::InstallPreview,
+        /// What `plugin pack` prints.
+        printed "output/pack" => host::Packed,
+        /// What `plugin hash` prints.
+        printed "output/hash" => host::Hashed,
+        /// What `sync` prints.
+        printed "output/sync" => host::Synced,
+        /// Each line that `watch` prints.
+        printed "output/watch" => commands::watch::WatchEvent,
     }
 }

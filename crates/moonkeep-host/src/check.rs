@@ -3,10 +3,12 @@
 mod each;
 mod live;
 
+use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use moonkeep_contract::Target;
-use moonkeep_plugins::{Authority, ENTRY_FILE, Environment, Root};
+use moonkeep_plugins::{ENTRY_FILE, Environment, Package, PackageLimits, Root};
 use moonkeep_runtime::Limits;
 use moonkeep_value::{Finding, Location};
 use schemars::JsonSchema;
@@ -16,14 +18,15 @@ use crate::encryption::Decryption;
 use crate::load::Loader;
 use crate::pass::Survey;
 use crate::state::State;
+use crate::unpack::{self, Unpacked};
 use crate::{Catalog, Plugin, Report, changes, codes, lint};
 
-/// Judges plugin folders, or trees of them, together and as if they were deployed. It writes
-/// nothing, and judges exactly as a [`Host`](crate::Host) does, but adds the catalog's
+/// Judges plugin folders, trees of them or archives, together and as if they were deployed. It
+/// needs no home, and judges exactly as a [`Host`](crate::Host) does, but adds the catalog's
 /// [`Lints`](crate::Lints).
 #[derive(Debug, Clone)]
 pub struct Checker {
-    loader: Loader,
+    pub(crate) loader: Loader,
 }
 
 /// What a [`Checker`] found.
@@ -47,6 +50,13 @@ impl Checker {
     #[must_use]
     pub fn limits(mut self, limits: Limits) -> Self {
         self.loader.limits = limits;
+        self
+    }
+
+    /// Bounds each archive.
+    #[must_use]
+    pub fn package_limits(mut self, limits: PackageLimits) -> Self {
+        self.loader.package_limits = limits;
         self
     }
 
@@ -93,7 +103,7 @@ impl Checker {
         Report { changes, findings: findings.chain(of_live_content).collect() }
     }
 
-    fn judge(&self, survey: &Survey) -> Check {
+    pub(crate) fn judge(&self, survey: &Survey) -> Check {
         let (view, mut outcome) =
             survey.reconcile(&self.loader.catalog, State::default(), None, |_, _| ());
         lint::advise(&self.loader, &view, &mut outcome, &mut []);
@@ -104,16 +114,25 @@ impl Checker {
 /// Loads the plugins at and below `paths` as deployed ones. A path without any is an error, so that
 /// a slip in a CI script cannot pass for a clean check.
 pub(crate) fn survey_paths(loader: &Loader, paths: &[impl AsRef<Path>]) -> Survey {
-    let folders = paths.iter().map(AsRef::as_ref).map(|path| match path.parent() {
-        Some(folder) if path.ends_with(ENTRY_FILE) && path.is_file() => {
-            if folder.as_os_str().is_empty() { Path::new(".") } else { folder }
+    let (mut roots, mut copies, mut findings) = (Vec::<Root>::new(), Vec::new(), Vec::new());
+    let mut archives = HashSet::new();
+    for path in paths.iter().map(|path| unpack::folder_of_entry_file(path.as_ref())) {
+        if !path.is_file() {
+            roots.push(unpack::deployed_root(path, path));
+        } else if archives.insert(path.canonicalize().unwrap_or_else(|_| path.to_owned())) {
+            match open_archive(loader, path, &mut findings) {
+                Ok(copy) => copies.push(Arc::new(copy)),
+                Err(fault) => findings.push(*fault),
+            }
         }
-        _ => path,
-    });
-    let roots: Vec<Root> = folders
-        .map(|path| Root::new(path.display().to_string(), path, Authority::Deployed))
-        .collect();
-    let mut survey = Survey::of(loader, &roots);
+    }
+    let unpacked: Vec<Root> = copies.iter().map(|copy| copy.root()).collect();
+    let mut survey = Survey::of(loader, &[roots.as_slice(), &unpacked].concat());
+    survey.findings.append(&mut findings);
+    for candidate in survey.candidates.iter_mut().filter_map(Arc::get_mut) {
+        let position = unpacked.iter().position(|root| root.name() == candidate.place.root);
+        candidate.copy = position.map(|position| Arc::clone(&copies[position]));
+    }
 
     let real = |path: &Path| path.canonicalize().ok();
     let found: Vec<_> =
@@ -125,9 +144,21 @@ pub(crate) fn survey_paths(loader: &Loader, paths: &[impl AsRef<Path>]) -> Surve
         if !has_plugin {
             let cause = if root.path().exists() { "holds no plugin" } else { "does not exist" };
             let finding = Finding::error(codes::NO_PLUGIN, format!("`{}` {cause}", root.name()))
-                .with_help(format!("name a folder with a `{ENTRY_FILE}` in it or below it"));
+                .with_help(format!(
+                    "name an archive, or a folder with a `{ENTRY_FILE}` in it or below it"
+                ));
             survey.findings.push(finding.located(Location::file(root.name())));
         }
     }
     survey
+}
+
+fn open_archive(
+    loader: &Loader,
+    path: &Path,
+    warnings: &mut Vec<Finding>,
+) -> Result<Unpacked, Box<Finding>> {
+    let package = Package::read(path, loader.package_limits).map_err(|it| unpack::at(path, it))?;
+    warnings.extend(unpack::warnings(&package, path));
+    Unpacked::new(&package, path)
 }

@@ -26,3 +26,7 @@ pub const NOT_DECRYPTED: Code = Code::new("not-decrypted");
 pub const UNDECRYPTABLE: Code = Code::new("undecryptable");
 /// A secret to be stored is blank.
 pub const BLANK_SECRET: Code = Code::new("blank-secret");
+/// A configuration could not be downloaded, put in place or withdrawn.
+pub const SYNC_FAILED: Code = Code::new("sync-failed");
+/// A watched home has changed, but could not be reconciled.
+pub const RELOAD_FAILED: Code = Code::new("reload-failed");

@@ -3,7 +3,7 @@
 use moonkeep_contract::Id;
 use moonkeep_value::Finding;
 
-use crate::Origin;
+use crate::{Origin, Refusal};
 
 /// A request was refused or failed, and changed nothing. What is wrong with a plugin is never an
 /// error, but a [`Finding`].
@@ -81,7 +81,14 @@ pub enum Error {
     /// The host was built without a place for the user's secrets.
     #[error("the app has no secret store")]
     NoSecretStore,
-    /// The plugin in this folder is broken or superseded.
+    /// A plugin is not installed, removed, disabled or packed.
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    /// The one error after which something has changed: the request was carried out, but the reload
+    /// after it failed.
+    #[error("the change is made, but not yet in force: {0}")]
+    Unsettled(Box<Error>),
+    /// The plugin in this folder is broken, disabled or superseded.
     #[error("the plugin in {} is not running", .0.display())]
     NotRunning(std::path::PathBuf),
 }
@@ -110,7 +117,9 @@ impl Error {
             Self::NotPermitted { key, .. } => Some(format!("set `{key}` to true")),
             Self::NoOrganizationSecret { remedy } => Some(remedy.clone()),
             Self::NoSecretStore => Some("choose one with `HostBuilder::secret_store`".to_owned()),
-            Self::NotRunning(_) => Some("mend what its findings say".to_owned()),
+            Self::Refused(refusal) => Some(refusal.hint().to_owned()),
+            Self::Unsettled(cause) => cause.hint(),
+            Self::NotRunning(_) => Some("enable it, or mend what its findings say".to_owned()),
         }
     }
 

@@ -16,6 +16,8 @@ pub(crate) const DEPLOYED: Entry =
     Entry::folder("plugins/.config").left_out("the organization deploys it again");
 pub(crate) const STAGED: Entry =
     Entry::folder("plugins/.config-tests").left_out("an app empties it at each start");
+pub(crate) const DEPLOYMENTS: Entry =
+    Entry::file("deployments.json").left_out("describes this machine's downloads");
 
 /// A home, and the folders that are searched for its plugins.
 #[derive(Debug, Clone)]
@@ -32,7 +34,7 @@ impl Layout {
         further: Vec<Root>,
     ) -> Self {
         let of_types = catalog.plugin_types().iter().flat_map(|it| it.home_entries).copied();
-        let own = [*STATE.entry(), LOCAL, DEPLOYED, STAGED];
+        let own = [*STATE.entry(), LOCAL, DEPLOYED, STAGED, DEPLOYMENTS];
         let home = Home::new(home, own.into_iter().chain(of_types).chain(entries));
         let root = |entry: Entry, authority| Root::new(entry.name(), home.path(&entry), authority);
         let mut roots = vec![root(LOCAL, Authority::Local), root(DEPLOYED, Authority::Deployed)];

@@ -39,32 +39,46 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod approval;
 mod catalog;
 mod changes;
 mod check;
 pub mod codes;
+mod distribution;
 mod encryption;
 mod error;
 mod host;
 mod layout;
 mod lint;
 mod load;
+mod pack;
 mod pass;
 mod plugin;
 mod reconcile;
+mod refusal;
 mod review;
 mod state;
+mod unpack;
 mod view;
 
+pub use approval::{Approval, Approvals, Hashed};
 pub use catalog::{Action, Catalog, CatalogBuilder, CatalogError, PluginType};
 pub use changes::{Cause, Change, ObjectChange, Reason, Report, SettingChange};
 pub use check::{Check, Checker};
+pub use distribution::Distribution;
 pub use encryption::EncryptionChoice;
 pub use error::Error;
-pub use host::{Edit, Host, HostBuilder, Restoration, Scenario, SecretEntry, SecretState};
+#[cfg(feature = "sync")]
+pub use host::{Deployment, Deployments, SyncOutcome, SyncSchedule, Synced, SyncedConfiguration};
+pub use host::{
+    Edit, Host, HostBuilder, InstallPreview, Installation, Restoration, Scenario, SecretEntry,
+    SecretState,
+};
 pub use lint::{Lineup, Lints, Subject, TableEntry};
 pub use load::Loading;
+pub use pack::Packed;
 pub use plugin::{Plugin, PluginState};
+pub use refusal::Refusal;
 pub use view::{
     ExplainedLayer, Explanation, Info, Live, Object, Origin, SettingDescription, SettingState,
 };

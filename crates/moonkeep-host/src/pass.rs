@@ -12,7 +12,7 @@ use crate::reconcile::reconcile;
 use crate::review::Review;
 use crate::state::{Record, State};
 use crate::view::{Live, View, live_entries};
-use crate::{Catalog, Plugin};
+use crate::{Approvals, Catalog, Plugin, PluginState};
 
 /// The first half of a pass: every plugin below some roots, loaded.
 #[derive(Clone)]
@@ -33,6 +33,10 @@ pub(crate) struct Outcome {
     pub(crate) live: Vec<Vec<Live<Json>>>,
     /// About folders and the stored state, not about any one plugin.
     pub(crate) findings: Vec<Finding>,
+    /// That of the folders, unless there has been no pass.
+    pub(crate) fingerprint: Option<Fingerprint>,
+    /// The findings say so, and must go when the file is mended.
+    pub(crate) state_was_unreadable: bool,
 }
 
 impl Survey {
@@ -76,14 +80,35 @@ impl Survey {
                 Plugin::new(standing, folder, review.findings(standing))
             })
             .collect();
+        apply_switches(catalog, &view, &mut plugins);
         plugins.sort_by_key(|plugin| plugin.authority);
         for plugin_type in catalog.plugin_types() {
             for (position, finding) in (plugin_type.review)(&plugins) {
                 plugins.get_mut(position).into_iter().for_each(|it| it.report(finding.clone()));
             }
         }
-        let outcome = Outcome { plugins, live: live_entries(catalog, &standings), findings };
+        let outcome = Outcome {
+            plugins,
+            live: live_entries(catalog, &standings),
+            findings,
+            fingerprint: Some(self.fingerprint),
+            state_was_unreadable: false,
+        };
         (view, outcome)
+    }
+}
+
+/// Gives each plugin its approval, and disables what the user has disabled and may disable.
+fn apply_switches(catalog: &Catalog, view: &View, plugins: &mut [Plugin]) {
+    let approvals = Approvals::in_force(catalog, view);
+    for plugin in plugins {
+        plugin.approval = plugin.hash.as_ref().and_then(|it| approvals.get(it.as_str())).cloned();
+        if let Some(id) = plugin.id.filter(|id| view.state.user.disabled_plugins.contains(id))
+            && plugin.state == PluginState::Active
+            && plugin.may_be_disabled(id, catalog.role()).is_ok()
+        {
+            plugin.state = PluginState::Disabled;
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use moonkeep_contract::{Id, Version};
-use moonkeep_plugins::Authority;
+use moonkeep_plugins::{Authority, PluginHash};
 use moonkeep_runtime::{Sandbox, SandboxBuilder};
 use moonkeep_value::Finding;
 use schemars::JsonSchema;
@@ -13,7 +13,7 @@ use serde::{Serialize, Serializer};
 
 use crate::load::Candidate;
 use crate::reconcile::Standing;
-use crate::{Error, PluginType};
+use crate::{Approval, Error, PluginType};
 
 /// How a plugin fared in the last pass.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
@@ -22,6 +22,8 @@ use crate::{Error, PluginType};
 pub enum PluginState {
     /// It loaded and applies, but for any entries that have errors.
     Active,
+    /// It loaded, but the user has disabled it.
+    Disabled,
     /// It does not load, and its last good version stays in force.
     LastGood,
     /// It does not load, and never has.
@@ -56,6 +58,10 @@ pub struct Plugin {
     pub folder: PathBuf,
     /// How it fared.
     pub state: PluginState,
+    /// The hash of its code, if its type can be approved.
+    pub hash: Option<PluginHash>,
+    /// The organization's approval of that hash.
+    pub approval: Option<Approval>,
     /// What is wrong with it, in the order of its files and lines.
     pub findings: Vec<Finding>,
     #[serde(skip)]
@@ -135,6 +141,8 @@ impl Plugin {
             folder: (candidate.map(|it| it.path.clone()).or(folder))
                 .unwrap_or_else(|| standing.place.path().into()),
             state,
+            hash: candidate.and_then(|it| it.hash.clone()),
+            approval: None,
             findings,
             candidate: standing.candidate.clone(),
         }
@@ -150,6 +158,9 @@ impl fmt::Debug for Plugin {
 }
 
 /// serde refuses a path that is not UTF-8, and one odd folder name must not fail a whole listing.
-fn lossily<S: Serializer>(path: &std::path::Path, serializer: S) -> Result<S::Ok, S::Error> {
+pub(crate) fn lossily<S: Serializer>(
+    path: &std::path::Path,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     serializer.collect_str(&path.display())
 }

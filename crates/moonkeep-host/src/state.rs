@@ -31,6 +31,7 @@ pub(crate) struct UserData {
     pub(crate) settings: UserSettings,
     pub(crate) objects: Tables,
     pub(crate) acceptances: Acceptances,
+    pub(crate) disabled_plugins: BTreeSet<Id>,
     /// What another build wrote.
     #[serde(flatten)]
     pub(crate) unknown: Map<String, Json>,
@@ -128,5 +129,7 @@ impl State {
 
         let asked_for: HashSet<&Id> = records.iter().flat_map(|record| &record.terms).collect();
         self.user.acceptances.retain(|id| asked_for.contains(&id));
+        let present: HashSet<Id> = records.iter().map(|record| record.id).collect();
+        self.user.disabled_plugins.retain(|id| present.contains(id));
     }
 }

@@ -3,13 +3,10 @@
 /// The file that makes a folder a plugin.
 pub const ENTRY_FILE: &str = "plugin.lua";
 
-/// Starts the name of our staging folders. In AI Studio's, an ID comes before it.
-pub(crate) const STAGING_MARK: &str = ".staging-";
-
-/// Whether a folder of this name belongs to an installation that is under way or was cut short.
-/// AI Studio's names count too, since both programs may use one tree.
+/// Whether a folder of this name belongs to an installation by AI Studio that is under way or was
+/// cut short. Both programs may use one tree.
 pub(crate) fn is_leftover(name: &str) -> bool {
-    name.contains(STAGING_MARK)
+    name.contains(".staging-")
         || name.contains(".backup-")
         || matches!(name, ".plugin-staging" | ".plugin-install-backups")
 }

@@ -44,7 +44,7 @@ pub use discovery::{Discovery, Fingerprint, Folder, Root, discover};
 pub use hash::PluginHash;
 pub use layout::ENTRY_FILE;
 pub use manifest::Manifest;
-pub use package::{Package, PackageError, PackageErrorKind, PackageLimits, Staging, clear_staging};
+pub use package::{Package, PackageError, PackageErrorKind, PackageLimits};
 pub use policy::{
     Assignment, DeploymentNames, Environment, ExtraRoots, OrganizationSecret, Policy,
 };

@@ -31,9 +31,13 @@ impl PluginType for Configuration {
     }
 }
 
-/// The ID in the name of a plugin's folder, if that is `.config/<ID>`.
+/// The ID in the name of a plugin's folder, if that is `.config/<ID>` or the archive `<ID>.zip`.
 fn assigned_id(loading: &Loading<'_>) -> Option<Id> {
-    let folder = &loading.folder().path;
-    let id = folder.file_name()?.to_str()?.parse().ok()?;
+    let folder = &loading.folder().shown;
+    let name = folder.file_name()?.to_str()?;
+    if let Some(stem) = name.strip_suffix(".zip") {
+        return stem.parse().ok();
+    }
+    let id = name.parse().ok()?;
     folder.parent()?.ends_with(".config").then_some(id)
 }

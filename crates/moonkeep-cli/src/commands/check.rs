@@ -13,7 +13,7 @@ use crate::render;
 #[command(after_help = "Examples:\n  moonkeep check base departments/research\n  \
                         moonkeep check base --each departments/* --strict --format github")]
 pub(crate) struct Check {
-    /// Plugin folders, or trees of them
+    /// Plugin folders, trees of them, or archives
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Judge each of these alone beside the PATHs, as the devices that get it would

@@ -5,16 +5,22 @@ mod backup;
 mod check;
 mod explain;
 mod info;
+mod install;
 mod object;
+mod pack;
 mod plan;
 mod plugin;
 mod settings;
 pub(crate) mod status;
+mod switch;
+mod sync;
+pub(crate) mod watch;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
 use moonkeep_host::Catalog;
+use moonkeep_plugins::DeploymentNames;
 use moonkeep_value::Finding;
 
 use crate::context::Context;
@@ -25,6 +31,8 @@ pub(crate) enum Command {
     Plan(plan::Plan),
     Apply(apply::Apply),
     Status(status::Status),
+    Sync(sync::Sync),
+    Watch(watch::Watch),
     Backup(backup::Backup),
     Restore(backup::Restore),
 
@@ -48,6 +56,8 @@ impl Command {
             Self::Plan(command) => command.run(context),
             Self::Apply(command) => command.run(context),
             Self::Status(command) => command.run(context).map(done),
+            Self::Sync(command) => command.run(context),
+            Self::Watch(command) => command.run(context).map(done),
             Self::Backup(command) => command.run(context).map(done),
             Self::Restore(command) => command.run(context).map(done),
 
@@ -65,6 +75,7 @@ impl Command {
     /// The commands that have nothing to work on in this catalog, and are left out of the help.
     pub(crate) fn unbound(catalog: &Catalog) -> impl Iterator<Item = &'static str> {
         let needs = [
+            ("sync", catalog.role::<DeploymentNames>().is_some()),
             ("object", !catalog.object_types().is_empty()),
             ("info", !catalog.live_types().is_empty()),
         ];

@@ -1,5 +1,6 @@
 use anyhow::Result;
 
+use super::{install, pack, switch};
 use crate::context::Context;
 use crate::render;
 
@@ -9,6 +10,12 @@ pub(crate) enum Plugin {
     /// List the plugins of the home
     #[command(after_help = "Example:\n  moonkeep plugin list")]
     List,
+    Install(install::Install),
+    Remove(install::Remove),
+    Enable(switch::Enable),
+    Disable(switch::Disable),
+    Pack(pack::Pack),
+    Hash(pack::Hash),
 }
 
 impl Plugin {
@@ -18,6 +25,12 @@ impl Plugin {
                 let plugins = context.open()?.plugins();
                 context.emit(&plugins, |out| render::plugins(out, &plugins))
             }
+            Self::Install(command) => command.run(context),
+            Self::Remove(command) => command.run(context),
+            Self::Enable(command) => command.run(context),
+            Self::Disable(command) => command.run(context),
+            Self::Pack(command) => command.run(context),
+            Self::Hash(command) => command.run(context),
         }
     }
 }

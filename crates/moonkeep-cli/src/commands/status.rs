@@ -1,7 +1,7 @@
 use std::fmt::{self, Write as _};
 
 use anyhow::Result;
-use moonkeep_host::{Host, Plugin};
+use moonkeep_host::{Deployment, Deployments, Host, Plugin};
 use moonkeep_plugins::Authority;
 use moonkeep_value::Finding;
 use schemars::JsonSchema;
@@ -28,9 +28,11 @@ pub(crate) struct HomeStatus {
     folders: Vec<SearchedFolder>,
     /// Everything that the home may hold. Where entries nest, the innermost decides.
     entries: Vec<HomeEntry>,
+    /// The configurations that are assigned, or were at the last sync.
+    deployments: Vec<Deployment>,
     /// Every plugin, each with its own findings.
     plugins: Vec<Plugin>,
-    /// Everything that is wrong, with plugins or with the home.
+    /// Everything that is wrong, with plugins, the home or its syncs.
     findings: Vec<Finding>,
 }
 
@@ -53,12 +55,15 @@ struct HomeEntry {
 impl Status {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let host = context.host_builder()?.open()?;
-        let status = HomeStatus::of(&host);
+        let deployments = host.deployments();
+        let status = HomeStatus::of(&host, &deployments);
         context.emit(&status, |out| {
             if self.files {
                 return status.write_entries(out);
             }
             status.write_folders(out)?;
+            render::deployments(out, &deployments.configurations)?;
+            render::findings(out, &deployments.findings)?;
             render::findings(out, &host.home_findings())?;
             status.plugins.iter().try_for_each(|plugin| write_plugin(out, plugin))?;
             let plugins = render::count(status.plugins.len(), "plugin");
@@ -68,7 +73,7 @@ impl Status {
 }
 
 impl HomeStatus {
-    fn of(host: &Host) -> Self {
+    fn of(host: &Host, deployments: &Deployments) -> Self {
         let folders = host.roots().iter().map(|root| SearchedFolder {
             path: root.path().display().to_string(),
             authority: root.authority(),
@@ -83,7 +88,8 @@ impl HomeStatus {
             home: host.home().root().display().to_string(),
             folders: folders.collect(),
             plugins: host.plugins(),
-            findings: host.findings(),
+            deployments: deployments.configurations.clone(),
+            findings: [deployments.findings.clone(), host.findings()].concat(),
         }
     }
 

@@ -45,6 +45,16 @@ pub(crate) fn changes(out: &mut String, changes: &[Change], tense: Tense) -> fmt
     }
 }
 
+/// After a blank line, and with a line end. Nothing if there are none.
+pub(crate) fn changes_if_any(out: &mut String, all: &[Change], tense: Tense) -> fmt::Result {
+    if all.is_empty() {
+        return Ok(());
+    }
+    writeln!(out)?;
+    changes(out, all, tense)?;
+    writeln!(out)
+}
+
 fn setting(out: &mut String, change: &SettingChange) -> fmt::Result {
     let SettingChange { key, old, new, cause, .. } = change;
     write!(out, "{0}~{0:#} {key}: {1}", style::CHANGED, Plain(&old.value))?;

@@ -1,6 +1,7 @@
 //! Results as text for people. Whatever a plugin or a user wrote passes through [`Plain`].
 
 mod changes;
+mod deployments;
 mod findings;
 pub(crate) mod github;
 pub(crate) mod markdown;
@@ -13,9 +14,10 @@ use std::path::Path;
 use moonkeep_host::{Origin, SettingState};
 use moonkeep_settings::Source;
 
-pub(crate) use self::changes::{Tense, changes};
+pub(crate) use self::changes::{Tense, changes, changes_if_any};
+pub(crate) use self::deployments::{deployments, synced};
 pub(crate) use self::findings::{finding, findings, tally};
-pub(crate) use self::plugins::{plugin_state, plugins};
+pub(crate) use self::plugins::{plugin_state, plugin_title, plugins};
 pub(crate) use self::table::table;
 
 pub(crate) mod style {

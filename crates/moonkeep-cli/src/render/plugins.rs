@@ -4,7 +4,7 @@ use std::fmt;
 
 use moonkeep_host::{Plugin, PluginState};
 
-use super::table;
+use super::{Plain, table};
 
 pub(crate) fn plugins(out: &mut String, plugins: &[Plugin]) -> fmt::Result {
     let or_dash = |known: Option<String>| known.unwrap_or_else(|| "-".to_owned());
@@ -15,18 +15,38 @@ pub(crate) fn plugins(out: &mut String, plugins: &[Plugin]) -> fmt::Result {
             or_dash(plugin.plugin_type.clone()),
             plugin.authority.to_string(),
             or_dash(plugin.id.map(|id| id.to_string())),
-            plugin_state(plugin).to_owned(),
+            plugin_state(plugin),
         ]
     });
     table(out, ["NAME", "VERSION", "TYPE", "LOCATION", "ID", "STATE"], rows)
 }
 
-pub(crate) fn plugin_state(plugin: &Plugin) -> &'static str {
+pub(crate) fn plugin_state(plugin: &Plugin) -> String {
+    let approval = match (&plugin.hash, &plugin.approval) {
+        (_, Some(approval)) if approval.required => ", approved and required",
+        (_, Some(_)) => ", approved",
+        (Some(_), None) => ", not approved",
+        (None, None) => "",
+    };
+    format!("{}{approval}", state(plugin))
+}
+
+/// `"Name" 1.0.0`, safe for a terminal.
+pub(crate) fn plugin_title(plugin: &Plugin) -> String {
+    let version = plugin.version.map(|version| format!(" {version}")).unwrap_or_default();
+    match &plugin.name {
+        Some(name) => format!("\"{}\"{version}", Plain(name)),
+        None => format!("the plugin in {}", super::path(&plugin.folder)),
+    }
+}
+
+fn state(plugin: &Plugin) -> &'static str {
     match plugin.state {
         PluginState::Active if plugin.findings.iter().any(|it| it.is_error()) => {
             "active, with errors"
         }
         PluginState::Active => "active",
+        PluginState::Disabled => "disabled",
         PluginState::LastGood => "broken; its last good version applies",
         PluginState::Superseded => "superseded by a plugin with the same ID",
         PluginState::Unreachable => "out of reach; its last good version applies",

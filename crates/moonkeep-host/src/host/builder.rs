@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, RwLock};
 
-use moonkeep_plugins::{Authority, Environment, Root};
+use moonkeep_plugins::{Authority, Environment, PackageLimits, Root};
 use moonkeep_runtime::Limits;
 use moonkeep_store::{Entry, Home, SecretStore};
 
@@ -39,6 +39,12 @@ impl HostBuilder {
     /// Bounds each plugin's run.
     pub fn limits(mut self, limits: Limits) -> Self {
         self.loader.limits = limits;
+        self
+    }
+
+    /// Bounds each archive that is installed or downloaded.
+    pub fn package_limits(mut self, limits: PackageLimits) -> Self {
+        self.loader.package_limits = limits;
         self
     }
 

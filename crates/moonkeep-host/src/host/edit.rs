@@ -65,7 +65,10 @@ impl Host {
         };
         // Another process has seen other plugins, or the file was replaced. Only the folders can
         // tell which policy holds.
-        if edit.state.plugins != self.snapshot().view.state.plugins {
+        let seen = self.snapshot();
+        if edit.state.plugins != seen.view.state.plugins
+            || edit.state.user.disabled_plugins != seen.view.state.user.disabled_plugins
+        {
             self.reload_under(&lock)?;
             edit.state = self.snapshot().view.state.clone();
         }

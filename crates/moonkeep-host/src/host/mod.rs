@@ -3,11 +3,18 @@
 mod backup;
 mod builder;
 mod edit;
+mod install;
+mod local;
 mod pending_secrets;
 mod plan;
 mod read;
 mod reload;
 mod secrets;
+mod switch;
+#[cfg(feature = "sync")]
+mod sync;
+#[cfg(feature = "watch")]
+mod watch;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -20,8 +27,13 @@ use moonkeep_store::{Home, Lock, SecretStore};
 pub use self::backup::Restoration;
 pub use self::builder::HostBuilder;
 pub use self::edit::Edit;
+pub use self::install::{InstallPreview, Installation};
 pub use self::plan::Scenario;
 pub use self::secrets::{SecretEntry, SecretState};
+#[cfg(feature = "sync")]
+pub use self::sync::{
+    Deployment, Deployments, SyncOutcome, SyncSchedule, Synced, SyncedConfiguration,
+};
 use crate::layout::Layout;
 use crate::load::Loader;
 use crate::pass::Outcome;
@@ -76,7 +88,7 @@ impl Host {
     }
 
     /// A channel that gets a report whenever this host's settings, objects, live content,
-    /// acceptances or findings change, whoever changed them. Drop it to unsubscribe.
+    /// acceptances, findings or plugin files change, whoever changed them. Drop it to unsubscribe.
     pub fn subscribe(&self) -> Receiver<Report> {
         let (sender, receiver) = channel();
         self.subscribers.lock().unwrap_or_else(PoisonError::into_inner).push(sender);
@@ -102,6 +114,7 @@ impl Host {
         };
         let is_news = !report.changes.is_empty()
             || report.findings != old.outcome.all_findings(&old.view)
+            || old.outcome.fingerprint != new.outcome.fingerprint
             || old.outcome.live != new.outcome.live
             || old.view.state != new.view.state;
         if is_news {

@@ -27,7 +27,7 @@ pub struct Scenario {
 }
 
 impl Scenario {
-    /// The plugins at and below `path` are deployed, each in place of any that has its `ID`.
+    /// The plugins of a folder or an archive are deployed, each in place of any that has its `ID`.
     pub fn with(mut self, path: impl Into<PathBuf>) -> Self {
         self.with.push(path.into());
         self

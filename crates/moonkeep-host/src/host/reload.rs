@@ -61,6 +61,7 @@ impl Host {
             });
         STATE.save(lock, &new.state)?;
 
+        outcome.state_was_unreadable = !stored.warnings.is_empty();
         outcome.findings.splice(..0, stored.warnings);
         let changes = changes::between(catalog, &old, &new);
         let report = Report { changes, findings: outcome.all_findings(&new) };

@@ -12,17 +12,20 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use moonkeep_contract::{Found, Id, Target};
-use moonkeep_plugins::{DeploymentNames, Environment, Folder, Manifest, Policy};
+use moonkeep_plugins::{
+    DeploymentNames, Environment, Folder, Manifest, PackageLimits, PluginHash, Policy,
+};
 use moonkeep_runtime::{Limits, Modules, Sandbox, SandboxBuilder};
 use moonkeep_value::{Finding, Source, Value};
 
 pub(crate) use self::configuration::{Contribution, SETTINGS};
 pub use self::loading::Loading;
 use self::locate::Sources;
-use crate::Catalog;
 use crate::catalog::Content;
 use crate::encryption::Decryption;
 use crate::state::Place;
+use crate::unpack::Unpacked;
+use crate::{Approvals, Catalog, Distribution};
 
 /// The module that `plugin.lua` holds.
 const ENTRY_MODULE: &str = "plugin";
@@ -32,6 +35,7 @@ const ENTRY_MODULE: &str = "plugin";
 pub(crate) struct Loader {
     pub(crate) catalog: Catalog,
     pub(crate) limits: Limits,
+    pub(crate) package_limits: PackageLimits,
     pub(crate) target: Target,
     /// Whether lints will look at the globals. A language's texts are too big to keep for nothing.
     pub(crate) keeps_globals: bool,
@@ -41,6 +45,7 @@ pub(crate) struct Loader {
 
 /// What was found in one plugin folder.
 pub(crate) struct Candidate {
+    /// The folder as people know it, which may lie in an archive.
     pub(crate) path: PathBuf,
     pub(crate) place: Place,
     /// The `ID` that it set, or failing that the one written in its source.
@@ -51,6 +56,12 @@ pub(crate) struct Candidate {
     pub(crate) findings: Vec<Finding>,
     /// Those that loading read, if the loader keeps them.
     pub(crate) globals: BTreeMap<String, Value>,
+    /// It sets the app's [`Distribution::managed_flag`].
+    pub(crate) is_managed: bool,
+    /// Only of a plugin that can be approved.
+    pub(crate) hash: Option<PluginHash>,
+    /// Keeps its files, if they are a temporary copy.
+    pub(crate) copy: Option<Arc<Unpacked>>,
     sources: Sources,
     modules: Modules,
     limits: Limits,
@@ -62,6 +73,7 @@ impl Loader {
         Self {
             catalog,
             limits: Limits::default(),
+            package_limits: PackageLimits::default(),
             target: Target::Latest,
             keeps_globals: false,
             environment,
@@ -102,8 +114,10 @@ impl Loader {
         let modules = Modules::folder(&folder.path);
         let entry = modules.read(ENTRY_MODULE, &self.limits);
         let source = entry.as_ref().ok().cloned();
-        let sandbox = entry.and_then(|it| run(&it, &folder.path, &modules, self.limits, |it| it));
-        let sources = Sources::new(&folder.path, source, modules.loaded(), secret_names);
+        let mut sandbox =
+            entry.and_then(|it| run(&it, &folder.shown, &modules, self.limits, |it| it));
+        let sources = Sources::new(&folder.shown, source, modules.loaded(), secret_names);
+        let is_managed = sandbox.as_mut().is_ok_and(|sandbox| self.is_managed(sandbox));
         let mut globals = BTreeMap::new();
         let (manifest, yielded, mut findings) = match sandbox {
             Ok(mut sandbox) => loading::read_plugin(self, folder, &mut sandbox, &mut globals),
@@ -111,9 +125,12 @@ impl Loader {
         };
         findings.extend(yielded.iter().flat_map(|(_, it)| self.try_decrypting(it)));
         Candidate {
-            path: folder.path.clone(),
+            path: folder.shown.clone(),
             place: Place::of(folder),
             claimed_id: manifest.as_ref().map(|it| it.id).or_else(|| sources.literal_id()),
+            is_managed,
+            hash: manifest.as_ref().and_then(|manifest| self.hash(manifest, folder)),
+            copy: None,
             manifest,
             yielded,
             findings: findings.into_iter().map(|finding| sources.locate(finding)).collect(),
@@ -122,6 +139,18 @@ impl Loader {
             modules,
             limits: self.limits,
         }
+    }
+
+    fn is_managed(&self, sandbox: &mut Sandbox) -> bool {
+        let flag = self.catalog.role::<Distribution>().and_then(|it| it.managed_flag);
+        flag.is_some_and(|flag| matches!(sandbox.global(flag), Ok(Value::Bool(true))))
+    }
+
+    /// A plugin with a file that cannot be read has no hash, and so no approval.
+    fn hash(&self, manifest: &Manifest, folder: &Folder) -> Option<PluginHash> {
+        let approvals = self.catalog.role::<Approvals>();
+        approvals.filter(|it| it.plugin_type == manifest.plugin_type.as_str())?;
+        PluginHash::of_folder(&folder.path).ok()
     }
 }
 

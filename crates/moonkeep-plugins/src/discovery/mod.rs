@@ -16,13 +16,21 @@ use crate::Authority;
 pub struct Root {
     name: String,
     path: PathBuf,
+    shown: PathBuf,
     authority: Authority,
 }
 
 impl Root {
     /// A root under a stable `name`. Store the name in place of the path, so that a home can move.
     pub fn new(name: impl Into<String>, path: impl Into<PathBuf>, authority: Authority) -> Self {
-        Self { name: name.into(), path: path.into(), authority }
+        let path = path.into();
+        Self { name: name.into(), shown: path.clone(), path, authority }
+    }
+
+    /// For a temporary copy: what people know it as, such as the path of an archive.
+    #[must_use]
+    pub fn shown_as(self, shown: impl Into<PathBuf>) -> Self {
+        Self { shown: shown.into(), ..self }
     }
 
     /// The stable label.
@@ -47,6 +55,8 @@ impl Root {
 pub struct Folder {
     /// The root's path, joined with the key. Links are not resolved.
     pub path: PathBuf,
+    /// The path to show. It differs only below a root that is [shown as](Root::shown_as) another.
+    pub shown: PathBuf,
     /// The authority of its root.
     pub authority: Authority,
     /// The name of its root.
@@ -62,14 +72,15 @@ impl Folder {
     }
 
     fn of_root(root: &Root) -> Self {
-        let Root { name, path, authority } = root.clone();
-        Self { path, authority, root: name, key: String::new() }
+        let Root { name, path, shown, authority } = root.clone();
+        Self { path, shown, authority, root: name, key: String::new() }
     }
 
     fn child(&self, name: &std::ffi::OsStr) -> Self {
         let separator = if self.key.is_empty() { "" } else { "/" };
         Self {
             path: self.path.join(name),
+            shown: self.shown.join(name),
             authority: self.authority,
             root: self.root.clone(),
             key: format!("{}{separator}{}", self.key, name.display()),
@@ -78,7 +89,7 @@ impl Folder {
 
     /// Folds to upper case as AI Studio does, which puts `_` after the letters.
     fn sort_key(&self) -> (Authority, String, PathBuf) {
-        (self.authority, self.path.to_string_lossy().to_uppercase(), self.path.clone())
+        (self.authority, self.shown.to_string_lossy().to_uppercase(), self.shown.clone())
     }
 }
 

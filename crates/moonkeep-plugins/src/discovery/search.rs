@@ -97,7 +97,7 @@ impl Search {
             let folder = visit.folder.child(&name);
             let name = name.to_string_lossy();
             if !inside_plugin && layout::resembles_entry_file(&name) {
-                self.findings.push(findings::near_miss(&folder.path, metadata.is_file()));
+                self.findings.push(findings::near_miss(&folder.shown, metadata.is_file()));
             }
             if !metadata.is_dir() {
                 if inside_plugin {
@@ -175,7 +175,7 @@ impl Search {
     }
 
     fn give_up(&mut self, folder: Folder, error: &io::Error) {
-        self.findings.push(findings::unreadable(&folder.path, error));
+        self.findings.push(findings::unreadable(&folder.shown, error));
         self.unreadable.push(folder);
     }
 

@@ -1,13 +1,27 @@
-//! Reads a package from a folder.
+//! Reads and writes a package as a folder.
 
-use std::fs::File;
+use std::fs::{self, File};
+use std::io::Write;
 use std::path::Path;
 
 use walkdir::{DirEntry, WalkDir};
 
 use super::collector::Collector;
-use super::{Package, PackageError, PackageErrorKind, PackageLimits};
+use super::{Entry, Package, PackageError, PackageErrorKind, PackageLimits};
 use crate::layout;
+
+pub(super) fn write(package: &Package, folder: &Path) -> Result<(), PackageError> {
+    package.entries.iter().try_for_each(|(name, entry)| {
+        let path = folder.join(name);
+        let written = match entry {
+            Entry::Folder => fs::create_dir(&path),
+            Entry::File(content) => {
+                File::create_new(&path).and_then(|mut it| it.write_all(content))
+            }
+        };
+        written.map_err(|error| PackageError::io(&path, error))
+    })
+}
 
 pub(super) fn read(folder: &Path, limits: PackageLimits) -> Result<Package, PackageError> {
     let mut collector = Collector::new(limits);

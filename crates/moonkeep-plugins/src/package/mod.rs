@@ -5,7 +5,6 @@ mod collector;
 mod error;
 mod folder;
 mod name;
-mod staging;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -18,7 +17,6 @@ use moonkeep_value::Finding;
 #[cfg(feature = "sync")]
 pub(crate) use self::error::Size;
 pub use self::error::{PackageError, PackageErrorKind};
-pub use self::staging::{Staging, clear_staging};
 use crate::{ENTRY_FILE, layout};
 
 /// How large a [`Package`] may be. Both limits are counted while reading.
@@ -59,20 +57,18 @@ impl PackageLimits {
 ///
 /// A package has at least one `plugin.lua`, no link, no name that leaves its folder and no two names
 /// that differ only in case. It leaves out `.git`, `__MACOSX`, `.DS_Store` and the like, and it keeps
-/// neither times nor permissions. Nothing touches the disk before [`stage`](Self::stage), so a
-/// refused archive leaves nothing behind.
+/// neither times nor permissions. Nothing touches the disk before [`write_to`](Self::write_to),
+/// so a refused archive leaves nothing behind.
 ///
 /// ```
 /// use moonkeep_plugins::{Package, PackageLimits};
 ///
-/// let (source, plugins) = (tempfile::tempdir()?, tempfile::tempdir()?);
+/// let (source, target) = (tempfile::tempdir()?, tempfile::tempdir()?);
 /// std::fs::write(source.path().join("plugin.lua"), "x=1")?;
 /// let archive = Package::read(source.path(), PackageLimits::default())?.to_zip()?;
 ///
-/// let staging = Package::from_zip(&archive, PackageLimits::default())?.stage(plugins.path())?;
-/// // Load the plugin from `staging.path()` here. Dropping `staging` would delete it.
-/// std::fs::rename(staging.path(), plugins.path().join("mine"))?;
-/// assert!(plugins.path().join("mine/plugin.lua").is_file());
+/// Package::from_zip(&archive, PackageLimits::default())?.write_to(target.path())?;
+/// assert!(target.path().join("plugin.lua").is_file());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, PartialEq, Eq)]
@@ -124,13 +120,12 @@ impl Package {
         archive::pack(self)
     }
 
-    /// Writes the files to a new folder in `parent` that discovery ignores, and flushes them to the
-    /// disk. Choose the target's own parent, so that a rename can put the folder in place.
+    /// Writes the files into `folder`, which exists and is empty.
     ///
     /// # Errors
-    /// Writing failed. The new folder is then removed.
-    pub fn stage(&self, parent: &Path) -> Result<Staging, PackageError> {
-        Staging::write(self, parent)
+    /// Writing failed. What was written stays, so choose a folder that can be thrown away.
+    pub fn write_to(&self, folder: &Path) -> Result<(), PackageError> {
+        folder::write(self, folder)
     }
 
     /// The paths of the files, with `/`, and their contents.
@@ -175,13 +170,17 @@ impl Package {
         Ok(Self { entries: inside.collect(), warnings: self.warnings })
     }
 
-    /// Leaves out one file that is not a `plugin.lua`, such as the result of an earlier packing.
+    /// Leaves out one file that is not a `plugin.lua`, such as the result of an earlier packing,
+    /// and the folders around it that hold nothing else.
     #[must_use]
-    pub fn without_file(mut self, path: &str) -> Self {
-        if name::split(path).1 != ENTRY_FILE
-            && matches!(self.entries.get(path), Some(Entry::File(_)))
-        {
+    pub fn without_file(mut self, mut path: &str) -> Self {
+        while !path.is_empty() && name::split(path).1 != ENTRY_FILE {
+            let inside = format!("{path}/");
+            if self.entries.keys().any(|other| other.starts_with(&inside)) {
+                break;
+            }
             self.entries.remove(path);
+            path = name::split(path).0;
         }
         self
     }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, Watcher as _};
 
-use self::targets::{Impact, Targets};
+use self::targets::{Impact, LOCK_FILE, Targets};
 
 /// Changes that never pause are signalled after this many quiet periods all the same.
 const MAX_PERIODS: u32 = 30;
@@ -66,6 +66,7 @@ impl Watch {
     /// Calls `changed` on a thread of its own, once for each burst of changes from now on.
     ///
     /// Calls never overlap. Reading gives none, and neither do staging and backup folders or `.git`.
+    /// A file `.lock` directly in a watched folder delays the call, by at most 30 quiet periods.
     /// The system does not say who wrote a file, so to skip your own writes, compare the
     /// [`Fingerprint`](crate::Fingerprint) with the last one that you saw.
     ///
@@ -167,9 +168,7 @@ impl Worker {
         let mut burst: Option<(Instant, Instant)> = None;
         loop {
             let wait = burst.map_or(Duration::MAX, |(first, latest)| {
-                let patience =
-                    self.quiet_period.saturating_mul(MAX_PERIODS).saturating_sub(first.elapsed());
-                self.quiet_period.saturating_sub(latest.elapsed()).min(patience)
+                self.quiet_period.saturating_sub(latest.elapsed()).min(self.patience(first))
             });
             match inbox.recv_timeout(wait) {
                 Ok(Message::Event(event)) => {
@@ -182,6 +181,9 @@ impl Worker {
                         burst = Some((burst.map_or(now, |(first, _)| first), now));
                     }
                 }
+                Err(RecvTimeoutError::Timeout) if self.is_held_back(burst) => {
+                    burst = burst.map(|(first, _)| (first, Instant::now()));
+                }
                 Err(RecvTimeoutError::Timeout) => {
                     burst = None;
                     // Picks up new links to folders. It comes first, so that whatever the watches
@@ -192,6 +194,17 @@ impl Worker {
                 Ok(Message::Stop) | Err(RecvTimeoutError::Disconnected) => return,
             }
         }
+    }
+
+    /// How much longer a burst that began at `first` may go unsignalled.
+    fn patience(&self, first: Instant) -> Duration {
+        self.quiet_period.saturating_mul(MAX_PERIODS).saturating_sub(first.elapsed())
+    }
+
+    /// Whether a writer says that it has not finished, and there is still time to wait for it.
+    fn is_held_back(&self, burst: Option<(Instant, Instant)>) -> bool {
+        burst.is_some_and(|(first, _)| !self.patience(first).is_zero())
+            && self.paths.iter().any(|path| path.join(LOCK_FILE).exists())
     }
 
     /// The new watches are in place before the old ones end.

@@ -9,7 +9,7 @@ use notify::event::{Event, EventKind, ModifyKind};
 use crate::layout;
 
 /// AI Studio holds this file while it writes to its plugins.
-const LOCK_FILE: &str = ".lock";
+pub(super) const LOCK_FILE: &str = ".lock";
 
 /// What an event means, least first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

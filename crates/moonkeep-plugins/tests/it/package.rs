@@ -2,9 +2,7 @@ use std::fs;
 use std::io::Write;
 
 use insta::assert_snapshot;
-use moonkeep_plugins::{
-    Authority, Package, PackageErrorKind, PackageLimits, Root, clear_staging, discover,
-};
+use moonkeep_plugins::{Package, PackageErrorKind, PackageLimits};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use zip::write::SimpleFileOptions;
@@ -51,8 +49,8 @@ fn backslashes_from_windows_become_real_folders() {
     let archive =
         zip(&[(r"cfg\", b""), (r"cfg\plugin.lua", b"x=1"), (r"cfg\lib\a.lua", b"return 1")]);
     let tree = Tree::with(&[]);
-    let staging = unpack(&archive).into_single_plugin().unwrap().stage(&tree.path("p")).unwrap();
-    assert_eq!(fs::read(staging.path().join("lib").join("a.lua")).unwrap(), b"return 1");
+    unpack(&archive).into_single_plugin().unwrap().write_to(&tree.path("")).unwrap();
+    assert_eq!(fs::read(tree.path("lib").join("a.lua")).unwrap(), b"return 1");
 }
 
 #[test]
@@ -178,32 +176,13 @@ fn a_folder_is_held_to_the_same_rules() {
 }
 
 #[test]
-fn staging_is_beside_the_target_unseen_and_short_lived() {
+fn empty_folders_are_written_unless_they_were_made_for_a_file_that_is_left_out() {
     let tree = Tree::with(&[]);
-    let staging = unpack(&named(&["plugin.lua", "empty/"])).stage(&tree.path("p")).unwrap();
-    assert_eq!(staging.path().parent().unwrap(), tree.path("p"));
-    assert!(staging.path().join("empty").is_dir());
-    let count = |path| discover(&[Root::new("", path, Authority::Local)]).folders.len();
-    assert_eq!((count(tree.path("p")), count(staging.path().to_owned())), (0, 1));
-    drop(staging);
-    assert_eq!(fs::read_dir(tree.path("p")).unwrap().count(), 0);
-}
-
-#[test]
-fn only_staging_leftovers_are_cleared() {
-    let id = "9c1f3a52-0b7e-4d68-8a41-5e2d7c90b6f3";
-    let tree = Tree::with(&[
-        &format!("{id}.staging-1/a"),
-        &format!("{id}.backup-1/a"),
-        "site.staging-notes/a",
-    ]);
-    std::mem::forget(unpack(&named(&["plugin.lua"])).stage(&tree.path("")).unwrap());
-    clear_staging(&tree.path("")).unwrap();
-    clear_staging(&tree.path("missing")).unwrap();
-    assert_eq!(fs::read_dir(tree.path("")).unwrap().count(), 2);
-    assert!(
-        tree.path("site.staging-notes").exists() && tree.path(&format!("{id}.backup-1")).exists()
-    );
+    let package = unpack(&named(&["plugin.lua", "empty/", "dist/new/a.zip", "next/"]));
+    let package = package.without_file("dist/new/a.zip").without_file("next/b.zip");
+    assert_eq!(package, unpack(&named(&["plugin.lua", "empty/"])));
+    package.write_to(&tree.path("")).unwrap();
+    assert!(tree.path("empty").is_dir());
 }
 
 proptest! {

@@ -2,10 +2,9 @@ use std::fs;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
-use moonkeep_plugins::{Authority, Package, PackageLimits, Root, Watch, Watcher, discover};
+use moonkeep_plugins::{Authority, Root, Watch, Watcher, discover};
 
 use crate::tree::Tree;
-use crate::zips::named;
 
 const QUIET: Duration = Duration::from_millis(300);
 /// Only a failing test waits this long.
@@ -49,14 +48,23 @@ fn reads_give_no_signal_and_a_burst_gives_one() {
 }
 
 #[test]
+fn a_writers_lock_file_holds_the_signal_back() {
+    let tree = Tree::with(&["p/a/plugin.lua"]);
+    let signals = Signals::of(&tree, &["p"]);
+    ["p/.lock", "p/a/plugin.lua"].iter().for_each(|file| tree.write(file, "half"));
+    signals.expect_none();
+    fs::remove_file(tree.path("p/.lock")).unwrap();
+    signals.expect_next();
+}
+
+#[test]
 fn staging_is_silent_until_it_is_put_in_place() {
     let tree = Tree::with(&["p/a/plugin.lua"]);
     let signals = Signals::of(&tree, &["p"]);
-    let package = Package::from_zip(&named(&["plugin.lua", "lib/a.lua"]), PackageLimits::default());
-    let staging = package.unwrap().stage(&tree.path("p")).unwrap();
-    ["p/.lock", "p/a/.git/index", "unrelated"].iter().for_each(|file| tree.write(file, ""));
+    tree.write("p/b.staging-1/lib/a.lua", "");
+    ["p/a/.git/index", "unrelated"].iter().for_each(|file| tree.write(file, ""));
     signals.expect_none();
-    fs::rename(staging.path(), tree.path("p/b")).unwrap();
+    fs::rename(tree.path("p/b.staging-1"), tree.path("p/b")).unwrap();
     signals.expect_next();
     tree.write("p/b/lib/a.lua", "changed");
     signals.expect_next();

@@ -1,0 +1,79 @@
+//! `plugin install` and `plugin remove`.
+
+use std::fmt::{self, Write as _};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use moonkeep_host::InstallPreview;
+use moonkeep_plugins::Authority;
+
+use crate::context::Context;
+use crate::output;
+use crate::render::{self, Plain, Tense};
+
+/// Install a plugin for yourself, or update one
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  moonkeep plugin install german.mwplugin")]
+pub(crate) struct Install {
+    /// An archive or a folder with one plugin
+    path: PathBuf,
+    /// Do not ask first
+    #[arg(long, short)]
+    yes: bool,
+}
+
+/// Delete a plugin that you installed
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  moonkeep plugin remove Deutsch")]
+pub(crate) struct Remove {
+    /// The plugin's ID or name
+    #[arg(value_name = "ID")]
+    plugin: String,
+}
+
+impl Install {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let host = context.open()?;
+        let installation = host.prepare_install(&self.path)?;
+        let mut result = installation.preview().clone();
+        output::warn(&result.findings);
+        let mut preview = String::new();
+        describe(&mut preview, &result, Tense::Planned)?;
+        context.confirm(self.yes, &preview, "Install it?")?;
+        result.changes = installation.commit()?.changes;
+        context.emit(&result, |out| describe(out, &result, Tense::Applied))
+    }
+}
+
+impl Remove {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let host = context.open()?;
+        let id = host.find_plugin(&self.plugin)?;
+        let mut plugins = host.plugins().into_iter();
+        let plugin = plugins.find(|it| it.id == Some(id) && it.authority == Authority::Local);
+        let report = host.remove_plugin(id)?;
+        context.emit(&report, |out| {
+            let title = plugin.as_ref().map_or_else(|| id.to_string(), render::plugin_title);
+            writeln!(out, "Removed {title}.")?;
+            render::changes_if_any(out, &report.changes, Tense::Applied)
+        })
+    }
+}
+
+fn describe(out: &mut String, install: &InstallPreview, tense: Tense) -> fmt::Result {
+    let verb = match tense {
+        Tense::Planned => "This installs",
+        Tense::Applied => "Installed",
+    };
+    let plugin = &install.plugin;
+    let plugin_type = Plain(plugin.plugin_type.as_deref().unwrap_or_default());
+    write!(out, "{verb} the {plugin_type} plugin {}", render::plugin_title(plugin))?;
+    match install.old_version {
+        Some(old) => write!(out, ", in place of {old}")?,
+        None if install.is_update => write!(out, ", in place of a broken version")?,
+        None => {}
+    }
+    writeln!(out, ".\n  folder: {}", render::path(&plugin.folder))?;
+    writeln!(out, "  state: {}", render::plugin_state(plugin))?;
+    render::changes_if_any(out, &install.changes, tense)
+}

@@ -1,0 +1,44 @@
+//! What is particular to one app about how its plugins travel.
+
+use moonkeep_contract::Id;
+use moonkeep_plugins::ExtraRoots;
+
+use crate::Host;
+
+/// A [role](crate::CatalogBuilder::role) with an app's own rules for installing, removing,
+/// disabling and downloading plugins. An app that has none need not bind it.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct Distribution {
+    pub(crate) managed_flag: Option<&'static str>,
+    pub(crate) deployed_only: Vec<&'static str>,
+    pub(crate) essential: Vec<Id>,
+    #[cfg_attr(not(feature = "sync"), expect(dead_code, reason = "only downloads need roots"))]
+    pub(crate) extra_roots: Option<fn(&Host) -> ExtraRoots>,
+}
+
+impl Distribution {
+    /// A plugin that sets this global to `true` is for an organization to deliver. A user cannot
+    /// install, replace, remove or share it. That gives it no authority.
+    pub fn managed_flag(self, global: &'static str) -> Self {
+        Self { managed_flag: Some(global), ..self }
+    }
+
+    /// A user cannot install plugins of this `TYPE`.
+    pub fn deployed_only(mut self, plugin_type: &'static str) -> Self {
+        self.deployed_only.push(plugin_type);
+        self
+    }
+
+    /// The app needs the plugin with this `ID`, so it cannot be disabled.
+    pub fn essential(mut self, plugin: Id) -> Self {
+        self.essential.push(plugin);
+        self
+    }
+
+    /// Reads the root certificates that the app's settings add for downloads. The machine's policy
+    /// overrides them.
+    pub fn extra_roots(self, from_settings: fn(&Host) -> ExtraRoots) -> Self {
+        Self { extra_roots: Some(from_settings), ..self }
+    }
+}

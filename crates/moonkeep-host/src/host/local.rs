@@ -1,0 +1,120 @@
+//! The user's own plugins: which they are, and removing and sharing them.
+
+use std::path::{Path, PathBuf};
+
+use moonkeep_contract::Id;
+use moonkeep_plugins::{Authority, Policy, Root};
+use moonkeep_store::Lock;
+
+use super::Host;
+use crate::layout::{DEPLOYED, LOCAL};
+use crate::{Action, Error, Plugin, Refusal, Report};
+
+impl Host {
+    /// Deletes a local plugin's folder in one step, and reloads. Of a folder that is a link, only
+    /// the link goes.
+    ///
+    /// # Errors
+    /// There is no such plugin, it is the organization's, its folder holds other plugins, or the
+    /// disk fails. It then stays, unless the error is [`Error::Unsettled`].
+    pub fn remove_plugin(&self, id: Id) -> Result<Report, Error> {
+        let lock = self.home().lock()?;
+        self.reload_under(&lock)?;
+        let now = self.snapshot();
+        let Some((_, folder)) = self.own_plugin(id, &now.outcome.plugins)? else {
+            return Err(self.not_the_users(id));
+        };
+        lock.remove_folder(&LOCAL, folder)?;
+        self.settle(&lock)
+    }
+
+    /// The folder of a local plugin that the user may [pack](crate::Checker::pack) for others.
+    ///
+    /// # Errors
+    /// The user may not share plugins, there is no such plugin, or it is the organization's.
+    pub fn shareable_plugin(&self, id: Id) -> Result<PathBuf, Error> {
+        self.require(Action::SharePlugin)?;
+        let now = self.snapshot();
+        let own = self.own_plugin(id, &now.outcome.plugins)?;
+        own.map(|(plugin, _)| plugin.folder.clone()).ok_or_else(|| self.not_the_users(id))
+    }
+
+    /// Reloads after a change to the plugin folders, which an error here does not undo.
+    pub(super) fn settle(&self, lock: &Lock) -> Result<Report, Error> {
+        self.reload_under(lock).map_err(|error| Error::Unsettled(Box::new(error)))
+    }
+
+    /// The local plugin with this `ID` and its folder below `plugins`, if there is one.
+    ///
+    /// # Errors
+    /// There is one, but it is not for the user to replace or delete as a whole.
+    pub(super) fn own_plugin<'a>(
+        &self,
+        id: Id,
+        plugins: &'a [Plugin],
+    ) -> Result<Option<(&'a Plugin, &'a str)>, Error> {
+        let is_it = |plugin: &Plugin| plugin.id == Some(id) && plugin.authority == Authority::Local;
+        let Some(plugin) = plugins.iter().find(|plugin| is_it(plugin)) else { return Ok(None) };
+        let found = plugin.candidate.as_ref().ok_or(Error::NotRunning(plugin.folder.clone()))?;
+        if found.is_managed {
+            return Err(Refusal::Managed(id).into());
+        }
+        let mut others = plugins.iter().filter(|other| !std::ptr::eq(*other, plugin));
+        if let Some(other) = others.find(|it| is_it(it) || it.folder.starts_with(&plugin.folder)) {
+            return Err(Refusal::Entangled(plugin.folder.clone(), other.folder.clone()).into());
+        }
+        self.refuse_if_foreign(&found.place.folder)?;
+        Ok(Some((plugin, &found.place.folder)))
+    }
+
+    /// An `ID` is the organization's from the moment it is assigned, and even if its plugin is broken.
+    pub(super) fn refuse_if_organizations(
+        &self,
+        id: Id,
+        plugins: &[Plugin],
+    ) -> Result<(), Refusal> {
+        let is_assigned =
+            |policy: Policy| policy.assignments().iter().any(|assignment| assignment.id() == id);
+        let is_taken = plugins.iter().any(|it| it.id == Some(id) && it.authority.is_organization())
+            || self.deployed_path(id).exists()
+            || self.loader.policy().is_some_and(is_assigned);
+        if is_taken { Err(Refusal::Managed(id)) } else { Ok(()) }
+    }
+
+    /// Refuses a folder below `plugins` whose change could reach more than one plugin of the user's.
+    pub(super) fn refuse_if_foreign(&self, folder: &str) -> Result<(), Refusal> {
+        let (top, path) = (self.home().path(&LOCAL), self.local_path(folder));
+        let is_behind_link =
+            path.ancestors().skip(1).take_while(|above| *above != top).any(Path::is_symlink);
+        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let (real_top, real_path) = (real(&top), real(&top).join(folder));
+        let overlaps = |root: &Root| {
+            let root = real(root.path());
+            root.starts_with(&real_path)
+                || (root.starts_with(&real_top) && real_path.starts_with(&root))
+        };
+        let mut with_authority = self.roots().iter().filter(|it| it.authority().is_organization());
+        // An app keeps the plugins that it brings along in a hidden folder.
+        let is_apps = folder.is_empty() || folder.starts_with('.');
+        if is_apps || is_behind_link || with_authority.any(overlaps) {
+            return Err(Refusal::ForeignFolder(path));
+        }
+        Ok(())
+    }
+
+    /// The folder that the configuration with this ID is downloaded to.
+    pub(super) fn deployed_path(&self, id: Id) -> PathBuf {
+        self.home().path(&DEPLOYED).join(id.to_string())
+    }
+
+    pub(super) fn local_path(&self, folder: &str) -> PathBuf {
+        let mut path = self.home().path(&LOCAL);
+        path.extend(folder.split_terminator('/'));
+        path
+    }
+
+    fn not_the_users(&self, id: Id) -> Error {
+        self.find_plugin(&id.to_string())
+            .map_or_else(|unknown| unknown, |_| Refusal::Managed(id).into())
+    }
+}

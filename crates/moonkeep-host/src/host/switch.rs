@@ -1,0 +1,65 @@
+//! Enabling and disabling plugins.
+
+use moonkeep_contract::Id;
+
+use super::Host;
+use crate::catalog::CONFIGURATION;
+use crate::layout::STATE;
+use crate::{Distribution, Error, Plugin, PluginState, Refusal};
+
+impl Host {
+    /// Lets a plugin give its content again. A plugin is enabled until the user disables it.
+    ///
+    /// # Errors
+    /// There is no such plugin, or the state cannot be saved.
+    pub fn enable_plugin(&self, id: Id) -> Result<(), Error> {
+        self.switch(id, true)
+    }
+
+    /// Keeps a plugin from giving [content](Plugin::content) and from being
+    /// [started](Plugin::start). The choice outlives its updates, and goes when the plugin does.
+    ///
+    /// # Errors
+    /// There is no such plugin, it is a configuration, the app or the organization requires it, it
+    /// has never loaded, or the state cannot be saved.
+    pub fn disable_plugin(&self, id: Id) -> Result<(), Error> {
+        self.switch(id, false)
+    }
+
+    fn switch(&self, id: Id, enabled: bool) -> Result<(), Error> {
+        let lock = self.home().lock()?;
+        self.reload_under(&lock)?;
+        let now = self.snapshot();
+        let plugin = (now.outcome.plugins.iter())
+            .find(|it| it.id == Some(id) && it.state != PluginState::Superseded)
+            .ok_or_else(|| Error::unknown("plugin", &id.to_string(), []))?;
+        let mut state = now.view.state.clone();
+        if enabled {
+            state.user.disabled_plugins.remove(&id);
+        } else if !state.plugins.iter().any(|record| record.id == id) {
+            return Err(Error::NotRunning(plugin.folder.clone()));
+        } else {
+            plugin.may_be_disabled(id, self.catalog().role())?;
+            state.user.disabled_plugins.insert(id);
+        }
+        if STATE.save(&lock, &state)? {
+            self.settle(&lock)?;
+        }
+        Ok(())
+    }
+}
+
+impl Plugin {
+    pub(crate) fn may_be_disabled(
+        &self,
+        id: Id,
+        app: Option<&Distribution>,
+    ) -> Result<(), Refusal> {
+        if self.plugin_type.as_deref() == Some(CONFIGURATION) {
+            return Err(Refusal::Configuration(id));
+        }
+        let is_required = app.is_some_and(|app| app.essential.contains(&id))
+            || self.approval.as_ref().is_some_and(|approval| approval.required);
+        if is_required { Err(Refusal::Required(id)) } else { Ok(()) }
+    }
+}

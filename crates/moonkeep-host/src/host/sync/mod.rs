@@ -1,0 +1,155 @@
+//! Keeping the deployed configurations as the organization assigns and serves them.
+
+mod fetch;
+mod ledger;
+mod schedule;
+mod withdraw;
+
+use moonkeep_contract::Id;
+use moonkeep_plugins::{Assignment, Client, Policy};
+use moonkeep_store::Lock;
+use moonkeep_value::Finding;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use self::fetch::Fetched;
+pub use self::ledger::{Deployment, Deployments};
+use self::ledger::{Installed, LEDGER, Ledger};
+pub use self::schedule::SyncSchedule;
+use super::Host;
+use crate::{Change, Distribution, Error, Refusal, codes};
+
+/// What one [`sync`](Host::sync) did.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Synced {
+    /// The assigned configurations in their order, then the withdrawn ones.
+    pub configurations: Vec<SyncedConfiguration>,
+    /// One for each setting or object.
+    pub changes: Vec<Change>,
+    /// What is wrong with the machine's policy, and why configurations failed.
+    pub findings: Vec<Finding>,
+}
+
+/// What a sync did about one configuration.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct SyncedConfiguration {
+    /// The ID under which it is, or was, assigned.
+    pub id: Id,
+    /// What became of it.
+    pub outcome: SyncOutcome,
+}
+
+/// What became of a configuration in a sync.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum SyncOutcome {
+    /// The server has what is installed.
+    Unchanged,
+    /// The server's version was installed.
+    Updated,
+    /// It is no longer assigned, and was deleted.
+    Withdrawn,
+    /// What was installed, if anything, stays.
+    Failed,
+}
+
+impl Host {
+    /// Downloads the configurations that this machine is assigned, deletes those that it no longer
+    /// is, and reloads once. It blocks, but holds the home's lock only after the downloads.
+    ///
+    /// A download takes the place of the installed version only if its plugins load. A failure
+    /// concerns one configuration, changes nothing of it, and shows in
+    /// [`deployments`](Self::deployments) until a sync succeeds.
+    ///
+    /// # Errors
+    /// The catalog has no `DeploymentNames`, or the home cannot be read or written.
+    pub fn sync(&self) -> Result<Synced, Error> {
+        self.sync_with(|client| client)
+    }
+
+    /// Like [`sync`](Self::sync), with other time-outs or limits for the downloads.
+    ///
+    /// # Errors
+    /// As for `sync`.
+    pub fn sync_with(&self, configure: impl FnOnce(Client) -> Client) -> Result<Synced, Error> {
+        let policy = self.assigning_policy()?;
+        let client = configure(self.client(&policy));
+        let before = LEDGER.peek(self.home())?.value;
+        let fetches: Vec<_> = (policy.assignments().iter())
+            .map(|it| (it, self.fetch(&client, it, before.installed(it.id()))))
+            .collect();
+
+        let lock = self.home().lock()?;
+        let mut ledger = LEDGER.load(&lock)?.value;
+        let mut synced =
+            Synced { configurations: vec![], changes: vec![], findings: policy.findings().into() };
+        // What another sync has installed meanwhile may be newer than these downloads.
+        let (overtaken, fetches): (Vec<_>, Vec<_>) = (fetches.into_iter())
+            .partition(|(it, _)| ledger.installed(it.id()) != before.installed(it.id()));
+        // Saved first, so that after a crash no folder is unlisted or under another's revision.
+        for (assignment, fetched) in &fetches {
+            ledger.begin(assignment, fetched.as_ref().is_ok_and(|it| it.staging.is_some()));
+        }
+        LEDGER.save(&lock, &ledger)?;
+
+        for (assignment, fetched) in fetches {
+            let result = put_in_place(&lock, assignment, fetched, &mut ledger);
+            synced.record(assignment.id(), result, &mut ledger);
+        }
+        for (assignment, _) in overtaken {
+            synced.record(assignment.id(), Ok(SyncOutcome::Unchanged), &mut ledger);
+        }
+        let position = |id| policy.assignments().iter().position(|it| it.id() == id);
+        synced.configurations.sort_by_key(|it| position(it.id));
+        // Read again, because the downloads may have taken minutes.
+        withdraw::run(&lock, &self.assigning_policy()?, &mut ledger, &mut synced);
+
+        let saved = LEDGER.save(&lock, &ledger);
+        synced.changes = self.settle(&lock)?.changes;
+        saved.map_err(|error| Error::Unsettled(Box::new(error.into())))?;
+        Ok(synced)
+    }
+
+    fn assigning_policy(&self) -> Result<Policy, Refusal> {
+        self.loader.policy().ok_or(Refusal::NoDeployment)
+    }
+
+    fn client(&self, policy: &Policy) -> Client {
+        let of_app = self.catalog().role::<Distribution>().and_then(|it| it.extra_roots);
+        let roots = policy.extra_roots(of_app.map(|read| read(self)).unwrap_or_default());
+        Client::new(self.loader.environment.clone()).with_extra_roots(roots)
+    }
+}
+
+impl Synced {
+    fn record(&mut self, id: Id, result: Result<SyncOutcome, Vec<Finding>>, ledger: &mut Ledger) {
+        ledger.conclude(id, result.as_ref().err().map(Vec::as_slice));
+        let outcome = result.unwrap_or_else(|causes| {
+            self.findings.extend(causes);
+            SyncOutcome::Failed
+        });
+        self.configurations.push(SyncedConfiguration { id, outcome });
+    }
+}
+
+fn put_in_place(
+    lock: &Lock,
+    assignment: &Assignment,
+    fetched: Result<Fetched, Vec<Finding>>,
+    ledger: &mut Ledger,
+) -> Result<SyncOutcome, Vec<Finding>> {
+    let Fetched { staging, revision, code } = fetched?;
+    let outcome = if staging.is_some() { SyncOutcome::Updated } else { SyncOutcome::Unchanged };
+    if let Some(staging) = staging {
+        staging.commit(lock, assignment.id().to_string()).map_err(disk_failure)?;
+    }
+    ledger.set_installed(assignment.id(), Installed { revision, code });
+    Ok(outcome)
+}
+
+fn disk_failure(error: moonkeep_store::Error) -> Vec<Finding> {
+    vec![Finding::error(codes::SYNC_FAILED, error.to_string()).with_help(error.hint())]
+}
