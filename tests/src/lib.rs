@@ -1,5 +1,7 @@
 //! A scratch folder with a home in it, and the real binary to run there.
 
+mod server;
+
 use std::fmt;
 use std::io::Write as _;
 use std::path::{Path, PathBuf};
@@ -7,6 +9,8 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value as Json;
 use tempfile::TempDir;
+
+pub use crate::server::{Answer, CONFIGS, Server, zip};
 
 /// A [`Machine`] that runs this package's build of the binary.
 #[macro_export]

@@ -1,6 +1,10 @@
 //! The `moonkeep` binary, run as its users run it.
 
 mod acme;
+mod archives;
 mod bad_input;
+mod deployment_faults;
 mod home;
+mod installing;
 mod policy;
+mod syncing;

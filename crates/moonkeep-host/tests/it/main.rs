@@ -5,3 +5,5 @@ mod editing;
 mod histories;
 mod passes;
 mod support;
+#[cfg(feature = "watch")]
+mod watching;
