@@ -23,6 +23,17 @@ pub(crate) fn is_web_url(text: &str) -> bool {
     is_host(with_port.map_or(server, |(host, _)| host))
 }
 
+/// The server that `address` leads to, without a scheme, a path, or a user name that looks like one.
+pub(crate) fn host_of(address: &str) -> &str {
+    let address = address.trim();
+    let is_scheme = |(scheme, _): &(&str, &str)| scheme.chars().all(|it| it.is_ascii_alphabetic());
+    let rest = address.split_once("://").filter(is_scheme).map_or(address, |(_, rest)| rest);
+    let authority = rest.split(['/', '?', '#']).next().unwrap_or(rest);
+    // Clients disagree on where a backslash leaves the host, so such an address is shown whole.
+    let server = authority.rsplit('@').next().filter(|it| !it.is_empty());
+    server.filter(|_| !authority.contains('\\')).unwrap_or(address)
+}
+
 /// Whether `text` is a `mailto` URL that has a recipient.
 pub(crate) fn is_mail_url(text: &str) -> bool {
     let recipient = after(text, "mailto:").and_then(|rest| rest.split('?').next());

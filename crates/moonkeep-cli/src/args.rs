@@ -34,9 +34,24 @@ pub(crate) struct Options {
     /// The release of the app to judge for
     #[arg(long, global = true, env = "MOONKEEP_TARGET", value_name = "RELEASE", default_value_t)]
     pub(crate) target: Target,
+    /// Where your secrets are kept
+    #[arg(
+        long,
+        global = true,
+        env = "MOONKEEP_SECRETS",
+        value_name = "STORE",
+        default_value = "keyring"
+    )]
+    pub(crate) secrets: SecretStore,
     /// Show what plugins print
     #[arg(long, short, global = true)]
     pub(crate) verbose: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(crate) enum SecretStore {
+    Keyring,
+    File,
 }
 
 impl Args {

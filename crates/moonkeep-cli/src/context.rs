@@ -8,9 +8,10 @@ use etcetera::BaseStrategy as _;
 use moonkeep_contract::Target;
 use moonkeep_host::{Catalog, Checker, Host, HostBuilder};
 use moonkeep_runtime::Limits;
+use moonkeep_store::{FileSecrets, KeyringSecrets};
 use moonkeep_value::Finding;
 
-use crate::args::Options;
+use crate::args::{Options, SecretStore};
 use crate::{App, output, render};
 
 /// The app and the global options.
@@ -46,7 +47,15 @@ impl Context {
     }
 
     pub(crate) fn host_builder(&self) -> Result<HostBuilder> {
-        Ok(Host::builder(self.catalog().clone(), self.home()?).limits(self.limits()))
+        let builder = Host::builder(self.catalog().clone(), self.home()?).limits(self.limits());
+        Ok(match self.options.secrets {
+            SecretStore::File => builder.secret_store(FileSecrets::new),
+            SecretStore::Keyring => builder.secret_store(|home| {
+                let other_choice =
+                    "set MOONKEEP_SECRETS=file to keep secrets in a file of the home";
+                KeyringSecrets::new(home, self.program()).with_other_choice(other_choice)
+            }),
+        })
     }
 
     /// Reconciles the home as an app does at its start, for a command that does not report on that.

@@ -4,7 +4,7 @@
 //! `NO_COLOR` is unset.
 
 use std::fmt;
-use std::io::{self, Write as _};
+use std::io::{self, IsTerminal as _, Write as _};
 
 use anyhow::{Context as _, Result};
 use moonkeep_contract::Listed;
@@ -44,11 +44,28 @@ impl Context {
         text(&mut written)?;
         print(&written)
     }
+
+    /// Prints a result whose `text` other programs read: byte for byte, unless to a terminal.
+    pub(crate) fn emit_verbatim<T: Serialize + Listed<Outputs>>(
+        &self,
+        result: &T,
+        text: &str,
+    ) -> Result<()> {
+        if self.wants_json() || io::stdout().is_terminal() {
+            let lines = text.split('\n').map(|line| format!("{}\n", Plain(line)));
+            return self.emit(result, |out| fmt::Write::write_str(out, &lines.collect::<String>()));
+        }
+        written(writeln!(io::stdout(), "{text}")).map(drop)
+    }
 }
 
 /// Returns whether there was a reader.
 fn print(text: &str) -> Result<bool> {
-    match anstream::stdout().write_all(text.as_bytes()) {
+    written(anstream::stdout().write_all(text.as_bytes()))
+}
+
+fn written(result: io::Result<()>) -> Result<bool> {
+    match result {
         // The reader has all it wants, as `head` does.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
         written => written.map(|()| true).context("cannot write the result"),

@@ -37,6 +37,17 @@ moonkeep_contract::roots! {
         /// What `object list` prints.
         printed "output/objects" => Vec<host::Object>,
 
+        /// What `export` prints.
+        printed "output/export" => host::Export,
+        /// What `import` prints.
+        printed "output/import" => host::ImportReport,
+        /// What `secret generate`, `secret encrypt` and `secret show` print.
+        printed "output/secret-value" => commands::secret::SecretValue,
+        /// What `secret set` and `secret remove` print.
+        printed "output/secret-change" => commands::secret::SecretChange,
+        /// What `secret list` prints.
+        printed "output/secrets" => Vec<host::SecretEntry>,
+
         /// What `info accept` prints.
         printed "output/info" => host::Info,
         /// What `info list` prints.

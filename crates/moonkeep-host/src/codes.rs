@@ -30,3 +30,13 @@ pub const BLANK_SECRET: Code = Code::new("blank-secret");
 pub const SYNC_FAILED: Code = Code::new("sync-failed");
 /// A watched home has changed, but could not be reconciled.
 pub const RELOAD_FAILED: Code = Code::new("reload-failed");
+/// A snippet is for another table than the one that was demanded.
+pub const OTHER_TYPE: Code = Code::new("other-type");
+/// A shared object uses this file.
+pub const NAMED_FILE: Code = Code::new("named-file");
+/// An imported object sends data to this host.
+pub const NAMED_HOST: Code = Code::new("named-host");
+/// An imported object brings this secret.
+pub const NAMED_SECRET: Code = Code::new("named-secret");
+/// An imported object loses a path that is no local file.
+pub const DROPPED_FILE: Code = Code::new("dropped-file");

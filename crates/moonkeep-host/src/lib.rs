@@ -74,6 +74,7 @@ pub use host::{
     Edit, Host, HostBuilder, InstallPreview, Installation, Restoration, Scenario, SecretEntry,
     SecretState,
 };
+pub use host::{Export, ExportOptions, ImportOptions, ImportReport, PendingImport};
 pub use lint::{Lineup, Lints, Subject, TableEntry};
 pub use load::Loading;
 pub use pack::Packed;

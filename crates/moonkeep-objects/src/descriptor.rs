@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
 use crate::table::{EntryType, conclude};
-use crate::{DeclarationError, Owner, Reading, Rules};
+use crate::{DeclarationError, Exporting, Importing, Owner, Reading, Rules, export, import};
 
 /// A type of object that both plugins and the user can own.
 ///
@@ -32,6 +32,18 @@ pub trait Descriptor: Serialize + DeserializeOwned + JsonSchema + 'static {
     /// Applies the rules across fields, once each field is valid on its own. It may tidy values.
     fn check(&mut self, rules: &mut Rules<'_>) {
         let _ = rules;
+    }
+
+    /// Turns the user's object into what a plugin would write. Its secret fields hold what the
+    /// user has asked to share, encrypted.
+    fn export(&mut self, exporting: &mut Exporting) {
+        let _ = exporting;
+    }
+
+    /// Turns a plugin's valid object into one that the user can own. Its secrets are taken out
+    /// before, and its paths and references are judged afterwards.
+    fn import(&mut self, importing: &mut Importing<'_>) {
+        let _ = importing;
     }
 
     /// Whether the user may have a secret of their own in `field`, where a plugin manages this
@@ -73,6 +85,8 @@ pub struct ObjectType {
     add_permissions: &'static [&'static str],
     revive: fn(&Json, &mut Reader<'_>) -> Option<(String, Json)>,
     user_secret: fn(&Json, &str) -> Option<UserSecret>,
+    pub(crate) export: fn(&Json, &mut Exporting) -> Option<Json>,
+    pub(crate) make_local: fn(&Json, &mut Importing<'_>) -> Option<Json>,
 }
 
 impl ObjectType {
@@ -93,6 +107,8 @@ impl ObjectType {
                 Some((object.name().to_owned(), serde_json::to_value(object).ok()?))
             },
             user_secret: |data, field| Some(T::deserialize(data).ok()?.user_secret(field)),
+            export: export::prepare::<T>,
+            make_local: import::prepare::<T>,
         })
     }
 

@@ -3,7 +3,8 @@
 //! A [`Descriptor`] is an ordinary struct, plus what its fields cannot say. Its [`ObjectType`]
 //! reads a plugin's table into [`Stored`] objects. Each owner's objects are stored apart, as
 //! [`Tables`], and [`in_force`] picks the strongest of each `Id`. [`LiveContent`] is read the same
-//! way, but never stored.
+//! way, but never stored. The same descriptor shapes an object's snippet, through [`Exporting`] and
+//! [`Importing`].
 //!
 //! **Invariant:** a plugin's object shadows the user's and never replaces it. This crate does no
 //! I/O and names no concrete type.
@@ -41,6 +42,8 @@
 mod acceptances;
 pub mod codes;
 mod descriptor;
+mod export;
+mod import;
 mod live;
 mod numbers;
 mod rules;
@@ -49,6 +52,8 @@ mod table;
 
 pub use acceptances::{Acceptance, Acceptances, Terms};
 pub use descriptor::{Descriptor, Import, ObjectType, UserSecret};
+pub use export::{Exported, Exporting};
+pub use import::{Imported, Importing};
 pub use live::{LiveContent, LiveType};
 pub use numbers::Numbers;
 pub use rules::{Owner, Rules};

@@ -12,7 +12,7 @@ use serde_json::Value as Json;
 
 use crate::{Owner, Rules, Stored, codes};
 
-const ID: &str = "Id";
+pub(crate) const ID: &str = "Id";
 
 /// A struct cannot describe the entries of a table.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

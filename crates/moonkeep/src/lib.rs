@@ -36,7 +36,7 @@ pub use moonkeep_guard as guard;
 pub use moonkeep_host as host;
 pub use moonkeep_host::{Catalog, Checker, Error, Host, Loading, Plugin, PluginType};
 pub use moonkeep_objects as objects;
-pub use moonkeep_objects::{Descriptor, Import, LiveContent, Rules};
+pub use moonkeep_objects::{Descriptor, Exporting, Import, Importing, LiveContent, Rules};
 pub use moonkeep_plugins as plugins;
 pub use moonkeep_runtime as runtime;
 pub use moonkeep_settings as settings;

@@ -7,4 +7,5 @@ mod deployment_faults;
 mod home;
 mod installing;
 mod policy;
+mod sharing;
 mod syncing;

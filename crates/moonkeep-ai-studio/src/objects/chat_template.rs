@@ -1,13 +1,15 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use moonkeep_contract::policy::{added_after, refers_to, trimmed};
 use moonkeep_contract::{Id, PluginPath, Ref, Text};
-use moonkeep_guard::RetrievalMode;
-use moonkeep_objects::{Descriptor, Import, Rules};
+use moonkeep_guard::{ConfidenceLevel, RetrievalMode};
+use moonkeep_objects::{Descriptor, Exporting, Import, Importing, Rules};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::import_hints::{review_provider, review_tools};
 use super::{DataSource, LlmProvider, Profile};
+use crate::V26_8_1;
 use crate::choices::choices;
 
 /// A prepared start for a chat.
@@ -102,6 +104,43 @@ impl Descriptor for ChatTemplate {
                 "`ProfileId` has no effect, because the template allows no profile",
                 "set `AllowProfileUsage` to true, or remove `ProfileId`",
             );
+        }
+    }
+
+    fn export(&mut self, exporting: &mut Exporting) {
+        if self.example_conversation.iter().any(|it| !matches!(it.role, Role::User | Role::Ai)) {
+            exporting.refuse(
+                "an example message is neither the user's nor the AI's",
+                "give each message the `Role` USER or AI",
+            );
+        }
+        exporting.quote_field("FileAttachments");
+        if exporting.bundles_files() {
+            let folder = format!("attachments/{}", exporting.id());
+            self.file_attachments.iter_mut().for_each(|path| exporting.bundle(path, &folder));
+        }
+        let sources = self.data_source_options.as_ref().map(|it| &it.preselected_data_source_ids);
+        let references = [
+            ("ProviderId", self.provider_id.is_some()),
+            ("ProfileId", self.profile_id.is_some_and(|it| it.id() != Id::NIL)),
+            ("PreselectedDataSourceIds", sources.is_some_and(|it| !it.is_empty())),
+        ];
+        for (field, is_set) in references {
+            if is_set && exporting.target().is_after(V26_8_1) {
+                exporting.comment(&format!("{field} refers to the sender's objects; check it."));
+            }
+        }
+    }
+
+    fn import(&mut self, importing: &mut Importing<'_>) {
+        let mut seen = HashSet::new();
+        self.file_attachments.retain(|path| seen.insert(path.clone()));
+        if let Some(tools) = &mut self.tool_ids {
+            review_tools(tools, "ToolIds", "chat", importing);
+        }
+        if let Some(provider) = self.provider_id {
+            let minimum = ConfidenceLevel::None;
+            review_provider(&provider.id().to_string(), minimum, "ProviderId", importing);
         }
     }
 }

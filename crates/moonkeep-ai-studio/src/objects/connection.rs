@@ -3,13 +3,17 @@
 use moonkeep_contract::policy::{added_after, file_of, inside_plugin, removed_after};
 use moonkeep_contract::{PluginPath, Secret};
 use moonkeep_guard::ProviderFamily;
-use moonkeep_objects::{Owner, Rules, UserSecret};
+use moonkeep_objects::{Exporting, Importing, Owner, Rules, UserSecret};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::refuse_users_secret;
 use crate::V26_8_1;
+use crate::address::host_of;
 use crate::choices::choices;
+
+/// The folder of tokenizers, in a plugin and in the home.
+pub(super) const TOKENIZERS: &str = "tokenizers";
 
 /// Where a provider's model runs, and how to sign in there.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -105,6 +109,29 @@ impl Connection {
         }
     }
 
+    pub(super) fn export(&self, route: InferenceProvider, exporting: &mut Exporting) {
+        exporting.quote_all();
+        for field in ["IconPath", "AllowUserProvidedAPIKey", "PromptForUserAPIKey"] {
+            exporting.omit(field);
+        }
+        if route == InferenceProvider::None {
+            exporting.omit("HFInferenceProvider");
+        }
+    }
+
+    pub(super) fn import(&mut self, importing: &mut Importing<'_>) {
+        self.allow_user_provided_api_key = false;
+        self.prompt_for_user_api_key = false;
+        // Both are named, so that a harmless `Hostname` cannot hide a cloud provider.
+        use ProviderFamily::{LiteLlm, SelfHosted};
+        if !matches!(self.family, ProviderFamily::None | SelfHosted | LiteLlm) {
+            importing.contacts(format!("the servers of {}", self.family));
+        }
+        if !self.hostname.trim().is_empty() {
+            importing.contacts(host_of(&self.hostname));
+        }
+    }
+
     /// Warns of a Hugging Face route that offers chat models only.
     pub(super) fn check_route_beyond_chat(&self, route: InferenceProvider, rules: &mut Rules<'_>) {
         let is_offered =
@@ -117,5 +144,13 @@ impl Connection {
                 "set `HFInferenceProvider` to DEEPINFRA or TOGETHER_AI",
             );
         }
+    }
+}
+
+/// A plugin's tokenizer has to lie inside it.
+pub(super) fn export_tokenizer(path: &mut PluginPath, kind: &str, exporting: &mut Exporting) {
+    if !path.is_empty() && exporting.target().is_after(V26_8_1) {
+        exporting.bundle(path, &format!("{TOKENIZERS}/{kind}_{}", exporting.id()));
+        exporting.comment("The tokenizer must lie at TokenizerPath, inside the plugin's folder.");
     }
 }

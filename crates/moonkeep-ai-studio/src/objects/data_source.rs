@@ -1,16 +1,22 @@
 use moonkeep_contract::policy::{added_after, except, strict, trimmed};
 use moonkeep_contract::{Secret, Text};
 use moonkeep_guard::{OutboundRestriction, SecurityPolicy};
-use moonkeep_objects::{Descriptor, Import, Owner, Rules};
+use moonkeep_objects::{Descriptor, Exporting, Import, Importing, Owner, Rules};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::refuse_users_secret;
 use crate::V26_8_1;
+use crate::address::host_of;
 use crate::choices::choices;
 
 /// The most characters that AI Studio's form takes for a name.
 const LONGEST_NAME: usize = 40;
+
+/// What an export writes for a shared name that is blank.
+const SHARED_USERNAME: &str = "<shared username>";
+
+const KERBEROS: &str = "a data source that signs in with Kerberos cannot be shared as a snippet";
 
 /// A server that finds passages for a chat, through the External Retrieval Interface (ERI).
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -95,6 +101,56 @@ impl Descriptor for DataSource {
         let method = self.auth_method;
         check_secret("Token", &mut self.token, method == AuthMethod::Token, rules);
         check_secret("Password", &mut self.password, method == AuthMethod::UsernamePassword, rules);
+    }
+
+    fn export(&mut self, exporting: &mut Exporting) {
+        use UsernamePasswordMode::{OsUsernameSharedPassword, SharedUsernameAndPassword};
+
+        exporting.quote_all();
+        let signs_in = self.auth_method == AuthMethod::UsernamePassword;
+        if signs_in && self.username_password_mode == Some(SharedUsernameAndPassword) {
+            if self.username.trim().is_empty() {
+                SHARED_USERNAME.clone_into(&mut self.username);
+            }
+        } else {
+            self.username_password_mode = signs_in.then_some(OsUsernameSharedPassword);
+            exporting.omit("Username");
+        }
+        // A secret from an earlier way of signing in stays at home.
+        self.token.take_if(|_| self.auth_method != AuthMethod::Token);
+        self.password.take_if(|_| !signs_in);
+        let missing = match self.auth_method {
+            AuthMethod::Kerberos => {
+                return exporting.refuse(KERBEROS, "choose another `AuthMethod`");
+            }
+            AuthMethod::Token if self.token.is_none() => "Token",
+            AuthMethod::UsernamePassword if self.password.is_none() => "Password",
+            _ => return,
+        };
+        exporting.refuse(
+            format!("this data source cannot be shared without its `{missing}`"),
+            "export it with its secrets, once `secret set` has stored that one",
+        );
+    }
+
+    fn import(&mut self, importing: &mut Importing<'_>) {
+        if self.auth_method == AuthMethod::Kerberos {
+            importing.refuse("AuthMethod", KERBEROS, "ask your organization to deploy it");
+        }
+        if let Some(mode) = &mut self.username_password_mode {
+            *mode = UsernamePasswordMode::UserManaged;
+        }
+        if self.username.trim() == SHARED_USERNAME {
+            self.username.clear();
+        }
+        if self.auth_method == AuthMethod::UsernamePassword && self.username.is_empty() {
+            importing.hint(
+                "Username",
+                "the snippet has no `Username`",
+                "after the import, set yours",
+            );
+        }
+        importing.contacts(format!("{}:{}", host_of(&self.hostname), self.port));
     }
 }
 

@@ -1,9 +1,10 @@
 use moonkeep_contract::PluginPath;
 use moonkeep_contract::policy::{added_after, existing_file, inside_plugin};
-use moonkeep_objects::{Descriptor, Import, Rules, UserSecret};
+use moonkeep_objects::{Descriptor, Exporting, Import, Importing, Rules, UserSecret};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::connection::{TOKENIZERS, export_tokenizer};
 use super::{Connection, InferenceProvider, ModelServer};
 
 /// A model that turns text into vectors, for search.
@@ -67,5 +68,15 @@ impl Descriptor for EmbeddingProvider {
 
     fn user_secret(&self, _: &str) -> UserSecret {
         self.connection.user_secret()
+    }
+
+    fn export(&mut self, exporting: &mut Exporting) {
+        self.connection.export(self.inference_provider, exporting);
+        export_tokenizer(&mut self.tokenizer_path, "embedding", exporting);
+    }
+
+    fn import(&mut self, importing: &mut Importing<'_>) {
+        self.connection.import(importing);
+        importing.allow_home_folder("TokenizerPath", TOKENIZERS);
     }
 }

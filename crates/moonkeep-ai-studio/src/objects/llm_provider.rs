@@ -1,10 +1,11 @@
 use moonkeep_contract::PluginPath;
 use moonkeep_contract::policy::{added_after, existing_file, inside_plugin};
 use moonkeep_guard::CapabilityOverrides;
-use moonkeep_objects::{Descriptor, Import, Rules, UserSecret};
+use moonkeep_objects::{Descriptor, Exporting, Import, Importing, Rules, UserSecret};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::connection::{TOKENIZERS, export_tokenizer};
 use super::{Connection, InferenceProvider, ModelServer};
 
 /// A language model to chat with.
@@ -55,5 +56,15 @@ impl Descriptor for LlmProvider {
 
     fn user_secret(&self, _: &str) -> UserSecret {
         self.connection.user_secret()
+    }
+
+    fn export(&mut self, exporting: &mut Exporting) {
+        self.connection.export(self.inference_provider, exporting);
+        export_tokenizer(&mut self.tokenizer_path, "chat", exporting);
+    }
+
+    fn import(&mut self, importing: &mut Importing<'_>) {
+        self.connection.import(importing);
+        importing.allow_home_folder("TokenizerPath", TOKENIZERS);
     }
 }

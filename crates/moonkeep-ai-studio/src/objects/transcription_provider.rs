@@ -1,5 +1,5 @@
 use moonkeep_contract::policy::added_after;
-use moonkeep_objects::{Descriptor, Import, Rules, UserSecret};
+use moonkeep_objects::{Descriptor, Exporting, Import, Importing, Rules, UserSecret};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -45,5 +45,13 @@ impl Descriptor for TranscriptionProvider {
 
     fn user_secret(&self, _: &str) -> UserSecret {
         self.connection.user_secret()
+    }
+
+    fn export(&mut self, exporting: &mut Exporting) {
+        self.connection.export(self.inference_provider, exporting);
+    }
+
+    fn import(&mut self, importing: &mut Importing<'_>) {
+        self.connection.import(importing);
     }
 }

@@ -9,4 +9,5 @@ mod languages;
 mod live;
 mod metadata;
 mod objects;
+mod sharing;
 mod support;

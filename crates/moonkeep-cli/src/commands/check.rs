@@ -22,6 +22,9 @@ pub(crate) struct Check {
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
+    /// Fail unless every encrypted value decrypts with the organization's secret
+    #[arg(long)]
+    decrypt: bool,
     /// How to show the findings
     #[arg(long, value_enum, default_value_t, conflicts_with = "json")]
     format: Format,
@@ -38,7 +41,8 @@ enum Format {
 
 impl Check {
     pub(super) fn run(self, context: &Context) -> Result<ExitCode> {
-        let check = context.checker().check_each(&self.paths, &self.each);
+        let check =
+            context.checker().demand_decryption(self.decrypt).check_each(&self.paths, &self.each);
         context.emit(&check, |out| {
             match self.format {
                 Format::Text => render::findings(out, &check.findings)?,

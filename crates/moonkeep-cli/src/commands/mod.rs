@@ -10,7 +10,9 @@ mod object;
 mod pack;
 mod plan;
 mod plugin;
+pub(crate) mod secret;
 mod settings;
+mod share;
 pub(crate) mod status;
 mod switch;
 mod sync;
@@ -43,6 +45,10 @@ pub(crate) enum Command {
 
     #[command(subcommand)]
     Object(object::Object),
+    Export(share::Export),
+    Import(share::Import),
+    #[command(subcommand)]
+    Secret(secret::Secret),
     #[command(subcommand)]
     Info(info::Info),
     #[command(subcommand)]
@@ -67,6 +73,9 @@ impl Command {
             Self::Reset(command) => command.run(context).map(done),
 
             Self::Object(command) => command.run(context).map(done),
+            Self::Export(command) => command.run(context).map(done),
+            Self::Import(command) => command.run(context),
+            Self::Secret(command) => command.run(context).map(done),
             Self::Info(command) => command.run(context).map(done),
             Self::Plugin(command) => command.run(context).map(done),
         }
@@ -77,6 +86,15 @@ impl Command {
         let needs = [
             ("sync", catalog.role::<DeploymentNames>().is_some()),
             ("object", !catalog.object_types().is_empty()),
+            ("export", !catalog.object_types().is_empty()),
+            (
+                "import",
+                catalog
+                    .object_types()
+                    .iter()
+                    .any(|it| it.import() != moonkeep_objects::Import::Never),
+            ),
+            ("secret", catalog.has_secrets()),
             ("info", !catalog.live_types().is_empty()),
         ];
         needs.into_iter().filter(|(_, is_bound)| !is_bound).map(|(name, _)| name)

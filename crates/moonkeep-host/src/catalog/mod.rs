@@ -109,6 +109,11 @@ impl Catalog {
         self.0.releases.iter().copied().map(Target::Release).chain([Target::Latest])
     }
 
+    /// Whether any declared field holds a secret.
+    pub fn has_secrets(&self) -> bool {
+        !self.secret_names().is_empty()
+    }
+
     /// The object types that a reference with these schema names may point at.
     pub(crate) fn referred_types<'a>(
         &'a self,

@@ -154,9 +154,8 @@ impl Edit<'_> {
     pub fn add_object(&mut self, table: &str, fields: impl Serialize) -> Result<Id, Error> {
         let object_type = self.host.catalog().object_type(table)?;
         self.require(object_type.add_permissions().iter().copied())?;
-        let (id, fields) = (Id::random(), self.read_object(object_type, &to_json(fields)?)?);
-        self.state.user.objects.put(object_type.table(), Stored::new(id, fields));
-        Ok(id)
+        let id = Id::random();
+        self.insert_object(object_type, id, &to_json(fields)?).map(|()| id)
     }
 
     /// Replaces the given fields of one of the user's objects. A `null` restores a field's default.
@@ -219,12 +218,23 @@ impl Edit<'_> {
     }
 
     /// Demands that these boolean settings are true in the state being edited.
-    fn require<'k>(&self, keys: impl IntoIterator<Item = &'k str>) -> Result<(), Error> {
+    pub(super) fn require<'k>(&self, keys: impl IntoIterator<Item = &'k str>) -> Result<(), Error> {
         keys.into_iter().try_for_each(|key| {
             require_true(
                 self.resolver().setting(self.host.catalog().setting(key)?, &mut Vec::new()),
             )
         })
+    }
+
+    pub(super) fn insert_object(
+        &mut self,
+        object_type: &ObjectType,
+        id: Id,
+        fields: &Json,
+    ) -> Result<(), Error> {
+        let fields = self.read_object(object_type, fields)?;
+        self.state.user.objects.put(object_type.table(), Stored::new(id, fields));
+        Ok(())
     }
 
     fn own_object(&self, object_type: &ObjectType, id: Id) -> Result<&Stored, Error> {

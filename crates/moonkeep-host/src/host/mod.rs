@@ -3,6 +3,8 @@
 mod backup;
 mod builder;
 mod edit;
+mod export;
+mod import;
 mod install;
 mod local;
 mod pending_secrets;
@@ -27,6 +29,8 @@ use moonkeep_store::{Home, Lock, SecretStore};
 pub use self::backup::Restoration;
 pub use self::builder::HostBuilder;
 pub use self::edit::Edit;
+pub use self::export::{Export, ExportOptions};
+pub use self::import::{ImportOptions, ImportReport, PendingImport};
 pub use self::install::{InstallPreview, Installation};
 pub use self::plan::Scenario;
 pub use self::secrets::{SecretEntry, SecretState};

@@ -4,6 +4,7 @@
 mod configuration;
 mod loading;
 mod locate;
+mod snippet;
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
@@ -21,6 +22,7 @@ use moonkeep_value::{Finding, Source, Value};
 pub(crate) use self::configuration::{Contribution, SETTINGS};
 pub use self::loading::Loading;
 use self::locate::Sources;
+pub(crate) use self::snippet::SnippetSource;
 use crate::catalog::Content;
 use crate::encryption::Decryption;
 use crate::state::Place;

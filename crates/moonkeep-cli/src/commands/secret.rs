@@ -1,0 +1,172 @@
+use std::fmt::Write as _;
+use std::io::{self, IsTerminal as _, Read as _};
+
+use anyhow::{Context as _, Result, bail, ensure};
+use moonkeep_contract::Id;
+use moonkeep_host::{Host, SecretState};
+use moonkeep_store::{OrganizationKey, Plaintext};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::context::Context;
+use crate::render;
+
+/// The most that is read as one secret.
+const MOST_BYTES: u64 = 1 << 20;
+
+/// Encrypt values for plugins, and keep your own keys. Secrets come from stdin or a prompt
+#[derive(clap::Subcommand)]
+pub(crate) enum Secret {
+    /// Print a new secret for an organization
+    #[command(after_help = "Example:\n  moonkeep secret generate")]
+    Generate,
+    /// Encrypt a value with the organization's secret, for a plugin
+    #[command(after_help = "Example:\n  moonkeep secret encrypt < api-key.txt")]
+    Encrypt(NoArgument),
+    /// Store your secret for your own object, or for a managed one that allows it
+    #[command(after_help = "Example:\n  moonkeep secret set LLM_PROVIDERS Gateway APIKey")]
+    Set {
+        #[command(flatten)]
+        place: Place,
+        #[command(flatten)]
+        rest: NoArgument,
+    },
+    /// List the objects' secrets, without their values
+    #[command(after_help = "Example:\n  moonkeep secret list")]
+    List,
+    /// Print a secret in the clear
+    #[command(after_help = "Example:\n  moonkeep secret show LLM_PROVIDERS Gateway APIKey")]
+    Show(Place),
+    /// Delete one of your secrets
+    #[command(after_help = "Example:\n  moonkeep secret remove LLM_PROVIDERS Gateway APIKey")]
+    Remove(Place),
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Place {
+    /// The table's Lua name
+    table: String,
+    /// The object's Id, or its name if that is unique
+    id: String,
+    /// The secret field
+    field: String,
+}
+
+/// Catches a secret that is given as an argument, which clap's own refusal would print.
+#[derive(clap::Args)]
+pub(crate) struct NoArgument {
+    #[arg(hide = true)]
+    misplaced: Vec<String>,
+}
+
+/// A secret that was asked for: generated, encrypted or revealed.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct SecretValue {
+    value: String,
+}
+
+/// The secret that was stored or deleted.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct SecretChange {
+    table: String,
+    id: Id,
+    field: String,
+    /// Whether it is stored now.
+    stored: bool,
+}
+
+impl Secret {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let print =
+            |value: &str| context.emit_verbatim(&SecretValue { value: value.to_owned() }, value);
+        match self {
+            Self::Generate => print(OrganizationKey::generate()?.to_base64().expose()),
+            Self::Encrypt(rest) => {
+                rest.refuse();
+                let host = context.open()?;
+                // Nobody should type a secret only to hear that it cannot be encrypted.
+                host.encrypt("", context.target())?;
+                print(&host.encrypt(read()?.expose(), context.target())?)
+            }
+            Self::Set { place, rest } => {
+                rest.refuse();
+                let host = context.open()?;
+                let (Place { table, field, .. }, id) = (&place, place.object(&host)?);
+                host.require_own_secret(table, id, field)?;
+                host.set_secret(table, id, field, read()?.expose())?;
+                place.report(context, id, true)
+            }
+            Self::List => list(context),
+            Self::Show(place) => {
+                let host = context.open()?;
+                let secret =
+                    host.reveal_secret(&place.table, place.object(&host)?, &place.field)?;
+                let absent = || format!("no `{}` is set; store one with `secret set`", place.field);
+                print(secret.with_context(absent)?.expose())
+            }
+            Self::Remove(place) => {
+                let host = context.open()?;
+                // The object of an unused secret may be gone.
+                let id = place.id.parse().or_else(|_| place.object(&host))?;
+                if !host.remove_secret(&place.table, id, &place.field)? {
+                    bail!("you have no such secret; `secret list` shows those that are stored");
+                }
+                place.report(context, id, false)
+            }
+        }
+    }
+}
+
+impl Place {
+    fn object(&self, host: &Host) -> Result<Id> {
+        Ok(host.find_object(&self.table, &self.id)?.id)
+    }
+
+    fn report(self, context: &Context, id: Id, stored: bool) -> Result<()> {
+        let table = context.catalog().object_type(&self.table)?.table().to_owned();
+        let change = SecretChange { table, id, field: self.field, stored };
+        let verb = if stored { "Stored" } else { "Deleted" };
+        context.emit(&change, |out| writeln!(out, "{verb} the {} of {:?}.", change.field, self.id))
+    }
+}
+
+impl NoArgument {
+    fn refuse(self) {
+        if !self.misplaced.is_empty() {
+            let message = "a secret is never an argument, since other programs can see those; \
+                           leave it out, and type it at the prompt or pipe it in\n";
+            clap::Error::raw(clap::error::ErrorKind::UnknownArgument, message).exit();
+        }
+    }
+}
+
+fn list(context: &Context) -> Result<()> {
+    let secrets = context.open()?.secrets()?;
+    context.emit(&secrets, |out| {
+        let rows = secrets.iter().map(|it| {
+            let state = match it.state {
+                SecretState::Managed => format!("managed by {}", it.origin),
+                SecretState::Stored => "yours".to_owned(),
+                SecretState::Wanted => "yours to set".to_owned(),
+                _ => "yours, unused".to_owned(),
+            };
+            let name = it.name.clone().unwrap_or_default();
+            [it.table.clone(), name, it.id.to_string(), it.field.clone(), state]
+        });
+        render::table(out, ["TABLE", "NAME", "ID", "FIELD", "STATE"], rows)
+    })
+}
+
+/// From a prompt that does not echo, or from stdin without its last line breaks.
+fn read() -> Result<Plaintext> {
+    let secret = if io::stdin().is_terminal() {
+        rpassword::prompt_password("Secret: ").context("cannot read the secret")?
+    } else {
+        let (mut stdin, mut bytes) = (io::stdin().take(MOST_BYTES + 1), Vec::new());
+        stdin.read_to_end(&mut bytes).context("cannot read stdin")?;
+        ensure!(stdin.limit() > 0, "the secret is longer than the limit of 1 MiB");
+        moonkeep_value::decode_text(&bytes)?.trim_end_matches(['\r', '\n']).to_owned()
+    };
+    ensure!(!secret.trim().is_empty(), "the secret is blank; type it at the prompt or pipe it in");
+    Ok(secret.into())
+}
