@@ -106,7 +106,12 @@ fn a_byte_order_mark_crlf_and_blank_lines_change_nothing() {
 #[test]
 fn an_administrator_encrypts_a_key_that_the_fleet_reveals() {
     let mut machine = machine!();
-    insta::assert_snapshot!(machine.run_with_input(&["secret", "encrypt"], "sk-test"), @"");
+    insta::assert_snapshot!(machine.run_with_input(&["secret", "encrypt"], "sk-test"), @r"
+    exit 1
+    --- stderr
+    error: this machine does not have the organization's secret
+    help: put it in etc/mindwork-ai-studio/config_encryption_secret.yaml, or in the app's variable that ends in CONFIG_ENCRYPTION_SECRET
+    ");
     machine.set_variable(VARIABLE, machine.run(&["secret", "generate"]).stdout.trim());
 
     for (target, prefix) in [("latest", "ENC:v2:"), ("26.8.1", "ENC:v1:")] {

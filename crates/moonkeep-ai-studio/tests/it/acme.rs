@@ -35,7 +35,7 @@ fn only_the_overreach_is_reported() {
     warning: `DataApp.AllowUserToAddProvider` is managed by the organization, in "Acme base"
     warning: `DataConfidence.GlobalMinimumConfidence` is managed by the organization, in "Acme legal"
     "#);
-    assert_eq!(home.findings_for("26.8.1"), "");
+    insta::assert_snapshot!(home.findings_for("26.8.1"), @"note: 1 encrypted value has the right form, but was not decrypted: this machine does not have the organization's secret");
 }
 
 #[test]

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use moonkeep_contract::Target;
 use moonkeep_host::{Catalog, Checker, Host};
+use moonkeep_plugins::Environment;
 use moonkeep_value::Finding;
 use tempfile::TempDir;
 
@@ -57,6 +58,7 @@ impl Home {
 
     pub(crate) fn findings_for(&self, target: &str) -> String {
         let checker = Checker::new(CATALOG.clone()).target(target.parse::<Target>().unwrap());
+        let checker = checker.environment(Environment::empty());
         lines(&checker.check(&[self.path().join("plugins/.config")]).findings)
     }
 }

@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Host;
-use super::secrets::secret_fields;
+use super::secret_slot::secret_fields;
 use crate::{Action, Error, codes};
 
 /// How to export. By default that is for the latest release, without secrets and without files.

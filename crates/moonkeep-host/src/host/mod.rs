@@ -11,6 +11,7 @@ mod pending_secrets;
 mod plan;
 mod read;
 mod reload;
+mod secret_slot;
 mod secrets;
 mod switch;
 #[cfg(feature = "sync")]

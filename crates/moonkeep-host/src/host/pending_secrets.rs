@@ -5,7 +5,7 @@ use moonkeep_objects::ObjectType;
 use moonkeep_store::{Plaintext, SecretName};
 
 use super::Host;
-use super::secrets::{own_name, secret_fields};
+use super::secret_slot::{own_name, secret_fields};
 use crate::Error;
 
 /// The secrets of the objects that an edit adds and deletes.

@@ -1,15 +1,14 @@
 //! The secrets of objects: the organization's, which stay encrypted, and the user's.
 
-use moonkeep_contract::{Field, Id, Secret, Target};
-use moonkeep_objects::{ObjectType, UserSecret};
+use moonkeep_contract::{Id, Secret, Target};
 use moonkeep_store::{EncryptionFormat, Plaintext, SecretName, SecretStore};
 use moonkeep_value::Finding;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Host;
-use crate::view::View;
-use crate::{Catalog, EncryptionChoice, Error, Object, Origin, codes};
+use super::secret_slot::{Slot, own_name, secret_field};
+use crate::{EncryptionChoice, Error, Object, Origin, codes};
 
 /// A secret that exists or that a plugin asks for, without its value.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
@@ -43,15 +42,6 @@ pub enum SecretState {
     Wanted,
     /// It is the user's, and waits for an object that is withdrawn or shadowed, or takes none now.
     Unused,
-}
-
-/// One secret field of one object that is in force.
-struct Slot<'a> {
-    catalog: &'a Catalog,
-    view: &'a View,
-    object_type: &'a ObjectType,
-    object: &'a Object,
-    field: &'a str,
 }
 
 impl Host {
@@ -174,84 +164,6 @@ impl Host {
     }
 }
 
-impl<'a> Slot<'a> {
-    fn find(
-        catalog: &'a Catalog,
-        view: &'a View,
-        table: &str,
-        id: Id,
-        field: &str,
-    ) -> Result<Self, Error> {
-        let object_type = catalog.object_type(table)?;
-        let object = view.object(object_type, id);
-        let object = object.ok_or_else(|| Error::unknown("object", &id.to_string(), []))?;
-        Ok(Self { catalog, view, object_type, object, field: secret_field(object_type, field)? })
-    }
-
-    fn all(catalog: &'a Catalog, view: &'a View) -> impl Iterator<Item = Self> {
-        catalog.object_types().iter().flat_map(move |object_type| {
-            view.objects(object_type).iter().flat_map(move |object| {
-                let slot = move |field| Self { catalog, view, object_type, object, field };
-                secret_fields(object_type).map(slot)
-            })
-        })
-    }
-
-    fn managed(&self) -> Option<Secret> {
-        self.object.origin.plugin.and(self.object.fields[self.field].as_str()?.parse().ok())
-    }
-
-    /// Where the user's secret is stored: under this object, and then under those that share it.
-    /// There is no such place if the user may not have one.
-    fn names(&self) -> Vec<SecretName> {
-        let name = |it: &Self| own_name(it.object_type.table(), it.object.id, it.field);
-        let Some(plugin) = self.object.origin.plugin else { return vec![name(self)] };
-        let names: Vec<SecretName> = match self.user_secret() {
-            UserSecret::Allowed => vec![name(self)],
-            UserSecret::Shared => {
-                let shares = |it: &Self| {
-                    it.object.origin.plugin == Some(plugin)
-                        && it.field == self.field
-                        && !std::ptr::eq(it.object, self.object)
-                        && it.user_secret() == UserSecret::Shared
-                };
-                let others = Self::all(self.catalog, self.view).filter(shares);
-                std::iter::once(name(self)).chain(others.map(|it| name(&it))).collect()
-            }
-            _ => Vec::new(),
-        };
-        let record = self.view.state.plugins.iter().find(|it| it.id == plugin && !it.dormant);
-        let owned = |name: SecretName| {
-            Some(name.owned_by(plugin.to_string(), record?.place.authority.to_string()))
-        };
-        names.into_iter().filter_map(owned).collect()
-    }
-
-    fn user_secret(&self) -> UserSecret {
-        match self.managed() {
-            Some(_) => UserSecret::Forbidden,
-            None => self.object_type.user_secret(&self.object.fields, self.field),
-        }
-    }
-
-    fn entry(&self, is_stored: bool) -> Option<SecretEntry> {
-        let state = match (self.managed(), is_stored, self.object.origin.plugin) {
-            (Some(_), ..) => SecretState::Managed,
-            (_, true, _) => SecretState::Stored,
-            (.., Some(_)) if !self.names().is_empty() => SecretState::Wanted,
-            _ => return None,
-        };
-        Some(SecretEntry {
-            table: self.object_type.table().to_owned(),
-            id: self.object.id,
-            name: Some(self.object.name.clone()),
-            field: self.field.to_owned(),
-            state,
-            origin: self.object.origin.clone(),
-        })
-    }
-}
-
 fn unused_entry(name: &SecretName) -> Option<SecretEntry> {
     Some(SecretEntry {
         table: name.object_type().to_owned(),
@@ -260,23 +172,5 @@ fn unused_entry(name: &SecretName) -> Option<SecretEntry> {
         field: name.field().to_owned(),
         state: SecretState::Unused,
         origin: Origin { plugin: name.owner().and_then(|it| it.parse().ok()), ..Origin::default() },
-    })
-}
-
-/// The name of a secret of the user's own object.
-pub(super) fn own_name(table: &str, id: Id, field: &str) -> SecretName {
-    SecretName::new(table, id.to_string(), field)
-}
-
-pub(super) fn secret_fields(object_type: &ObjectType) -> impl Iterator<Item = &str> + Clone {
-    object_type.contract().fields().iter().filter(|it| it.contract().is_secret()).map(Field::name)
-}
-
-fn secret_field<'a>(object_type: &'a ObjectType, wanted: &str) -> Result<&'a str, Error> {
-    let mut fields = secret_fields(object_type);
-    fields.clone().find(|field| field.eq_ignore_ascii_case(wanted)).ok_or_else(|| {
-        let nearest = moonkeep_value::nearest(wanted, fields.clone()).or_else(|| fields.next());
-        let (name, nearest) = (wanted.to_owned(), nearest.map(str::to_owned));
-        Error::Unknown { kind: "secret field", name, nearest }
     })
 }

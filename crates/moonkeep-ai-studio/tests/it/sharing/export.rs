@@ -62,7 +62,7 @@ fn an_export_for_the_earlier_release_loads_there_and_says_what_it_lacks() {
     insta::assert_snapshot!(written(&host, LLM, overrides, for_earlier()));
 
     let newer = add(&host, LLM, json!({ "Host": "LLMMAN" }));
-    insta::assert_snapshot!(refusal(host.export(LLM, newer, &for_earlier())), @"");
+    insta::assert_snapshot!(refusal(host.export(LLM, newer, &for_earlier())), @"`LLMMAN` is newer than release 26.8.1; remove it, or target a later release");
 }
 
 #[test]

@@ -23,7 +23,10 @@ fn a_preview_says_where_a_secret_would_go_and_stores_nothing() {
         json!({ "APIKey": SECRET, "Hostname": "https://llm.example.org@other.example/v1" });
     let pending = preview(&host, &snippet(LLM, disguised)).unwrap();
     assert_eq!(pending.preview().hosts, ["other.example"]);
-    insta::assert_snapshot!(lines(&pending.preview().hints), @"");
+    insta::assert_snapshot!(lines(&pending.preview().hints), @r"
+    note: it sends data to other.example
+    note: its `APIKey` is kept as your secret, and sent to other.example
+    ");
     let debug = format!("{pending:?}");
     assert!(!debug.contains("sk-test") && !debug.contains("ENC:"));
 

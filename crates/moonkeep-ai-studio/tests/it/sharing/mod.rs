@@ -103,5 +103,5 @@ fn reveal(host: &Host, table: &str, id: Id, field: &str) -> Option<String> {
 /// Cause and remedy.
 fn refusal<T: std::fmt::Debug>(result: Result<T, Error>) -> String {
     let error = result.unwrap_err();
-    format!("{error}; {}", error.hint().unwrap())
+    error.hint().map_or(error.to_string(), |hint| format!("{error}; {hint}"))
 }

@@ -31,7 +31,7 @@ fn a_managed_secret_is_revealed_on_request_and_never_stored_in_the_clear() {
     assert_eq!(states(&host), [SecretState::Managed]);
     assert_eq!(host.objects_in(LLM).unwrap()[0].fields["APIKey"], "<secret>");
     assert!(!home.path().join("secrets.json").exists());
-    insta::assert_snapshot!(refusal(host.set_secret(LLM, id(7), "APIKey", "mine")), @"");
+    insta::assert_snapshot!(refusal(host.set_secret(LLM, id(7), "APIKey", "mine")), @r#"`A.APIKey` is managed by "Test"; to have it changed, ask it@example.org"#);
 
     let without = builder(&home).environment(Environment::empty()).open().unwrap();
     let error = without.reveal_secret(LLM, id(7), "APIKey").unwrap_err();

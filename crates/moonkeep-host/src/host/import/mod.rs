@@ -14,7 +14,7 @@ use serde_json::Value as Json;
 
 use super::Host;
 use super::read::require_true;
-use super::secrets::own_name;
+use super::secret_slot::own_name;
 use crate::load::SnippetSource;
 use crate::review::dangling_references;
 use crate::{Action, Error, codes};

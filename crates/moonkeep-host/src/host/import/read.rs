@@ -10,7 +10,7 @@ use moonkeep_value::{Finding, KeyPath, Value, nearest};
 use serde_json::Value as Json;
 
 use super::files;
-use crate::host::secrets::secret_fields;
+use crate::host::secret_slot::secret_fields;
 use crate::{Catalog, Error, Host, codes};
 
 /// Takes the place of a secret that is plain or cut off, so that the descriptor can say whether
