@@ -54,16 +54,20 @@ impl Host {
     fn apply(&self, lock: &Lock, survey: &Survey) -> Result<Report, Error> {
         let (catalog, layout) = (self.catalog(), Some(&self.layout));
         let stored = STATE.load(lock)?;
-        let old = View::new(catalog, stored.value, layout);
+        let old = stored.value;
         let (new, mut outcome) =
-            survey.reconcile(catalog, old.state.clone(), layout, |state, findings| {
-                self.run_removal_hooks(lock, &old.state.plugins, state, findings);
+            survey.reconcile(catalog, old.clone(), layout, |state, findings| {
+                self.run_removal_hooks(lock, &old.plugins, state, findings);
             });
-        STATE.save(lock, &new.state)?;
+        // Most passes change nothing, and need neither a save nor the old state resolved.
+        let mut changes = Vec::new();
+        if new.state != old {
+            STATE.save(lock, &new.state)?;
+            changes = changes::between(catalog, &View::new(catalog, old, layout), &new);
+        }
 
         outcome.state_was_unreadable = !stored.warnings.is_empty();
         outcome.findings.splice(..0, stored.warnings);
-        let changes = changes::between(catalog, &old, &new);
         let report = Report { changes, findings: outcome.all_findings(&new) };
         self.publish(lock, new, Arc::new(outcome));
         Ok(report)
