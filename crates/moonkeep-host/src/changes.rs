@@ -174,7 +174,8 @@ impl<'a> Sides<'a> {
             matters(it.id, old) && before.contains_key(&it.id) && !after.contains_key(&it.id)
         });
         let changed = (self.new.iter())
-            .find(|it| matters(it.id, new) && before.get(&it.id) != after.get(&it.id));
+            .filter(|it| matters(it.id, new) && after.contains_key(&it.id))
+            .find(|it| before.get(&it.id) != after.get(&it.id));
         let is_reordered = old.origin.plugin.is_some()
             && new.origin.plugin.is_some_and(|id| Some(id) != old.origin.plugin);
         match (changed, withdrawn) {
