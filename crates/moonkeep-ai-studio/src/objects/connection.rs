@@ -69,8 +69,33 @@ choices! {
     pub enum InferenceProvider {
         #[default]
         None,
-        Automatic, Cheapest, Preferred, Baseten, Cerebras, Cohere, Deepinfra, FeatherlessAi,
-        Fireworks, Groq, Novita, Nscale, Ovhcloud, PublicAi, Scaleway, TogetherAi, Zai,
+        Cerebras, Fireworks, Novita, TogetherAi,
+        #[schemars(transform = added_after("26.8.1"))]
+        Automatic,
+        #[schemars(transform = added_after("26.8.1"))]
+        Cheapest,
+        #[schemars(transform = added_after("26.8.1"))]
+        Preferred,
+        #[schemars(transform = added_after("26.8.1"))]
+        Baseten,
+        #[schemars(transform = added_after("26.8.1"))]
+        Cohere,
+        #[schemars(transform = added_after("26.8.1"))]
+        Deepinfra,
+        #[schemars(transform = added_after("26.8.1"))]
+        FeatherlessAi,
+        #[schemars(transform = added_after("26.8.1"))]
+        Groq,
+        #[schemars(transform = added_after("26.8.1"))]
+        Nscale,
+        #[schemars(transform = added_after("26.8.1"))]
+        Ovhcloud,
+        #[schemars(transform = added_after("26.8.1"))]
+        PublicAi,
+        #[schemars(transform = added_after("26.8.1"))]
+        Scaleway,
+        #[schemars(transform = added_after("26.8.1"))]
+        Zai,
         #[schemars(transform = removed_after("26.8.1"))]
         Hyperbolic,
         #[schemars(transform = removed_after("26.8.1"))]

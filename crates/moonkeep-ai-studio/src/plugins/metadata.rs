@@ -57,7 +57,12 @@ choices! {
         None, Core, Business, Industry, Utility, SoftwareDevelopment, Gaming, Education,
         Entertainment, Social, Shopping, Travel, Health, Fitness, Food, Party, Sports, News,
         Weather, Music, Political, Science, Technology, Art, Fiction, Writing, ContentCreation,
-        Common, AiStudioDevelopment, Custom,
+        #[schemars(transform = added_after("26.8.1"))]
+        Common,
+        #[schemars(transform = added_after("26.8.1"))]
+        AiStudioDevelopment,
+        #[schemars(transform = added_after("26.8.1"))]
+        Custom,
     }
 
     /// Whom a plugin is meant for.

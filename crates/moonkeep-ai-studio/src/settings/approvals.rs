@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
-use moonkeep_contract::policy::{shorthand, trimmed};
+use moonkeep_contract::policy::{added_after, shorthand, trimmed};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -35,9 +35,11 @@ pub struct Approval {
     pub approved_at_utc: String,
     /// Switches the plugin on for the user.
     #[serde(default)]
+    #[schemars(transform = added_after("26.8.1"))]
     pub activate: bool,
     /// Lets the user switch off a plugin that this approval switches on.
     #[serde(default)]
+    #[schemars(transform = added_after("26.8.1"))]
     pub allow_user_override: bool,
 }
 

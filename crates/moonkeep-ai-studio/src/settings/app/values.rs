@@ -1,5 +1,7 @@
 //! The values that the settings of `DataApp` choose from.
 
+use moonkeep_contract::policy::added_after;
+
 use crate::choices::choices;
 
 choices! {
@@ -52,10 +54,13 @@ choices! {
         #[serde(rename = "PRE_VISUAL_BRIEFING_ASSISTANT_2026")]
         PreVisualBriefingAssistant2026,
         #[serde(rename = "PRE_MAILBOXES_2026")]
+        #[schemars(transform = added_after("26.8.1"))]
         PreMailboxes2026,
         #[serde(rename = "PRE_MATHEMATICS_2026")]
+        #[schemars(transform = added_after("26.8.1"))]
         PreMathematics2026,
         #[serde(rename = "PRE_BEYOND_FACTS_LAB_2026")]
+        #[schemars(transform = added_after("26.8.1"))]
         PreBeyondFactsLab2026,
     }
 
@@ -66,8 +71,13 @@ choices! {
         TextSummarizerAssistant, EmailAssistant, LegalCheckAssistant, SynonymsAssistant,
         MyTasksAssistant, JobPostingAssistant, BiasDayAssistant, EriAssistant,
         DocumentAnalysisAssistant, SlideBuilderAssistant, LogViewerAssistant,
-        VisualBriefingAssistant, BatchProcessingAssistant, I18nAssistant, SwotAnalysisAssistant,
-        BeyondFactsLabAssistant, ModelComparisonAssistant,
+        VisualBriefingAssistant, BatchProcessingAssistant, I18nAssistant,
+        #[schemars(transform = added_after("26.8.1"))]
+        SwotAnalysisAssistant,
+        #[schemars(transform = added_after("26.8.1"))]
+        BeyondFactsLabAssistant,
+        #[schemars(transform = added_after("26.8.1"))]
+        ModelComparisonAssistant,
     }
 
     /// A bitrate of Opus audio, in kilobits per second.
