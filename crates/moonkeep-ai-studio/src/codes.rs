@@ -6,3 +6,21 @@ use moonkeep_value::Code;
 pub const UNMAINTAINED: Code = Code::new("unmaintained");
 /// A deployed configuration lies in the folder of another `ID`.
 pub const MISPLACED: Code = Code::new("misplaced-configuration");
+/// AI Studio would not find the plugin's `ID` in its text.
+pub const ID_NOT_LITERAL: Code = Code::new("id-not-literal");
+/// The plugin uses syntax or a library that Lua 5.2 lacks.
+pub const NEWER_LUA: Code = Code::new("newer-lua");
+/// A name is in a letter case that the targeted release does not know.
+pub const LETTER_CASE: Code = Code::new("letter-case");
+/// A reference that AI Studio keeps as text is not spelt like the `Id` that it means.
+pub const REFERENCE_SPELLING: Code = Code::new("reference-spelling");
+/// No approval has the hash of an assistant.
+pub const UNAPPROVED_ASSISTANT: Code = Code::new("unapproved-assistant");
+/// An assistant's form is not checked.
+pub const UNCHECKED_ASSISTANT: Code = Code::new("unchecked-assistant");
+/// A weaker plugin locks what a stronger one makes an editable default.
+pub const LOCK_UNDER_DEFAULT: Code = Code::new("lock-under-default");
+/// Two plugins have a text with one `Id`, and the targeted release shows both.
+pub const REPEATED_TEXT: Code = Code::new("repeated-text");
+/// A plugin is of a type that Moonkeep runs and AI Studio does not.
+pub const MOONKEEP_ONLY: Code = Code::new("moonkeep-only");

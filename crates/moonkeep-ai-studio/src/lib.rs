@@ -27,6 +27,7 @@ mod deployment;
 mod distribution;
 mod encryption;
 pub mod guard;
+mod lints;
 pub mod live;
 pub mod objects;
 pub mod plugins;
@@ -82,6 +83,7 @@ pub fn builder() -> CatalogBuilder {
         .plugin_type::<plugins::Language>()
         .plugin_type::<plugins::Assistant>()
         .plugin_type::<plugins::Models>()
+        .lints(lints::StudioLints)
         .refused_plugin_type("THEME", "AI Studio reserves this type, but has no themes")
         .role(deployment::names())
         .role(distribution::rules())

@@ -7,5 +7,7 @@ mod deployment_faults;
 mod home;
 mod installing;
 mod policy;
+mod pull_request;
 mod sharing;
 mod syncing;
+mod target;

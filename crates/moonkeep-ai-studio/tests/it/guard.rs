@@ -124,7 +124,7 @@ fn model_plugins_and_overrides_make_the_profile() {
     let home = configured("");
     home.deploy("high", &models(2, 1, 200));
     home.deploy("low", &models(3, 0, 100));
-    home.deploy("../local", &models(4, 9, 900));
+    home.deploy("../../local", &models(4, 9, 900));
     let host = home.open();
     let window = |name| guard::find_provider(&host, name).unwrap().profile().context_window();
     assert_eq!(["Paris", "Texas", "Tuned"].map(window), [None, Some(200), Some(500)]);
@@ -136,7 +136,7 @@ fn model_plugins_and_overrides_make_the_profile() {
     assert_eq!(mail, ["ok", "MODEL_CANNOT_USE_TOOLS", "ok"]);
 
     for folder in ["high", "low"] {
-        fs::remove_dir_all(home.path().join("plugins/.config").join(folder)).unwrap();
+        fs::remove_dir_all(home.folder(folder)).unwrap();
     }
     host.reload().unwrap();
     assert_eq!(window("Texas"), Some(900));
@@ -156,7 +156,7 @@ MODELS = {
 }"#,
     ]);
     home.write("1/models.lua", "return {\n  { PATTERN = 'acme',\n    REASONING = 'ALWAYZ' },\n}");
-    let folder = home.path().join("plugins/.config");
+    let folder = home.folder("").components().collect::<std::path::PathBuf>();
     let findings = Checker::new(CATALOG.clone()).check(&[&folder]).findings;
     let lines = findings.iter().map(|it| format!("{it}\n").replace(folder.to_str().unwrap(), ""));
     insta::assert_snapshot!(lines.collect::<String>().replace('\\', "/"), @r#"

@@ -97,7 +97,7 @@ fn an_assistant_is_read_as_far_as_its_metadata() {
 #[test]
 fn a_configuration_in_the_folder_of_another_id_warns() {
     let home = Home::with(&[]);
-    home.deploy("00000000-0000-0000-0000-000000000001", "ID = id(2)");
-    home.deploy("00000000-0000-0000-0000-000000000001/nested", "ID = id(3)");
+    home.deploy("../00000000-0000-0000-0000-000000000001", "ID = id(2)");
+    home.deploy("../00000000-0000-0000-0000-000000000001/nested", "ID = id(3)");
     insta::assert_snapshot!(lines(&home.open().findings()), @"warning: `ID` is not 00000000-0000-0000-0000-000000000001, under which the plugin is deployed");
 }

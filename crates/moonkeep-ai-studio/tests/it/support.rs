@@ -1,11 +1,11 @@
 //! Homes with plugins that are valid but for what a test changes.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use moonkeep_contract::Target;
-use moonkeep_host::{Catalog, Checker, Host};
+use moonkeep_host::{Catalog, Check, Checker, Host};
 use moonkeep_plugins::Environment;
 use moonkeep_value::Finding;
 use tempfile::TempDir;
@@ -27,11 +27,11 @@ pub(crate) struct Home(TempDir);
 
 impl Home {
     /// Deploys one plugin for each piece of Lua, which runs after a valid preamble. The nth has the
-    /// `ID` `id(n)`, and its folder is `.config/n`.
+    /// `ID` `id(n)`, and its folder is `n`.
     pub(crate) fn with(plugins: &[&str]) -> Self {
         let home = Self(TempDir::new().unwrap());
         for (number, lua) in (1..).zip(plugins) {
-            home.deploy(&number.to_string(), &format!("ID = id({number})\n{lua}"));
+            home.deploy(&number.to_string(), &format!("ID = \"{}\"\n{lua}", id(number)));
         }
         home
     }
@@ -41,9 +41,13 @@ impl Home {
         self.write(&format!("{folder}/plugin.lua"), &source);
     }
 
-    /// Writes a file below `.config`.
+    /// A path within the one deployment that holds all the plugins.
+    pub(crate) fn folder(&self, path: &str) -> PathBuf {
+        self.path().join("plugins/.config").join(id(0)).join(path)
+    }
+
     pub(crate) fn write(&self, path: &str, content: &str) {
-        let path = self.path().join("plugins/.config").join(path);
+        let path = self.folder(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, content).unwrap();
     }
@@ -56,11 +60,28 @@ impl Home {
         Host::open(CATALOG.clone(), self.path()).unwrap()
     }
 
-    pub(crate) fn findings_for(&self, target: &str) -> String {
+    pub(crate) fn check(&self, target: &str) -> Check {
         let checker = Checker::new(CATALOG.clone()).target(target.parse::<Target>().unwrap());
-        let checker = checker.environment(Environment::empty());
-        lines(&checker.check(&[self.path().join("plugins/.config")]).findings)
+        checker.environment(Environment::empty()).check(&[self.path().join("plugins/.config")])
     }
+
+    pub(crate) fn findings_for(&self, target: &str) -> String {
+        lines(&self.check(target).findings)
+    }
+}
+
+/// What `id(number)` gives in a plugin.
+pub(crate) fn id(number: u32) -> String {
+    format!("00000000-0000-0000-0000-{number:012}")
+}
+
+/// Lua that adds a valid LLM provider, in which `fields` replace or join the others.
+pub(crate) fn provider(fields: &str) -> String {
+    format!(
+        "CONFIG.LLM_PROVIDERS = {{ {{ Id = id(9), InstanceName = 'Chat', Hostname = '', Host = 'NONE',
+            UsedLLMProvider = 'OPEN_AI', Model = {{ Id = 'm', DisplayName = 'M' }},
+            {fields} }} }}\n"
+    )
 }
 
 /// What is wrong with one plugin, for the latest release.

@@ -6,7 +6,7 @@ use anyhow::Result;
 use moonkeep_host::Scenario;
 
 use crate::context::Context;
-use crate::render::{self, Tense};
+use crate::render;
 
 /// Show what `apply` would change, and write nothing
 #[derive(clap::Args)]
@@ -51,11 +51,11 @@ impl Plan {
         };
         context.emit(&report, |out| {
             if self.format == Format::Markdown {
-                let paths: Vec<String> = self.to.iter().map(|it| render::path(it)).collect();
-                return render::markdown::plan(out, &report, &paths.join(" + "), context.target());
+                let sides = [&*self.from, &self.to];
+                return render::markdown::plan(out, &report, sides, context.target());
             }
             render::findings(out, &report.findings)?;
-            render::changes(out, &report.changes, Tense::Planned)?;
+            render::plan(out, &report)?;
             writeln!(out, " {} for target {}.", render::tally(&report.findings), context.target())
         })?;
         Ok(super::verdict(&report.findings))

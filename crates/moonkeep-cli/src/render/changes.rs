@@ -2,15 +2,25 @@
 
 use std::fmt::{self, Write as _};
 
-use moonkeep_host::{Cause, Change, ObjectChange, Reason, SettingChange};
+use moonkeep_host::codes::LIVE_CONTENT;
+use moonkeep_host::{Cause, Change, ObjectChange, Reason, Report, SettingChange};
 
-use super::{Plain, source, style};
+use super::{Plain, count, source, style};
 
 /// Whether changes have been made, or would be.
 #[derive(Clone, Copy)]
 pub(crate) enum Tense {
     Planned,
     Applied,
+}
+
+/// As [`changes`], but a plan in which only live content differs does not say "No changes".
+pub(crate) fn plan(out: &mut String, report: &Report) -> fmt::Result {
+    let texts = report.findings.iter().filter(|finding| finding.code == LIVE_CONTENT).count();
+    if report.changes.is_empty() && texts > 0 {
+        return write!(out, "{0}Plan:{0:#} {1} to change.", style::BOLD, count(texts, "text"));
+    }
+    changes(out, &report.changes, Tense::Planned)
 }
 
 /// Each change, then their count, without a line end.

@@ -4,33 +4,34 @@
 //! heading of it.
 
 use std::fmt::{self, Write as _};
+use std::path::PathBuf;
 
 use moonkeep_contract::Target;
 use moonkeep_host::Report;
 use moonkeep_value::Finding;
 
-use super::{Plain, Tense, changes, count, finding, tally};
+use super::{count, finding, path, tally};
 
-/// GitHub refuses a comment of over 65,536 characters. Two blocks of this size leave room to spare.
+/// GitHub refuses a comment of over 65,536 characters. Two blocks of this size leave room for the rest.
 const LARGEST_BLOCK: usize = 30_000;
 
 /// A longer line is a prompt or a long list, which would crowd out the other changes.
 const LONGEST_LINE: usize = 500;
 
-/// `subject` says what the plan is for, and may be empty.
+/// `sides` has the paths before and afterwards. They are empty for the plan of a home.
 pub(crate) fn plan(
     out: &mut String,
     report: &Report,
-    subject: &str,
+    sides: [&[PathBuf]; 2],
     target: Target,
 ) -> fmt::Result {
     write!(out, "### Plan")?;
-    if !subject.is_empty() {
-        let subject = shortened(&Plain(subject).to_string());
-        write!(out, " for {0} {subject} {0}", fence(&subject, 1))?;
+    for (word, paths) in ["from", "to"].into_iter().zip(sides).filter(|(_, it)| !it.is_empty()) {
+        let paths = shortened(&paths.iter().map(|it| path(it)).collect::<Vec<_>>().join(" + "));
+        write!(out, " {word} {0} {paths} {0}", fence(&paths, 1))?;
     }
     let mut text = String::new();
-    changes(&mut text, &report.changes, Tense::Planned)?;
+    super::plan(&mut text, report)?;
     let text = without_styles(&text);
     let (details, summary) = text.rsplit_once("\n\n").unwrap_or(("", &text));
     let summary = summary.strip_prefix("Plan: ").unwrap_or(summary);

@@ -12,7 +12,7 @@ pub use self::subject::{Subject, TableEntry};
 use crate::load::Loader;
 use crate::pass::Outcome;
 use crate::view::View;
-use crate::{Catalog, CatalogBuilder, Change, Plugin, SettingState};
+use crate::{Catalog, CatalogBuilder, Change, Plugin};
 
 /// Advice for those who write an app's plugins.
 ///
@@ -71,10 +71,9 @@ impl CatalogBuilder {
     }
 }
 
-/// The plugins that are judged together, and what results from them.
+/// The plugins that are judged together.
 pub struct Lineup<'a> {
     loader: &'a Loader,
-    view: &'a View,
     /// Strongest first.
     subjects: Vec<Subject<'a>>,
     /// Positions in `subjects`, by the key of a setting.
@@ -97,11 +96,6 @@ impl<'a> Lineup<'a> {
     /// The plugins, strongest first.
     pub fn subjects(&self) -> &[Subject<'a>] {
         &self.subjects
-    }
-
-    /// The value that a setting ends up with.
-    pub fn setting(&self, key: &str) -> Option<SettingState> {
-        Some(self.view.setting(self.catalog().settings().get(key)?).redacted())
     }
 
     /// The plugins that have a valid claim on `setting`, strongest first.
@@ -139,7 +133,7 @@ impl<'a> Lineup<'a> {
                 authors.entry((entry.table, entry.id)).or_default().push(position);
             }
         }
-        Self { loader, view, subjects, claimants, authors }
+        Self { loader, subjects, claimants, authors }
     }
 }
 

@@ -1,5 +1,7 @@
 //! One plugin, as a lint sees it.
 
+use std::path::Path;
+
 use moonkeep_contract::{Contract, Id};
 use moonkeep_settings::{Claim, Setting};
 use moonkeep_value::{KeyPath, Source, Value};
@@ -39,6 +41,11 @@ impl<'a> Subject<'a> {
     /// The plugin, with the findings that it has without the lints.
     pub fn plugin(&self) -> &'a Plugin {
         self.plugin
+    }
+
+    /// Where its files can be read. For a plugin in an archive, this is not the folder to show.
+    pub fn files(&self) -> &'a Path {
+        &self.candidate.files
     }
 
     /// Its `plugin.lua` and the modules that it loaded, named from its folder.

@@ -49,6 +49,8 @@ pub(crate) struct Loader {
 pub(crate) struct Candidate {
     /// The folder as people know it, which may lie in an archive.
     pub(crate) path: PathBuf,
+    /// Where its files can be read.
+    pub(crate) files: PathBuf,
     pub(crate) place: Place,
     /// The `ID` that it set, or failing that the one written in its source.
     pub(crate) claimed_id: Option<Id>,
@@ -128,6 +130,7 @@ impl Loader {
         findings.extend(yielded.iter().flat_map(|(_, it)| self.try_decrypting(it)));
         Candidate {
             path: folder.shown.clone(),
+            files: folder.path.clone(),
             place: Place::of(folder),
             claimed_id: manifest.as_ref().map(|it| it.id).or_else(|| sources.literal_id()),
             is_managed,
