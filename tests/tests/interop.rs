@@ -98,9 +98,18 @@ fn a_packed_plugin_is_rolled_out_updated_kept_and_withdrawn() {
     sync(&machine, "failed", "the secure connection failed", "HOME");
 
     let bundle = machine.path("root.pem").display().to_string();
+    let set = |key: &str, value: &str| {
+        machine.json(&["set", &format!("DataApp.ExternalHttpCustomRoot{key}"), value])
+    };
+    set("CertificateBundlePath", &bundle);
+    set("CertificateAllowedHosts", r#"["127.0.0.1"]"#);
+    set("CertificatesEnabled", "true");
+    sync(&machine, "updated", "", "CHAT");
+
+    // From here on the root comes from the policy, which overrides the settings.
+    set("CertificatesEnabled", "false");
     let roots = format!("enabled: true\nbundle_path: {bundle}\nallowed_hosts: 127.0.0.1");
     machine.write(&format!("{POLICY}/external_http_custom_root_certificates.yaml"), roots);
-    sync(&machine, "updated", "", "CHAT");
     sync(&machine, "unchanged", "", "CHAT");
     // nginx logs a request after it has answered.
     wait_until(|| machine.read("nginx/access.log").ends_with("200\n304\n"));

@@ -119,3 +119,19 @@ fn a_language_needs_its_tag_its_name_and_its_texts() {
     error: `UI_TEXT_CONTENT` must be a table, found a string
     "#);
 }
+
+#[test]
+fn a_disabled_language_is_not_chosen_and_the_base_cannot_be_disabled() {
+    let home = Home::with(&[&base(""), &language("de-DE", "")]);
+    let host = home.open();
+    let chosen = || {
+        let plugins = host.plugins();
+        let choice = LanguageChoice::System("de-DE");
+        Translator::new(&plugins, choice, AddressForm::Informal).language().unwrap().tag.clone()
+    };
+    assert_eq!(chosen(), "de-DE");
+    let mut ids = host.plugins().into_iter().filter_map(|plugin| plugin.id);
+    host.disable_plugin(ids.find(|id| *id != Language::BASE).unwrap()).unwrap();
+    assert_eq!(chosen(), "en-US");
+    assert!(host.disable_plugin(Language::BASE).unwrap_err().to_string().contains("required"));
+}

@@ -1,5 +1,6 @@
 //! Reloading when something else has changed the plugins or the stored state.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, PoisonError};
 
 use moonkeep_plugins::{Root, Watch, Watcher, discover};
@@ -41,24 +42,24 @@ impl Host {
     /// As for `watch`.
     pub fn watch_with(self: &Arc<Self>, watch: Watch) -> Result<Watcher, Error> {
         let watch = self.roots().iter().map(Root::path).fold(watch, Watch::path);
-        let host = Arc::downgrade(self);
-        let watcher = watch
-            .path(self.home().path(STATE.entry()))
-            .start(move || host.upgrade().iter().for_each(|host| host.catch_up()))
+        let (host, has_failed) = (Arc::downgrade(self), Arc::new(AtomicBool::new(false)));
+        let catch_up = move || host.upgrade().iter().for_each(|host| host.catch_up(&has_failed));
+        let watcher = (watch.path(self.home().path(STATE.entry())).start(catch_up.clone()))
             .map_err(|cause| Refusal::file("watch", self.home().root(), cause))?;
         // For what has changed between the last pass and the start of the watch.
-        self.catch_up();
+        catch_up();
         Ok(watcher)
     }
 
-    fn catch_up(&self) {
-        if self.is_current() {
-            return;
-        }
-        if let Err(error) = self.reload() {
-            let mut failure = Finding::error(codes::RELOAD_FAILED, error.to_string());
-            failure.help = error.hint();
-            let findings = [failure].into_iter().chain(self.findings()).collect();
+    fn catch_up(&self, has_failed: &AtomicBool) {
+        let error = if self.is_current() { None } else { self.reload().err() };
+        // The end of a failure is news even if all is as it was before.
+        if has_failed.swap(error.is_some(), Ordering::Relaxed) || error.is_some() {
+            let failure = error.map(|error| {
+                let finding = Finding::error(codes::RELOAD_FAILED, error.to_string());
+                error.hint().into_iter().fold(finding, Finding::with_help)
+            });
+            let findings = failure.into_iter().chain(self.findings()).collect();
             let report = Report { changes: Vec::new(), findings };
             let mut subscribers = self.subscribers.lock().unwrap_or_else(PoisonError::into_inner);
             subscribers.retain(|subscriber| subscriber.send(report.clone()).is_ok());

@@ -3,6 +3,7 @@
 mod catalog;
 mod editing;
 mod histories;
+mod installing;
 mod passes;
 mod support;
 #[cfg(feature = "watch")]

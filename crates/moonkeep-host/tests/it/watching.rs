@@ -120,4 +120,5 @@ fn trouble_with_the_stored_state_is_reported_and_so_is_its_end() {
     assert_eq!(codes(&format!("{sound},")), ["malformed-file"]);
     assert_eq!(codes(&sound), [""; 0]);
     assert_eq!(codes(r#"{"format": 99}"#), ["reload-failed"]);
+    assert_eq!(codes(&sound), [""; 0]);
 }

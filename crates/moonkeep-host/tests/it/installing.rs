@@ -1,0 +1,43 @@
+//! What only a library user can do about an installation.
+
+use moonkeep_host::{Error, Host, Refusal};
+use moonkeep_plugins::PackageLimits;
+
+use crate::support::{Prefs, Scratch, app, configuration};
+
+fn with_source() -> Scratch {
+    let home = Scratch::new();
+    home.write("source/plugin.lua", &configuration(1, "S['Prefs.Width'] = 7"));
+    home
+}
+
+#[test]
+fn the_rules_are_applied_again_after_consent() {
+    let home = with_source();
+    let host = home.open();
+    let installation = host.prepare_install(&home.path("source")).unwrap();
+    assert_eq!(installation.preview().changes.len(), 1);
+    home.deploy(1, "S['Prefs.Width'] = 9");
+    assert!(matches!(installation.commit(), Err(Error::Refused(Refusal::Managed(_)))));
+    assert_eq!((host.plugins().len(), host.settings::<Prefs>().width), (1, 9));
+}
+
+#[test]
+fn a_further_deployed_folder_is_never_written_to() {
+    let home = with_source();
+    let builder = Host::builder(app().build().unwrap(), home.path(""));
+    let host = builder.deployed_folder("site", home.path("plugins/configurations")).open().unwrap();
+    let refusal = host.prepare_install(&home.path("source")).unwrap_err();
+    assert!(matches!(refusal, Error::Refused(Refusal::ForeignFolder(_))), "{refusal}");
+}
+
+#[test]
+fn the_limits_can_be_changed() {
+    let home = with_source();
+    let builder = Host::builder(app().build().unwrap(), home.path(""));
+    let host = builder.package_limits(PackageLimits::default().with_bytes(10)).open().unwrap();
+    assert_eq!(
+        host.prepare_install(&home.path("source")).unwrap_err().to_string(),
+        "`plugin.lua`: the files pass the limit of 10 bytes unpacked"
+    );
+}
