@@ -119,7 +119,7 @@ fn an_administrator_encrypts_a_key_that_the_fleet_reveals() {
         assert!(run.stdout.starts_with(prefix), "{run}");
         let entry = provider(&format!("{:?}", run.stdout.trim()));
         machine.deploy(
-            "a",
+            &id(1),
             configuration(1, "Base", &format!("CONFIG.LLM_PROVIDERS = {{}}\n{entry}")),
         );
         assert_eq!(

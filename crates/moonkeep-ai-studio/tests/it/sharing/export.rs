@@ -120,9 +120,9 @@ fn refusals_name_cause_and_remedy() {
 #[test]
 fn attachments_are_copied_into_a_plugin_all_or_none() {
     let home = Home::with(&[""]);
-    let (host, plugin) = (open(&home), home.path().join("plugins/.config/1"));
+    let (host, plugin) = (open(&home), home.folder("1"));
     let files = ["a/Notes.txt", "b/notes.txt", "c/notes.txt"].map(|name| {
-        home.write(&format!("../../{name}"), name);
+        home.write(&format!("../../../{name}"), name);
         home.path().join(name)
     });
     let id = add(&host, TEMPLATES, json!({ "FileAttachments": files }));

@@ -103,7 +103,7 @@ fn only_local_files_stay_and_they_are_looked_up_only_on_saving() {
 fn a_relative_tokenizer_stays_only_among_the_homes_tokenizers() {
     let home = Home::with(&[]);
     let host = open(&home);
-    home.write("../../tokenizers/a.json", "{}");
+    home.write("../../../tokenizers/a.json", "{}");
     for (path, stays) in [
         ("tokenizers/a.json", true),
         ("tokenizers/b.json", false),

@@ -18,7 +18,7 @@ fn states(host: &Host) -> Vec<SecretState> {
 }
 
 fn withdraw(home: &Home, host: &Host) {
-    fs::remove_dir_all(home.path().join("plugins/.config/1")).unwrap();
+    fs::remove_dir_all(home.folder("1")).unwrap();
     host.reload().unwrap();
 }
 
@@ -80,7 +80,7 @@ fn an_object_that_shadows_another_never_gets_its_key() {
     host.set_secret(LLM, own, "APIKey", "for theirs").unwrap();
 
     // The same plugin ID, installed locally.
-    home.deploy("../local", &format!("ID = id(1)\n{lua}"));
+    home.deploy("../../local", &format!("ID = id(1)\n{lua}"));
     withdraw(&home, &host);
     assert!(host.objects_in(LLM).unwrap()[0].origin.plugin.is_some());
     assert_eq!(reveal(&host, LLM, own, "APIKey"), None);
