@@ -10,6 +10,15 @@ use serde_json::Value as Json;
 use crate::Catalog;
 use crate::state::{Record, State};
 
+moonkeep_contract::roots! {
+    /// Every type that the host stores. A [`Document`] takes no other.
+    pub(crate) enum Files {
+        /// `settings.json`: the user's own data and, apart from it, each plugin's last good
+        /// contribution. The values of settings and the fields of objects have schemas of their own.
+        stored_or_default "file/settings" => State,
+    }
+}
+
 pub(crate) const STATE: Document<State> = Document::new(Entry::file("settings.json"), 1);
 pub(crate) const LOCAL: Entry = Entry::folder("plugins");
 pub(crate) const DEPLOYED: Entry =

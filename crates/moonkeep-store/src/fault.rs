@@ -3,6 +3,7 @@
 //! ```
 //! # use std::collections::BTreeMap;
 //! # use moonkeep_store::{Document, Entry, Home, fault};
+//! # moonkeep_contract::roots! { enum Files { stored "settings" => BTreeMap<String, u32>, } }
 //! # const SETTINGS: Entry = Entry::file("settings.json");
 //! # let document = Document::<BTreeMap<String, u32>>::new(SETTINGS, 1);
 //! let new = BTreeMap::from([("zoom".to_owned(), 125)]);

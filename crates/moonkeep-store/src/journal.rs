@@ -9,6 +9,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use moonkeep_value::{Code, Finding};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::disk::{self, Readers};
@@ -21,13 +22,13 @@ use crate::{Document, Entry, Error, ErrorKind, Home, Lock};
 /// It lives with the workspaces, so that a copy of the home has both or neither.
 const JOURNAL: Document<Journal> = Document::new(Entry::file(".staging/journal.json"), 1);
 
-#[derive(Default, Serialize, Deserialize)]
-struct Journal {
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Journal {
     workspace: String,
     moves: Vec<Move>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Move {
     direction: Direction,
     entry: String,
@@ -35,7 +36,7 @@ pub(crate) struct Move {
     name: String,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Direction {
     /// From the home into the workspace.

@@ -12,6 +12,8 @@
 //! use std::collections::BTreeMap;
 //! use moonkeep_store::{Document, Entry, Home};
 //!
+//! moonkeep_contract::roots! { enum Files { stored "settings" => BTreeMap<String, u32>, } }
+//!
 //! const SETTINGS: Entry = Entry::file("settings.json");
 //! let document = Document::<BTreeMap<String, u32>>::new(SETTINGS, 1);
 //! # let folder = tempfile::tempdir()?;
@@ -36,6 +38,7 @@ mod error;
 #[cfg(feature = "fault-injection")]
 pub mod fault;
 mod file_lock;
+mod files;
 mod home;
 mod home_path;
 mod journal;
@@ -48,6 +51,7 @@ pub use backup::{Backup, Backups, FileChange, FileChangeKind, Phase, Progress, R
 pub use document::{Document, Loaded, Migration};
 pub use entry::Entry;
 pub use error::{Error, ErrorKind};
+pub use files::roots;
 pub use home::{Home, Lock};
 pub use home_path::HomePath;
 #[cfg(feature = "keyring")]

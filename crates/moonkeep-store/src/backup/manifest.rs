@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::transfer::Content;
@@ -16,8 +17,8 @@ pub(super) const MAX_MANIFEST_BYTES: u64 = 128 << 20;
 /// The ZIP's folder for the home's files.
 pub(super) const HOME: &str = "home/";
 
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub(super) struct Manifest {
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Manifest {
     pub(super) app: String,
     pub(super) app_version: String,
     /// RFC 3339, in UTC.
@@ -29,7 +30,7 @@ pub(super) struct Manifest {
 }
 
 /// A file or folder.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub(super) struct Item {
     /// Unix permissions, where the system has them.
     pub(super) mode: Option<u32>,

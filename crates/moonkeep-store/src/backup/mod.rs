@@ -13,6 +13,7 @@ use std::fmt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub(crate) use self::manifest::Manifest;
 pub use self::plan::{FileChange, FileChangeKind};
 pub use self::restore::Restore;
 pub use self::transfer::{Phase, Progress};
@@ -27,8 +28,9 @@ use crate::{Document, Entry, Error, ErrorKind};
 /// ```
 /// use moonkeep_store::{Backups, Document, Entry, Home};
 ///
-/// #[derive(Default, serde::Serialize, serde::Deserialize)]
+/// #[derive(Default, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
 /// struct State { user: u32, policy: u32 }
+/// # moonkeep_contract::roots! { enum Files { stored "settings" => State, } }
 ///
 /// const SETTINGS: Entry = Entry::file("settings.json");
 /// const STATE: Document<State> = Document::new(SETTINGS, 1);

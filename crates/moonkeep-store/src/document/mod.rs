@@ -8,6 +8,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::path::PathBuf;
 
+use moonkeep_contract::Listed;
 use moonkeep_value::{Code, Finding};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -57,7 +58,20 @@ struct Found<T> {
 
 impl<T> Document<T> {
     /// The document in the file `entry`, whose current `format` counts from 1.
-    pub const fn new(entry: Entry, format: u32) -> Self {
+    ///
+    /// `T` must be on a list of [`roots!`](moonkeep_contract::roots), so that the file has a schema:
+    ///
+    /// ```compile_fail,E0277
+    /// # use moonkeep_store::{Document, Entry};
+    /// #[derive(Default, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+    /// struct Unlisted {}
+    ///
+    /// Document::<Unlisted>::new(Entry::file("settings.json"), 1);
+    /// ```
+    pub const fn new<List>(entry: Entry, format: u32) -> Self
+    where
+        T: Listed<List>,
+    {
         Self { entry, format, migration: None, value: PhantomData }
     }
 

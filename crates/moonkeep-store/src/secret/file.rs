@@ -1,21 +1,23 @@
 //! Secrets in a file, for machines without a keyring.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 
 use super::{Plaintext, PrivateFile, SecretName, SecretStore, lock};
 use crate::{Document, Error, Home, entry};
 
-const FILE: PrivateFile<Stored> = PrivateFile(Document::new(entry::SECRETS, 1));
+const FILE: PrivateFile<SecretsFile> = PrivateFile(Document::new(entry::SECRETS, 1));
 
-#[derive(Default, Serialize, Deserialize)]
-struct Stored {
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct SecretsFile {
     secrets: Vec<Item>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 struct Item {
     name: SecretName,
+    #[schemars(with = "String")]
     secret: Zeroizing<String>,
 }
 

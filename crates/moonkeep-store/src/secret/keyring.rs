@@ -1,11 +1,8 @@
 //! Secrets in the system's keyring.
 
-use std::collections::BTreeSet;
-
 use keyring::credential::{Credential, CredentialPersistence};
-use serde::{Deserialize, Serialize};
 
-use super::{Plaintext, PrivateFile, SecretName, SecretStore, lock};
+use super::{KeyringIndex, Plaintext, PrivateFile, SecretName, SecretStore, lock};
 use crate::error::Context;
 use crate::file_lock::FileLock;
 use crate::{Document, Error, ErrorKind, Home, entry, random};
@@ -13,15 +10,7 @@ use crate::{Document, Error, ErrorKind, Home, entry, random};
 /// The keyring's entry that says where the home with some id was last seen.
 const WHEREABOUTS: &str = "home";
 
-const INDEX: PrivateFile<Index> = PrivateFile(Document::new(entry::KEYRING, 1));
-
-/// Not every keyring can list its entries, so the home does.
-#[derive(Default, Serialize, Deserialize)]
-struct Index {
-    /// Sets this home's entries apart from every other home's.
-    id: String,
-    names: BTreeSet<SecretName>,
-}
+const INDEX: PrivateFile<KeyringIndex> = PrivateFile(Document::new(entry::KEYRING, 1));
 
 /// Secrets in the Secret Service, the macOS Keychain or the Windows Credential Manager.
 ///
@@ -50,7 +39,7 @@ impl KeyringSecrets {
     }
 
     /// The index, once it is certain that no other home uses its id.
-    fn claim(&self) -> Result<(FileLock, Index), Error> {
+    fn claim(&self) -> Result<(FileLock, KeyringIndex), Error> {
         let lock = lock(&self.home)?;
         let mut index = INDEX.read(&self.home)?;
         let root = self.home.root().canonicalize().cannot("resolve", self.home.root())?;

@@ -5,6 +5,7 @@ mod key;
 #[cfg(feature = "keyring")]
 mod keyring;
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use schemars::JsonSchema;
@@ -13,12 +14,21 @@ use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 
 pub use self::file::FileSecrets;
+pub(crate) use self::file::SecretsFile;
 pub use self::key::{EncryptionFormat, OrganizationKey};
 #[cfg(feature = "keyring")]
 pub use self::keyring::KeyringSecrets;
 use crate::disk::{self, Readers};
 use crate::file_lock::FileLock;
 use crate::{Document, Error, ErrorKind, Home, entry};
+
+/// Not every keyring can list its entries, so the home does.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct KeyringIndex {
+    /// Sets this home's entries apart from every other home's.
+    id: String,
+    names: BTreeSet<SecretName>,
+}
 
 /// A secret in the clear. It cannot be printed or serialized, and is wiped when dropped.
 #[derive(Clone)]

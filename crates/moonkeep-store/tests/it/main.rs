@@ -12,6 +12,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use moonkeep_store::{Backups, Document, Entry, Error, Home};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
@@ -20,11 +21,19 @@ const PLUGINS: Entry = Entry::folder("plugins");
 const DEPLOYED: Entry = Entry::folder("plugins/.config").left_out("deployed again");
 const DOCUMENT: Document<State> = Document::new(SETTINGS, 1);
 
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 struct State {
     user: BTreeMap<String, u32>,
     policy: Vec<String>,
+}
+
+moonkeep_contract::roots! {
+    enum Documents {
+        stored "state" => State,
+        stored "numbers" => BTreeMap<String, f64>,
+        stored "anything" => BTreeMap<String, serde_json::Value>,
+    }
 }
 
 fn state(zoom: u32) -> State {
