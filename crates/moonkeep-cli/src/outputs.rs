@@ -53,6 +53,17 @@ moonkeep_contract::roots! {
         /// What `info list` prints.
         printed "output/infos" => Vec<host::Info>,
 
+        /// What `contract schema NAME` prints.
+        printed "output/schema" => commands::contract::Schema,
+        /// What `contract schema` prints: every schema, by name.
+        printed "output/schemas" => std::collections::BTreeMap<String, commands::contract::Schema>,
+        /// What `contract schema --list` prints.
+        printed "output/schema-list" => Vec<commands::contract::SchemaSummary>,
+        /// What `contract lua` and `contract markdown` print.
+        printed "output/generated" => commands::contract::Generated,
+
+        /// What `plugin new` prints.
+        printed "output/plugin-new" => host::NewPlugin,
         /// What `plugin list` prints.
         printed "output/plugins" => Vec<host::Plugin>,
         /// What `plugin enable` and `plugin disable` print.

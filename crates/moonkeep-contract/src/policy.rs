@@ -49,6 +49,12 @@ pub fn strict(schema: &mut Schema) {
     set(schema, "x-strict", true);
 }
 
+/// The type's own code reads this field, and a [`Reader`](crate::Reader) passes over it. It is in
+/// the schema only to be documented: write `#[serde(skip)]` and `#[schemars(!skip, …)]`.
+pub fn read_apart(schema: &mut Schema) {
+    set(schema, "x-read-apart", true);
+}
+
 /// A number outside these bounds applies with a warning. For hard bounds, use schemars' `range`.
 pub fn advisory(minimum: i64, maximum: i64) -> impl FnMut(&mut Schema) {
     move |schema| set(schema, "x-advisory", json!([minimum, maximum]))

@@ -116,6 +116,8 @@ pub(crate) struct Flags {
     pub(crate) no_override: bool,
     #[serde(rename = "x-strict")]
     pub(crate) strict: bool,
+    #[serde(rename = "x-read-apart")]
+    pub(crate) read_apart: bool,
 }
 
 impl Contract {
@@ -248,6 +250,11 @@ impl Field {
     /// See [`policy::user_only`](crate::policy::user_only).
     pub fn is_user_only(&self) -> bool {
         self.flags.user_only
+    }
+
+    /// See [`policy::read_apart`](crate::policy::read_apart).
+    pub fn is_read_apart(&self) -> bool {
+        self.flags.read_apart
     }
 
     /// Whether a plugin's value can be an editable default.

@@ -51,6 +51,7 @@ mod host;
 mod layout;
 mod lint;
 mod load;
+mod new_plugin;
 mod pack;
 mod pass;
 mod plugin;
@@ -77,6 +78,7 @@ pub use host::{
 pub use host::{Export, ExportOptions, ImportOptions, ImportReport, PendingImport};
 pub use lint::{Lineup, Lints, Subject, TableEntry};
 pub use load::Loading;
+pub use new_plugin::{NewPlugin, NewPluginError};
 pub use pack::Packed;
 pub use plugin::{Plugin, PluginState};
 pub use refusal::Refusal;

@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use moonkeep_contract::{Contract, Mode, Reader};
+use moonkeep_contract::{Contract, Mode, Reader, Root};
 use moonkeep_value::{KeyPath, Value};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -80,6 +80,7 @@ pub enum Import {
 #[derive(Debug, Clone)]
 pub struct ObjectType {
     entry: EntryType,
+    root: Root,
     type_id: TypeId,
     import: Import,
     add_permissions: &'static [&'static str],
@@ -99,6 +100,7 @@ impl ObjectType {
             entry: EntryType::of::<T>(T::TABLE, |data, path, owner, reader| {
                 conclude(data, path, owner, reader, T::check)
             })?,
+            root: Root::stored::<T>(format!("object/{}", T::TABLE)),
             type_id: TypeId::of::<T>(),
             import: T::IMPORT,
             add_permissions: T::ADD_PERMISSIONS,
@@ -125,6 +127,11 @@ impl ObjectType {
     /// The contract of its fields, without `Id`.
     pub fn contract(&self) -> &Contract {
         &self.entry.contract
+    }
+
+    /// The root that publishes the schema of those fields.
+    pub fn root(&self) -> &Root {
+        &self.root
     }
 
     /// Whether `T` is its descriptor.

@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use moonkeep_contract::{Contract, Reader};
+use moonkeep_contract::{Contract, Reader, Root};
 use moonkeep_value::{KeyPath, Value};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -42,6 +42,7 @@ pub trait LiveContent: Serialize + DeserializeOwned + JsonSchema + 'static {
 #[derive(Debug, Clone)]
 pub struct LiveType {
     entry: EntryType,
+    root: Root,
     type_id: TypeId,
     is_single: bool,
     terms: fn(&Json) -> Option<Terms>,
@@ -57,6 +58,7 @@ impl LiveType {
             entry: EntryType::of::<T>(T::TABLE, |data, path, owner, reader| {
                 conclude(data, path, owner, reader, T::check)
             })?,
+            root: Root::stored::<T>(format!("live/{}", T::TABLE)),
             type_id: TypeId::of::<T>(),
             is_single: T::SINGLE,
             terms: |fields| T::deserialize(fields).ok()?.terms(),
@@ -71,6 +73,11 @@ impl LiveType {
     /// The contract of its fields, without `Id`.
     pub fn contract(&self) -> &Contract {
         &self.entry.contract
+    }
+
+    /// The root that publishes the schema of those fields.
+    pub fn root(&self) -> &Root {
+        &self.root
     }
 
     /// Whether `T` describes it.

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 use std::collections::HashMap;
 
-use moonkeep_contract::{Contract, Field, Mode, Reader, Unsupported};
+use moonkeep_contract::{Contract, Field, Mode, Reader, Root, Unsupported};
 use moonkeep_value::{KeyPath, Value};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -30,6 +30,7 @@ pub struct Section {
     name: String,
     type_id: TypeId,
     contract: Contract,
+    root: Root,
 }
 
 /// One setting, such as `Editor.StartPage`.
@@ -99,7 +100,8 @@ impl Registry {
         }
         self.settings.extend(settings);
         self.positions.extend(positions);
-        self.sections.push(Section { name: section.to_owned(), type_id, contract });
+        let root = Root::stored_or_default::<T>(format!("settings/{section}"));
+        self.sections.push(Section { name: section.to_owned(), type_id, contract, root });
         Ok(())
     }
 
@@ -133,6 +135,11 @@ impl Section {
     /// The contract of its struct.
     pub fn contract(&self) -> &Contract {
         &self.contract
+    }
+
+    /// The root that publishes its schema.
+    pub fn root(&self) -> &Root {
+        &self.root
     }
 }
 

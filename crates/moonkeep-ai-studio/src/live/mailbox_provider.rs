@@ -17,6 +17,7 @@ pub struct MailboxProvider {
     pub name: Text,
     /// The server's name or IP address, without scheme and port.
     #[schemars(transform = trimmed)]
+    #[schemars(example = &"imap.example.org")]
     pub host: Text,
     /// How the connection is encrypted.
     #[serde(default)]
@@ -24,6 +25,7 @@ pub struct MailboxProvider {
     pub transport_security: TransportSecurity,
     /// The server's port. Absent means 993, or 143 with `STARTTLS`.
     #[schemars(range(min = 1), transform = strict)]
+    #[schemars(example = 993)]
     port: Option<u16>,
     /// Tells the user which name to sign in with.
     #[serde(default)]
@@ -32,6 +34,7 @@ pub struct MailboxProvider {
     /// A web page that helps with signing in.
     #[serde(default)]
     #[schemars(transform = trimmed, transform = strict)]
+    #[schemars(example = &"https://example.org/mail")]
     pub help_url: String,
 }
 

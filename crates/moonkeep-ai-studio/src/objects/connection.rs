@@ -22,10 +22,13 @@ pub(super) const TOKENIZERS: &str = "tokenizers";
 pub struct Connection {
     /// Who serves the model.
     #[serde(rename = "UsedLLMProvider")]
+    #[schemars(example = &"SELF_HOSTED")]
     pub family: ProviderFamily,
     /// The software of a self-hosted server. A cloud provider has `NONE`.
+    #[schemars(example = &"VLLM")]
     pub host: ModelServer,
     /// The address of a self-hosted server. A cloud provider leaves it empty.
+    #[schemars(example = &"https://models.example.org")]
     pub hostname: String,
     /// The model to use.
     pub model: Model,

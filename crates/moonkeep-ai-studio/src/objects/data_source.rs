@@ -30,9 +30,11 @@ pub struct DataSource {
     pub kind: DataSourceType,
     /// The server's address, without the port.
     #[schemars(transform = trimmed)]
+    #[schemars(example = &"https://search.example.org")]
     pub hostname: Text,
     /// The server's port.
     #[schemars(range(min = 1))]
+    #[schemars(example = 443)]
     pub port: u16,
     /// How to sign in.
     pub auth_method: AuthMethod,
@@ -53,6 +55,7 @@ pub struct DataSource {
     pub selected_retrieval_id: Text,
     /// The most passages for one search.
     #[schemars(range(min = 1))]
+    #[schemars(example = 10)]
     pub max_matches: u16,
     /// Where tools may send data once a chat holds passages from here.
     #[serde(default = "default_restriction")]

@@ -28,6 +28,7 @@ pub struct LlmProvider {
     pub tokenizer_path: PluginPath,
     /// JSON members to add to each request, without the braces around them.
     #[serde(default)]
+    #[schemars(example = &r#""temperature": 0.2"#)]
     pub additional_json_api_parameters: String,
     /// Corrections to what the app believes the model can do.
     pub capability_overrides: Option<CapabilityOverrides>,

@@ -1,11 +1,14 @@
+use std::collections::BTreeMap;
 use std::fmt;
 
 use moonkeep_contract::codes::{MISSING_FIELD, WRONG_TYPE};
+use moonkeep_contract::policy::read_apart;
 use moonkeep_contract::{Id, Text};
 use moonkeep_host::{Loading, PluginType};
 use moonkeep_value::{Finding, Value};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::{Value as Json, json};
 
 use super::Metadata;
 use super::metadata::invalid;
@@ -22,6 +25,7 @@ pub struct Language {
     pub metadata: Metadata,
     /// Its language and region, such as `de-DE`.
     #[serde(rename = "IETF_TAG")]
+    #[schemars(example = &"de-DE")]
     pub tag: String,
     /// What its speakers call the language.
     #[serde(rename = "LANG_NAME")]
@@ -29,6 +33,9 @@ pub struct Language {
     /// The table as Lua left it. It has thousands of entries, so it is neither checked against a
     /// contract nor flattened; a lookup walks it instead.
     #[serde(skip)]
+    #[schemars(!skip, rename = "UI_TEXT_CONTENT", with = "BTreeMap<String, Json>")]
+    #[schemars(description = "The translations, under the keys of the `en-US` plugin.")]
+    #[schemars(transform = read_apart, example = json!({ "<KEY>": "<text>" }))]
     texts: Value,
 }
 

@@ -28,13 +28,14 @@ pub struct Metadata {
     #[schemars(transform = trimmed)]
     pub support_contact: Text,
     /// Where it comes from: an `http`, `https` or `mailto` URL.
-    #[schemars(transform = trimmed)]
+    #[schemars(transform = trimmed, example = &"https://example.org")]
     pub source_url: String,
     /// What it is about.
     #[schemars(length(min = 1), transform = except("NONE"))]
     pub categories: Vec<Category>,
     /// The names that the category `CUSTOM` stands for.
     #[serde(default)]
+    #[schemars(example = [""; 0])]
     #[schemars(transform = trimmed, transform = strict, transform = added_after("26.8.1"))]
     pub custom_categories: Vec<Text>,
     /// Whom it is meant for.
@@ -43,6 +44,7 @@ pub struct Metadata {
     /// Whether someone still looks after it.
     pub is_maintained: bool,
     /// Why it should no longer be used. Empty while it should.
+    #[schemars(example = &"")]
     pub deprecation_message: String,
     /// Its icon, as SVG source.
     pub icon_svg: Option<String>,

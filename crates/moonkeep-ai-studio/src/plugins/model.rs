@@ -1,4 +1,4 @@
-use moonkeep_contract::policy::added_after;
+use moonkeep_contract::policy::{added_after, read_apart};
 use moonkeep_guard::ModelEntry;
 use moonkeep_host::{Loading, PluginType};
 use schemars::JsonSchema;
@@ -19,6 +19,8 @@ pub struct Models {
     /// Its valid entries. They are read apart from the other globals, where a bad optional field
     /// takes its default: here it rejects its entry.
     #[serde(skip)]
+    #[schemars(!skip, rename = "MODELS", transform = read_apart)]
+    #[schemars(description = "What the models can do. A bad field rejects its entry.")]
     pub entries: Vec<ModelEntry>,
 }
 

@@ -3,9 +3,11 @@
 mod apply;
 mod backup;
 mod check;
+pub(crate) mod contract;
 mod explain;
 mod info;
 mod install;
+mod new_plugin;
 mod object;
 mod pack;
 mod plan;
@@ -53,6 +55,8 @@ pub(crate) enum Command {
     Info(info::Info),
     #[command(subcommand)]
     Plugin(plugin::Plugin),
+    #[command(subcommand)]
+    Contract(contract::Contract),
 }
 
 impl Command {
@@ -78,6 +82,7 @@ impl Command {
             Self::Secret(command) => command.run(context).map(done),
             Self::Info(command) => command.run(context).map(done),
             Self::Plugin(command) => command.run(context).map(done),
+            Self::Contract(command) => command.run(context).map(done),
         }
     }
 

@@ -7,6 +7,7 @@ use crate::render;
 /// Work with plugins
 #[derive(clap::Subcommand)]
 pub(crate) enum Plugin {
+    New(super::new_plugin::New),
     /// List the plugins of the home
     #[command(after_help = "Example:\n  moonkeep plugin list")]
     List,
@@ -21,6 +22,7 @@ pub(crate) enum Plugin {
 impl Plugin {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         match self {
+            Self::New(command) => command.run(context),
             Self::List => {
                 let plugins = context.open()?.plugins();
                 context.emit(&plugins, |out| render::plugins(out, &plugins))

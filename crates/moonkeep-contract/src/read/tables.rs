@@ -136,7 +136,7 @@ impl Reader<'_> {
     ) -> Reading {
         let written = value.as_map().ok_or_else(|| self.wrong_type(contract, value, path))?;
         let (mut entries, mut verdict) = (Map::new(), Verdict::default());
-        for field in fields {
+        for field in fields.iter().filter(|field| !field.is_read_apart()) {
             let part = self.field(field, value, path);
             entries.extend(verdict.note(part).map(|data| (field.name.clone(), data)));
         }

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use moonkeep_contract::Contract;
-use moonkeep_contract::policy::{added_after, additive, except};
+use moonkeep_contract::policy::{added_after, additive, except, read_apart};
+use moonkeep_contract::{Contract, Mode, Reader};
+use moonkeep_value::{KeyPath, Value};
 use schemars::JsonSchema;
 
 fn refusal<T: JsonSchema>() -> String {
@@ -45,6 +46,22 @@ fn an_unsupported_shape_is_refused_by_field_name() {
     insta::assert_snapshot!(refusal::<Server>(), @"`Server.login` is not supported: only enums whose variants hold no data can be read");
     insta::assert_snapshot!(refusal::<Open>(), @"`Open` is not supported: it flattens a map into a struct; give the map a field");
     insta::assert_snapshot!(refusal::<Zip>(), @"`Zip.code` is not supported: patterns are not enforced; use `#[serde(try_from)]`");
+}
+
+#[test]
+fn a_field_that_is_read_apart_is_documented_but_not_read() {
+    #[derive(serde::Deserialize, JsonSchema)]
+    struct Theme {
+        #[serde(skip)]
+        #[schemars(!skip, transform = read_apart)]
+        colours: Vec<String>,
+    }
+    let contract = Contract::of::<Theme>().unwrap();
+    assert_eq!(contract.fields()[0].name(), "colours");
+    let mut reader = Reader::new(Mode::UserInput);
+    let value = Value::map([("colours", 7.into())]);
+    assert!(reader.read::<Theme>(&contract, &value, &KeyPath::root()).is_some());
+    assert_eq!(reader.findings(), []);
 }
 
 #[test]

@@ -21,15 +21,18 @@ static CONTRACT: LazyLock<Contract> = LazyLock::new(|| {
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub struct ModelEntry {
     /// Lower-case letters, digits and dots, with single hyphens between parts.
+    #[schemars(example = &"example-7b")]
     pub(super) pattern: String,
     /// How the pattern meets a name.
     #[serde(default, rename = "MATCH")]
     match_kind: MatchKind,
     /// Parts that the name must have too.
     #[serde(default)]
+    #[schemars(example = ["instruct"])]
     also_contains: Vec<String>,
     /// Parts that the name must not have.
     #[serde(default)]
+    #[schemars(example = ["vision"])]
     not_contains: Vec<String>,
     /// The only provider family for which the entry holds.
     only_on: Option<ProviderFamily>,
@@ -46,9 +49,11 @@ pub struct ModelEntry {
     pub(super) kind: ModelKind,
     /// Its context window, in tokens.
     #[schemars(range(min = 1))]
+    #[schemars(example = 32_768)]
     pub(super) context_window: Option<u32>,
     /// The window that an operator can raise it to. Needs `CONTEXT_WINDOW`.
     #[schemars(range(min = 1))]
+    #[schemars(example = 131_072)]
     pub(super) context_window_raisable_to: Option<u32>,
     /// What counts its tokens. Needs `TOKENIZER_ID`.
     pub(super) tokenizer_kind: Option<TokenizerKind>,
@@ -59,8 +64,10 @@ pub struct ModelEntry {
     /// The most images in one request.
     pub(super) max_images_per_request: Option<u32>,
     /// Where these facts come from.
+    #[schemars(example = &"https://example.org/models")]
     pub(super) source_url: Text,
     /// When they were checked, as `YYYY-MM-DD`.
+    #[schemars(example = &"2026-01-31")]
     pub(super) source_checked_on: String,
     /// What else a reader should know about the source.
     pub(super) source_note: Option<String>,

@@ -32,6 +32,7 @@ pub struct CapabilityOverrides {
     pub optional_reasoning: Option<bool>,
     /// Whether the model always reasons.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(example = false)]
     pub always_reasoning: Option<bool>,
     /// Whether the model reasons unless told not to.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -39,6 +40,7 @@ pub struct CapabilityOverrides {
     /// The context window, in tokens.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1), transform = added_after("26.8.1"))]
+    #[schemars(example = 32_768)]
     pub context_window: Option<u32>,
     /// The most images in one message.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -47,6 +49,7 @@ pub struct CapabilityOverrides {
     /// The most images in one request.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(example = 10)]
     pub max_images_per_request: Option<u32>,
 }
 

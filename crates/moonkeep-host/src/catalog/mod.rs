@@ -2,6 +2,7 @@
 
 mod builder;
 mod plugin_type;
+mod publish;
 
 use std::any::{Any, TypeId};
 use std::collections::HashMap;

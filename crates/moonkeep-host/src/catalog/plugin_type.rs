@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::io;
 
-use moonkeep_contract::{Contract, Id, Unsupported};
+use moonkeep_contract::{Contract, Id, Root, Unsupported};
 use moonkeep_store::{Entry, Lock};
 use moonkeep_value::Finding;
 use schemars::JsonSchema;
@@ -25,6 +25,15 @@ pub trait PluginType: DeserializeOwned + JsonSchema + Send + Sync + 'static {
 
     /// The files and folders that plugins of this type keep in the home.
     const HOME_ENTRIES: &'static [Entry] = &[];
+
+    /// The Lua that a new plugin of this type has after its globals: whatever
+    /// [`finish`](Self::finish) needs. Start prose with `--- `, and an example with `-- `.
+    const TEMPLATE: &'static str = "";
+
+    /// The roots of the JSON that is stored for plugins of this type, to publish their schemas.
+    fn roots() -> Vec<Root> {
+        Vec::new()
+    }
 
     /// Reads and checks what the fields cannot describe.
     fn finish(&mut self, loading: &mut Loading<'_>) {
@@ -69,6 +78,8 @@ pub(crate) struct Registered {
     pub(crate) name: &'static str,
     pub(crate) contract: Contract,
     pub(crate) home_entries: &'static [Entry],
+    pub(crate) template: &'static str,
+    pub(crate) roots: fn() -> Vec<Root>,
     pub(crate) read: fn(&Contract, &mut Loading<'_>) -> Option<Content>,
     pub(crate) review: Review,
     pub(crate) removed: fn(Id, &Lock) -> io::Result<()>,
@@ -80,6 +91,8 @@ impl Registered {
             name: T::TYPE,
             contract: Contract::of::<T>()?,
             home_entries: T::HOME_ENTRIES,
+            template: T::TEMPLATE,
+            roots: T::roots,
             read: |contract, loading| {
                 let mut content: T = loading.read_globals(contract)?;
                 content.finish(loading);

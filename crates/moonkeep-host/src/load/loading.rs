@@ -123,8 +123,9 @@ impl<'a> Loading<'a> {
     }
 
     fn globals_of(&mut self, contract: &Contract) -> Value {
-        let former = contract.fields().iter().flat_map(|field| field.history().former_names());
-        let names = contract.fields().iter().map(Field::name).chain(former);
+        let fields = contract.fields().iter().filter(|field| !field.is_read_apart());
+        let former = fields.clone().flat_map(|field| field.history().former_names());
+        let names = fields.map(Field::name).chain(former);
         Value::map(names.map(|name| (name, self.global(name))).filter(|(_, value)| !value.is_nil()))
     }
 
