@@ -145,7 +145,7 @@ impl Registry {
 /// Says that [`roots!`](crate::roots) has this type on the list `L`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no published schema",
-    note = "add it to the `roots!` that declares `{L}`"
+    note = "add it to the `roots!` that lists what is printed, or to one that lists what is stored"
 )]
 pub trait Listed<L> {
     /// The name of its schema.

@@ -11,7 +11,6 @@ use crate::Catalog;
 use crate::state::{Record, State};
 
 moonkeep_contract::roots! {
-    /// Every type that the host stores. A [`Document`] takes no other.
     pub(crate) enum Files {
         /// `settings.json`: the user's own data and, apart from it, each plugin's last good
         /// contribution. The values of settings and the fields of objects have schemas of their own.

@@ -26,7 +26,10 @@ impl Catalog {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn roots(&self) -> Vec<Root> {
-        (Files::roots().into_iter())
+        let files = Files::roots().into_iter();
+        #[cfg(feature = "sync")]
+        let files = files.chain(crate::host::SyncFiles::roots());
+        files
             .chain(moonkeep_store::roots())
             .chain(self.plugin_types().iter().flat_map(|it| (it.roots)()))
             .chain(self.settings().sections().iter().map(|it| it.root().clone()))

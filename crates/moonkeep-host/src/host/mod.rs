@@ -36,6 +36,8 @@ pub use self::install::{InstallPreview, Installation};
 pub use self::plan::Scenario;
 pub use self::secrets::{SecretEntry, SecretState};
 #[cfg(feature = "sync")]
+pub(crate) use self::sync::SyncFiles;
+#[cfg(feature = "sync")]
 pub use self::sync::{
     Deployment, Deployments, SyncOutcome, SyncSchedule, Synced, SyncedConfiguration,
 };

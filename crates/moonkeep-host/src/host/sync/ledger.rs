@@ -14,6 +14,13 @@ use serde_json::{Map, Value as Json};
 use crate::layout::DEPLOYMENTS;
 use crate::{Host, codes};
 
+moonkeep_contract::roots! {
+    pub(crate) enum SyncFiles {
+        /// `deployments.json`: each configuration that the home has been assigned, and its last sync.
+        stored_or_default "file/deployments" => Ledger,
+    }
+}
+
 pub(super) const LEDGER: Document<Ledger> = Document::new(DEPLOYMENTS, 1);
 
 /// A broken upload can have any number of errors, and `check` shows them all.

@@ -13,6 +13,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::fetch::Fetched;
+pub(crate) use self::ledger::SyncFiles;
 pub use self::ledger::{Deployment, Deployments};
 use self::ledger::{Installed, LEDGER, Ledger};
 pub use self::schedule::SyncSchedule;
