@@ -1,5 +1,6 @@
 //! `export` and `import`.
 
+use std::collections::HashSet;
 use std::fmt::{self, Write as _};
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -79,10 +80,11 @@ impl Import {
             return Ok(ExitCode::FAILURE);
         }
 
-        let seen = if self.yes { Vec::new() } else { preview.hints.clone() };
+        let shown = preview.hints.iter().filter(|_| !self.yes);
+        let seen: HashSet<String> = shown.map(|hint| hint.message.clone()).collect();
         let report = host.import(pending)?;
         context.emit(&report, |out| {
-            write_hints(out, report.hints.iter().filter(|hint| !seen.contains(hint)))?;
+            write_hints(out, report.hints.iter().filter(|hint| !seen.contains(&hint.message)))?;
             writeln!(out, "Imported {:?} into {} ({}).", report.name, report.table, report.id)
         })?;
         Ok(ExitCode::SUCCESS)

@@ -122,8 +122,8 @@ fn attachments_are_copied_into_a_plugin_all_or_none() {
     let home = Home::with(&[""]);
     let (host, plugin) = (open(&home), home.folder("1"));
     let files = ["a/Notes.txt", "b/notes.txt", "c/notes.txt"].map(|name| {
-        home.write(&format!("../../../{name}"), name);
-        home.path().join(name)
+        home.write(name, name);
+        home.folder(name)
     });
     let id = add(&host, TEMPLATES, json!({ "FileAttachments": files }));
     let options = ExportOptions::default().copy_files_to(&plugin);

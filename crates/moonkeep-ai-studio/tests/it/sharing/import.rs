@@ -10,6 +10,10 @@ use moonkeep_objects::Import;
 use super::*;
 use crate::support::{SECRET, lines};
 
+/// `sk-test` too, in the format that is quick to decrypt.
+const SECRET_V2: &str =
+    "ENC:v2:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAEEl5xXw3909ynmvZrbZIEEmeSrJYckQ";
+
 fn previewed(host: &Host, table: &str, changes: Json) -> ImportReport {
     preview(host, &snippet(table, changes)).unwrap().preview().clone()
 }
@@ -20,7 +24,7 @@ fn a_preview_says_where_a_secret_would_go_and_stores_nothing() {
     let host = open(&home);
     let before = fs::read(home.path().join("settings.json")).unwrap();
     let disguised =
-        json!({ "APIKey": SECRET, "Hostname": "https://llm.example.org@other.example/v1" });
+        json!({ "APIKey": SECRET_V2, "Hostname": "https://llm.example.org@other.example/v1" });
     let pending = preview(&host, &snippet(LLM, disguised)).unwrap();
     assert_eq!(pending.preview().hosts, ["other.example"]);
     insta::assert_snapshot!(lines(&pending.preview().hints), @r"
@@ -103,7 +107,8 @@ fn only_local_files_stay_and_they_are_looked_up_only_on_saving() {
 fn a_relative_tokenizer_stays_only_among_the_homes_tokenizers() {
     let home = Home::with(&[]);
     let host = open(&home);
-    home.write("../../../tokenizers/a.json", "{}");
+    fs::create_dir(home.path().join("tokenizers")).unwrap();
+    fs::write(home.path().join("tokenizers/a.json"), "{}").unwrap();
     for (path, stays) in [
         ("tokenizers/a.json", true),
         ("tokenizers/b.json", false),
@@ -168,7 +173,7 @@ fn every_permission_is_checked_at_the_preview_and_again_on_saving() {
             panic!("AI Studio imports every type");
         };
         let general = ["DataApp.AllowUserToImportConfigurationSnippets"];
-        let pasted = snippet(table, json!({ "APIKey": SECRET }));
+        let pasted = snippet(table, json!({ "APIKey": SECRET_V2 }));
         for key in general.iter().chain(keys).chain(object_type.add_permissions()) {
             let pending = preview(&host, &pasted).unwrap();
             other_process.set(key, false).unwrap();

@@ -93,7 +93,7 @@ fn preview(host: &Host, snippet: &str) -> Result<PendingImport, Error> {
 }
 
 fn id(number: u32) -> Id {
-    format!("00000000-0000-0000-0000-{number:012}").parse().unwrap()
+    crate::support::id(number).parse().unwrap()
 }
 
 fn reveal(host: &Host, table: &str, id: Id, field: &str) -> Option<String> {

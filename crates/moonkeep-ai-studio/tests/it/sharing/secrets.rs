@@ -80,8 +80,8 @@ fn an_object_that_shadows_another_never_gets_its_key() {
     host.set_secret(LLM, own, "APIKey", "for theirs").unwrap();
 
     // The same plugin ID, installed locally.
-    home.deploy("../../local", &format!("ID = id(1)\n{lua}"));
-    withdraw(&home, &host);
+    fs::rename(home.folder("1"), home.path().join("plugins/local")).unwrap();
+    host.reload().unwrap();
     assert!(host.objects_in(LLM).unwrap()[0].origin.plugin.is_some());
     assert_eq!(reveal(&host, LLM, own, "APIKey"), None);
 
