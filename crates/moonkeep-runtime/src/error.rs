@@ -1,64 +1,162 @@
-use moonkeep_value::{Code, Finding, Location};
+use std::fmt;
+
+use moonkeep_value::{Code, Finding, KeyPath, Location};
+
+use crate::Limits;
+use crate::limits::Size;
 
 /// What went wrong.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// The source is not Lua.
     Syntax,
-    /// The script failed.
+    /// The script raised an error, and did not catch it.
     Runtime,
-    /// A source could not be read.
+    /// A module is missing, unreadable or outside the folder.
     Module,
+    /// A source file is not text in a supported encoding.
+    Encoding,
+    /// A host function failed or panicked, and the script did not catch it.
+    Host,
+    /// A value is not data, or not of the type that was asked for.
+    Data,
+    /// The run took too long.
+    TimeLimit,
+    /// The script needed too much memory.
+    MemoryLimit,
+    /// A source is too large.
+    SourceLimit,
+    /// The data that leaves the sandbox is too large or too deep.
+    DataLimit,
+    /// A [`CancelHandle`](crate::CancelHandle) ended the run.
+    Cancelled,
 }
 
-/// A script could not be run to its end.
+impl ErrorKind {
+    /// The stable code that findings of this kind have.
+    pub const fn code(self) -> Code {
+        Code::new(match self {
+            Self::Syntax => "syntax-error",
+            Self::Runtime => "runtime-error",
+            Self::Module => "unreadable-source",
+            Self::Encoding => "wrong-encoding",
+            Self::Host => "host-error",
+            Self::Data => "wrong-data",
+            Self::TimeLimit => "time-limit",
+            Self::MemoryLimit => "memory-limit",
+            Self::SourceLimit => "source-limit",
+            Self::DataLimit => "data-limit",
+            Self::Cancelled => "cancelled",
+        })
+    }
+
+    fn usual_help(self) -> &'static str {
+        match self {
+            Self::Syntax => "look for a missing comma, quote, bracket or `end`, here or just above",
+            Self::Runtime => "correct the script, or catch the error with `pcall`",
+            Self::Module => "check the file's name, and that it is in the plugin's folder",
+            Self::Encoding => "save the file as UTF-8",
+            Self::Host => "check the call's arguments, or catch the error with `pcall`",
+            Self::Data => "pass booleans, numbers, text, lists and tables with named keys",
+            Self::TimeLimit => "look for a loop that never ends, or raise the limit",
+            Self::MemoryLimit => {
+                "look for a table or string that keeps growing, or raise the limit"
+            }
+            Self::SourceLimit => "split it into modules, or raise the limit",
+            Self::DataLimit => "pass less; a shared table or string counts each time it occurs",
+            Self::Cancelled => "run it again in a new sandbox",
+        }
+    }
+}
+
+/// A script could not be loaded or run to its end, or its data could not be read.
+///
+/// It displays as `file:line: message`.
 #[derive(Debug, Clone, thiserror::Error)]
-#[error("{message}")]
-pub struct Error {
+#[error(transparent)]
+pub struct Error(Box<Details>);
+
+#[derive(Debug, Clone, thiserror::Error)]
+struct Details {
     kind: ErrorKind,
     message: String,
+    help: Option<String>,
     location: Option<Location>,
+    path: Option<KeyPath>,
+}
+
+impl fmt::Display for Details {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(location) = &self.location {
+            write!(formatter, "{location}: ")?;
+        }
+        formatter.write_str(&self.message)
+    }
 }
 
 impl Error {
-    pub(crate) fn new(kind: ErrorKind, message: String) -> Self {
-        let placed = message.split_once(".lua:").and_then(|(file, rest)| {
-            let (line, cause) = rest.split_once(": ")?;
-            Some((Location::file(format!("{file}.lua")).at_line(line.parse().ok()?), cause))
-        });
-        let (location, cause) = placed.map_or((None, &*message), |(at, cause)| (Some(at), cause));
-        Self { kind, message: cause.lines().next().unwrap_or_default().to_owned(), location }
-    }
-
-    pub(crate) fn from_lua(error: mlua::Error) -> Self {
-        match error {
-            mlua::Error::SyntaxError { message, .. } => Self::new(ErrorKind::Syntax, message),
-            mlua::Error::CallbackError { cause, .. } => Self::from_lua((*cause).clone()),
-            mlua::Error::RuntimeError(message) => Self::new(ErrorKind::Runtime, message),
-            other => Self::new(ErrorKind::Runtime, other.to_string()),
-        }
-    }
-
     /// What went wrong.
     pub fn kind(&self) -> ErrorKind {
-        self.kind
+        self.0.kind
     }
 
-    /// The Lua file and line.
+    /// The cause, without the location.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The remedy.
+    pub fn help(&self) -> &str {
+        self.0.help.as_deref().unwrap_or(self.kind().usual_help())
+    }
+
+    /// The Lua file, by the name of its [`Source`](crate::Source), and the line.
     pub fn location(&self) -> Option<&Location> {
-        self.location.as_ref()
+        self.0.location.as_ref()
     }
 
-    /// The same, as a finding.
+    /// For a fault in data, the keys that lead to it.
+    pub fn path(&self) -> Option<&KeyPath> {
+        self.0.path.as_ref()
+    }
+
+    /// The same, as a finding with the [code](ErrorKind::code) of its kind.
     pub fn to_finding(&self) -> Finding {
-        let code = match self.kind {
-            ErrorKind::Syntax => "syntax-error",
-            ErrorKind::Runtime => "runtime-error",
-            ErrorKind::Module => "unreadable-source",
-        };
-        let mut finding = Finding::error(Code::new(code), &self.message);
-        finding.location = self.location.clone();
+        let mut finding = Finding::error(self.kind().code(), self.message()).with_help(self.help());
+        finding.location = self.0.location.clone();
+        finding.path = self.0.path.clone();
         finding
+    }
+
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self(Box::new(Details { kind, message, help: None, location: None, path: None }))
+    }
+
+    pub(crate) fn out_of_memory(limits: &Limits) -> Self {
+        let limit = Size(limits.memory());
+        Self::new(ErrorKind::MemoryLimit, format!("the script passed its memory limit of {limit}"))
+    }
+
+    pub(crate) fn source_too_large(limits: &Limits) -> Self {
+        let limit = Size(limits.source_size());
+        Self::new(ErrorKind::SourceLimit, format!("the source is larger than the limit of {limit}"))
+    }
+
+    pub(crate) fn with_help(mut self, help: impl Into<String>) -> Self {
+        self.0.help = Some(help.into());
+        self
+    }
+
+    pub(crate) fn at(mut self, path: KeyPath) -> Self {
+        self.0.path = Some(path);
+        self
+    }
+
+    /// Gives the error a location, unless it has one.
+    pub(crate) fn or_located(mut self, location: impl Into<Option<Location>>) -> Self {
+        self.0.location = self.0.location.take().or(location.into());
+        self
     }
 }

@@ -1,14 +1,50 @@
 //! A sandbox for someone else's Lua.
 //!
-//! **Invariant:** a script reaches only its own folder's modules and the functions that it is given.
+//! A [`Sandbox`] is one Lua 5.4 state. It runs under [`Limits`], loads [`Modules`] from one folder,
+//! and exchanges serde-typed values with the functions of its host.
+//!
+//! **Invariant:** a script reaches only its own modules and the functions that it is given, and
+//! every run ends within its limits. No script can catch a stop.
+//!
+//! ```
+//! use std::time::Duration;
+//!
+//! use moonkeep_runtime::{ErrorKind, Limits, Sandbox, Source};
+//!
+//! let mut sandbox = Sandbox::builder()
+//!     .limits(Limits::default().with_time(Duration::from_millis(200)))
+//!     .function("app.shout", |text: String| Ok(text.to_uppercase()))
+//!     .build()?;
+//! let script = "function greet(name) return app.shout('hello, ' .. name) end
+//!               function spin() while true do pcall(spin) end end";
+//! sandbox.run(&Source::new("plugin.lua", script))?;
+//!
+//! let stop = sandbox.call::<()>("spin", ()).unwrap_err();
+//! assert_eq!(stop.kind(), ErrorKind::TimeLimit);
+//! assert_eq!(stop.location().unwrap().to_string(), "plugin.lua:2");
+//! assert_eq!(sandbox.call::<String>("greet", "moon")?, "HELLO, MOON");
+//! # Ok::<(), moonkeep_runtime::Error>(())
+//! ```
 
+mod builder;
+mod cancel;
+mod data;
 mod error;
+mod failure;
+mod host;
+mod library;
 mod limits;
 mod modules;
 mod sandbox;
-mod values;
+#[expect(unsafe_code, reason = "the limits need Lua's C API; the module says why")]
+mod vm;
 
+pub use builder::SandboxBuilder;
+pub use cancel::CancelHandle;
+pub use data::ByteString;
 pub use error::{Error, ErrorKind};
+pub use host::{HostError, HostTable};
 pub use limits::Limits;
 pub use modules::Modules;
-pub use sandbox::{Sandbox, SandboxBuilder};
+pub use moonkeep_value::{KeyPath, Source, Value};
+pub use sandbox::Sandbox;

@@ -1,22 +1,35 @@
 use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use moonkeep_value::{Source, decode_text};
+use moonkeep_value::{Location, Source, decode_text};
 
 use crate::{Error, ErrorKind, Limits};
 
-/// Where `require` looks. Clones share what has been read.
+/// Where `require` looks.
+///
+/// Each file is read once, and clones share what has been read. A later sandbox therefore runs the
+/// text that the first one ran, even if the file has changed since.
 #[derive(Debug, Clone, Default)]
 pub struct Modules {
     folder: Option<PathBuf>,
-    cache: Arc<Mutex<BTreeMap<String, Source>>>,
+    cache: Arc<Mutex<Cache>>,
+}
+
+#[derive(Debug, Default)]
+struct Cache {
+    by_name: BTreeMap<String, Source>,
+    bytes: usize,
 }
 
 impl Modules {
     /// The Lua files in and below `folder`.
     pub fn folder(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: Some(folder.into()), ..Self::default() }
+        // A later change of the working directory must not change what is loaded.
+        let folder = folder.into();
+        Self { folder: Some(std::path::absolute(&folder).unwrap_or(folder)), ..Self::default() }
     }
 
     /// No modules at all.
@@ -24,31 +37,115 @@ impl Modules {
         Self::default()
     }
 
-    /// The source of the module `name`.
+    /// The source that `require(name)` runs: for `"lib/helpers"`, the file `lib/helpers.lua`.
     ///
     /// # Errors
-    /// It is not in the folder, or is no text.
-    pub fn read(&self, name: &str, _: &Limits) -> Result<Source, Error> {
-        let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(source) = cache.get(name) {
+    /// The file is not in the folder, is too large, or is no text.
+    pub fn read(&self, name: &str, limits: &Limits) -> Result<Source, Error> {
+        let name = plain_name(name)?;
+        let mut cache = self.cache();
+        if let Some(source) = cache.by_name.get(name) {
             return Ok(source.clone());
         }
-        let file = format!("{name}.lua");
-        let fail =
-            |cause: String| Error::new(ErrorKind::Module, format!("cannot load `{file}`: {cause}"));
-        let folder = self.folder.as_ref().ok_or_else(|| fail("there is no folder".to_owned()))?;
-        let folder = folder.canonicalize().map_err(|error| fail(error.to_string()))?;
-        let path = folder.join(&file).canonicalize().map_err(|error| fail(error.to_string()))?;
-        if !path.starts_with(folder) {
-            return Err(fail("it is outside the folder".to_owned()));
+        let Some(folder) = &self.folder else {
+            let help = "put the code into a plugin's folder, or do without `require`";
+            return Err(refusal(name, "this code has no folder").with_help(help));
+        };
+        let source = read_source(folder, name, limits)?;
+        // Links give one file any number of names, and this memory is not Lua's.
+        let bytes = cache.bytes + source.name().len() + source.text().len();
+        if bytes > limits.memory() {
+            return Err(Error::out_of_memory(limits));
         }
-        let bytes = std::fs::read(path).map_err(|error| fail(error.to_string()))?;
-        let text = decode_text(&bytes).map_err(|error| fail(error.to_string()))?;
-        Ok(cache.entry(name.to_owned()).or_insert(Source::new(&*file, text)).clone())
+        cache.bytes = bytes;
+        cache.by_name.insert(name.to_owned(), source.clone());
+        Ok(source)
     }
 
-    /// Every source that has been read.
+    /// Every source that has been read, sorted by module name.
     pub fn loaded(&self) -> Vec<Source> {
-        self.cache.lock().unwrap_or_else(PoisonError::into_inner).values().cloned().collect()
+        self.cache().by_name.values().cloned().collect()
     }
+
+    fn cache(&self) -> MutexGuard<'_, Cache> {
+        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The one spelling of a module's name, which is a path inside the folder on every platform.
+fn plain_name(name: &str) -> Result<&str, Error> {
+    const LONGEST: usize = 1024;
+    if name.len() > LONGEST {
+        let start = &name[..name.floor_char_boundary(40)];
+        return Err(refusal(&format!("{start}…"), "the name is too long"));
+    }
+    let plain = name.trim_start_matches("./");
+    if plain.starts_with(['/', '\\'])
+        || plain.contains(':')
+        || plain.split('/').any(|it| it == "..")
+    {
+        return Err(outside(name));
+    }
+    if plain.contains('\\') {
+        let help = format!("write require({:?})", plain.replace('\\', "/"));
+        return Err(refusal(name, "folders are separated by `/`").with_help(help));
+    }
+    if plain.contains(char::is_control) || plain.split('/').any(|part| matches!(part, "" | ".")) {
+        let help = "write a path such as require(\"lib/helpers\")";
+        return Err(refusal(name, "that is not the name of a file").with_help(help));
+    }
+    Ok(plain)
+}
+
+fn read_source(folder: &Path, name: &str, limits: &Limits) -> Result<Source, Error> {
+    let file = format!("{name}.lua");
+    let unreadable = |error: io::Error| match error.kind() {
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => missing(name),
+        _ => refusal(name, &format!("`{file}` cannot be read: {error}")),
+    };
+    let folder = folder.canonicalize().map_err(unreadable)?;
+    let path = folder.join(&file).canonicalize().map_err(unreadable)?;
+    if !path.starts_with(folder) {
+        return Err(outside(name));
+    }
+    // Opening a named pipe would wait for ever.
+    let metadata = path.metadata().map_err(unreadable)?;
+    if !metadata.is_file() {
+        return Err(refusal(name, &format!("`{file}` is not a regular file")));
+    }
+    let most = limits.source_size() as u64;
+    if metadata.len() > most {
+        return Err(Error::source_too_large(limits).or_located(Location::file(file)));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    let opened = File::open(path).map_err(unreadable)?;
+    opened.take(most.saturating_add(1)).read_to_end(&mut bytes).map_err(unreadable)?;
+    match decode_text(&bytes) {
+        Ok(text) => Ok(Source::new(file, text)),
+        Err(_) => {
+            let cause = "the file's encoding is neither UTF-8 nor UTF-16 with a byte order mark";
+            Err(Error::new(ErrorKind::Encoding, cause).or_located(Location::file(file)))
+        }
+    }
+}
+
+fn missing(name: &str) -> Error {
+    let error = refusal(name, &format!("the plugin's folder has no `{name}.lua`"));
+    match name.strip_suffix(".lua") {
+        Some(stem) => error.with_help(format!("leave out the extension: require({stem:?})")),
+        None if name.contains('.') => {
+            let slashed = name.replace('.', "/");
+            error.with_help(format!("separate folders with a slash: require({slashed:?})"))
+        }
+        None => error,
+    }
+}
+
+fn outside(name: &str) -> Error {
+    refusal(name, "it is outside the plugin's folder")
+        .with_help("copy the file into the folder, and name it relative to that")
+}
+
+fn refusal(name: &str, cause: &str) -> Error {
+    Error::new(ErrorKind::Module, format!("cannot load the module {name:?}: {cause}"))
 }

@@ -1,0 +1,254 @@
+//! From a serde type to [`Value`]s. The shapes are those of `serde_json`, and bytes are a string.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+
+use moonkeep_value::{Key, Value};
+use serde::ser::{self, Error as _, Serialize, Serializer};
+
+use super::fault::{Fault, Subject};
+use crate::Error;
+
+pub(crate) fn to_value(value: &impl Serialize) -> Result<Value, Error> {
+    write(value).map_err(|fault| fault.about(Subject::FromHost))
+}
+
+/// Makes arguments or results: one for each element of a tuple, none for `()`, otherwise one.
+pub(crate) fn to_values(values: &impl Serialize) -> Result<Vec<Value>, Error> {
+    let is_tuple = Cell::new(false);
+    match values.serialize(Writer { is_tuple: &is_tuple }) {
+        Ok(Value::List(values)) if is_tuple.get() => Ok(values),
+        Ok(Value::Nil) if is_tuple.get() => Ok(Vec::new()),
+        Ok(value) => Ok(vec![value]),
+        Err(fault) => Err(fault.about(Subject::FromHost)),
+    }
+}
+
+fn write<T: Serialize + ?Sized>(value: &T) -> Written {
+    value.serialize(Writer { is_tuple: &Cell::new(false) })
+}
+
+type Written = Result<Value, Fault>;
+type Name = &'static str;
+
+struct Writer<'a> {
+    is_tuple: &'a Cell<bool>,
+}
+
+macro_rules! integers {
+    ($($method:ident: $kind:ty),*) => {$(
+        fn $method(self, number: $kind) -> Written {
+            integer(number)
+        }
+    )*};
+}
+
+fn integer(number: impl TryInto<i64>) -> Written {
+    let number =
+        number.try_into().map_err(|_| Fault::custom("Lua's integers have 64 bits and a sign"));
+    number.map(Value::Integer)
+}
+
+impl Serializer for Writer<'_> {
+    type Ok = Value;
+    type Error = Fault;
+    type SerializeSeq = List;
+    type SerializeTuple = List;
+    type SerializeTupleStruct = List;
+    type SerializeTupleVariant = List;
+    type SerializeMap = Map;
+    type SerializeStruct = Map;
+    type SerializeStructVariant = Map;
+
+    integers! {
+        serialize_i8: i8, serialize_i16: i16, serialize_i32: i32, serialize_i64: i64,
+        serialize_u8: u8, serialize_u16: u16, serialize_u32: u32, serialize_u64: u64,
+        serialize_i128: i128, serialize_u128: u128
+    }
+
+    fn serialize_bool(self, flag: bool) -> Written {
+        Ok(flag.into())
+    }
+
+    fn serialize_f32(self, number: f32) -> Written {
+        Ok(f64::from(number).into())
+    }
+
+    fn serialize_f64(self, number: f64) -> Written {
+        Ok(number.into())
+    }
+
+    fn serialize_char(self, letter: char) -> Written {
+        Ok(letter.to_string().into())
+    }
+
+    fn serialize_str(self, text: &str) -> Written {
+        Ok(text.into())
+    }
+
+    fn serialize_bytes(self, bytes: &[u8]) -> Written {
+        Ok(Value::Bytes(bytes.into()))
+    }
+
+    fn serialize_none(self) -> Written {
+        Ok(Value::Nil)
+    }
+
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Written {
+        write(value)
+    }
+
+    fn serialize_unit(self) -> Written {
+        self.is_tuple.set(true);
+        Ok(Value::Nil)
+    }
+
+    fn serialize_unit_struct(self, _: Name) -> Written {
+        Ok(Value::Nil)
+    }
+
+    fn serialize_unit_variant(self, _: Name, _: u32, variant: Name) -> Written {
+        Ok(variant.into())
+    }
+
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: Name, value: &T) -> Written {
+        write(value)
+    }
+
+    fn serialize_newtype_variant<T>(self, _: Name, _: u32, variant: Name, value: &T) -> Written
+    where
+        T: Serialize + ?Sized,
+    {
+        tagged(Some(variant), write(value).map_err(|fault| fault.inside(variant))?)
+    }
+
+    fn serialize_seq(self, _: Option<usize>) -> Result<List, Fault> {
+        Ok(List::default())
+    }
+
+    fn serialize_tuple(self, _: usize) -> Result<List, Fault> {
+        self.is_tuple.set(true);
+        Ok(List::default())
+    }
+
+    fn serialize_tuple_struct(self, _: Name, _: usize) -> Result<List, Fault> {
+        Ok(List::default())
+    }
+
+    fn serialize_tuple_variant(
+        self,
+        _: Name,
+        _: u32,
+        variant: Name,
+        _: usize,
+    ) -> Result<List, Fault> {
+        Ok(List { variant: Some(variant), ..List::default() })
+    }
+
+    fn serialize_map(self, _: Option<usize>) -> Result<Map, Fault> {
+        Ok(Map::default())
+    }
+
+    fn serialize_struct(self, _: Name, _: usize) -> Result<Map, Fault> {
+        Ok(Map::default())
+    }
+
+    fn serialize_struct_variant(
+        self,
+        _: Name,
+        _: u32,
+        variant: Name,
+        _: usize,
+    ) -> Result<Map, Fault> {
+        Ok(Map { variant: Some(variant), ..Map::default() })
+    }
+}
+
+fn tagged(variant: Option<Name>, content: Value) -> Written {
+    Ok(match variant {
+        Some(variant) => Value::map([(variant, content)]),
+        None => content,
+    })
+}
+
+#[derive(Default)]
+struct List {
+    variant: Option<Name>,
+    items: Vec<Value>,
+}
+
+macro_rules! lists {
+    ($($kind:ident::$method:ident),*) => {$(
+        impl ser::$kind for List {
+            type Ok = Value;
+            type Error = Fault;
+
+            fn $method<T: Serialize + ?Sized>(&mut self, item: &T) -> Result<(), Fault> {
+                let index = self.items.len() as i64 + 1;
+                self.items.push(write(item).map_err(|fault| fault.inside(index))?);
+                Ok(())
+            }
+
+            fn end(self) -> Written {
+                tagged(self.variant, Value::List(self.items))
+            }
+        }
+    )*};
+}
+
+lists! {
+    SerializeSeq::serialize_element, SerializeTuple::serialize_element,
+    SerializeTupleStruct::serialize_field, SerializeTupleVariant::serialize_field
+}
+
+#[derive(Default)]
+struct Map {
+    variant: Option<Name>,
+    entries: BTreeMap<Key, Value>,
+    key: Option<Key>,
+}
+
+impl ser::SerializeMap for Map {
+    type Ok = Value;
+    type Error = Fault;
+
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Fault> {
+        self.key = match write(key)? {
+            Value::String(name) => Some(Key::Name(name)),
+            Value::Integer(index) => Some(Key::Index(index)),
+            _ => None,
+        };
+        Ok(())
+    }
+
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Fault> {
+        let key =
+            self.key.take().ok_or_else(|| Fault::custom("a key must be text or an integer"))?;
+        let value = write(value).map_err(|fault| fault.inside(key.clone()))?;
+        self.entries.insert(key, value);
+        Ok(())
+    }
+
+    fn end(self) -> Written {
+        tagged(self.variant, Value::table(self.entries))
+    }
+}
+
+macro_rules! structs {
+    ($($kind:ident),*) => {$(
+        impl ser::$kind for Map {
+            type Ok = Value;
+            type Error = Fault;
+
+            fn serialize_field<T: Serialize + ?Sized>(&mut self, name: Name, value: &T) -> Result<(), Fault> {
+                ser::SerializeMap::serialize_entry(self, name, value)
+            }
+
+            fn end(self) -> Written {
+                ser::SerializeMap::end(self)
+            }
+        }
+    )*};
+}
+
+structs! { SerializeStruct, SerializeStructVariant }

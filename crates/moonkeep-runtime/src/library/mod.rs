@@ -1,0 +1,104 @@
+//! The globals of a sandbox.
+//!
+//! No hook fires inside a C function, so each function of Lua's that can loop for long is replaced
+//! by one that counts its steps. Every function here keeps the rules of [`Stack`].
+
+mod base;
+mod bit32;
+mod coroutine;
+mod math;
+mod pattern;
+mod require;
+mod string;
+mod table;
+
+use std::ffi::CStr;
+
+pub(crate) use self::require::compile_file;
+use crate::data;
+use crate::vm::{Library, Native, Stack};
+
+/// One table of the standard library. A name that is not listed here is removed from it.
+struct Shelf {
+    name: &'static CStr,
+    library: Option<Library>,
+    /// Lua's own, as they are.
+    kept: &'static [&'static str],
+    /// Ours. Each has what Lua had under its name as its first upvalue.
+    ours: &'static [(&'static CStr, Native)],
+}
+
+const SHELVES: &[Shelf] =
+    &[base::SHELF, bit32::SHELF, coroutine::SHELF, math::SHELF, string::SHELF, table::SHELF, UTF8];
+
+const UTF8: Shelf = Shelf {
+    name: c"utf8",
+    library: Some(Library::Utf8),
+    kept: &["charpattern", "codepoint", "codes", "len", "offset"],
+    ours: &[(c"char", string::with_bounded_arguments)],
+};
+
+/// Fills the globals of a new state. May raise.
+pub(crate) fn install(lua: Stack<'_>) {
+    lua.disable_weak_tables();
+    data::install_list_mark(lua);
+    require::install_cache(lua);
+    SHELVES.iter().for_each(|shelf| shelf.install(lua));
+
+    // The host's own reading of errors must not depend on what a script has done to strings.
+    lua.push_bytes(b"");
+    lua.push_metatable(-1);
+    lua.push_bool(false);
+    lua.set_field(-2, c"__metatable");
+
+    // The same numbers in every run, until the script calls `math.randomseed()`.
+    lua.push_globals();
+    lua.get_field(-1, c"math");
+    lua.get_field(-1, c"randomseed");
+    lua.push_integer(0);
+    lua.call(1, 0);
+    lua.set_top(0);
+}
+
+/// Whether every sandbox starts with this global.
+pub(crate) fn has_global(name: &str) -> bool {
+    let is_named = |known: &CStr| known.to_bytes() == name.as_bytes();
+    base::SHELF.kept.contains(&name)
+        || base::SHELF.ours.iter().any(|(known, _)| is_named(known))
+        || SHELVES.iter().any(|shelf| is_named(shelf.name))
+}
+
+impl Shelf {
+    fn install(&self, lua: Stack<'_>) {
+        match self.library {
+            Some(library) => lua.open(library, self.name),
+            None => {
+                lua.push_table(0, self.ours.len());
+                lua.push_globals();
+                lua.push_copy(1);
+                lua.set_field(2, self.name);
+                lua.pop(1);
+            }
+        }
+        lua.push_nil();
+        while lua.next(1) {
+            lua.pop(1);
+            if !lua.bytes(2).is_some_and(|name| self.lists(name)) {
+                lua.push_copy(2);
+                lua.push_nil();
+                lua.raw_set(1);
+            }
+        }
+        for (name, native) in self.ours {
+            lua.get_field(1, name);
+            lua.push_native(*native, 1);
+            lua.set_field(1, name);
+        }
+        lua.pop(1);
+    }
+
+    fn lists(&self, name: &[u8]) -> bool {
+        self.kept.iter().any(|kept| kept.as_bytes() == name)
+            || self.ours.iter().any(|(ours, _)| ours.to_bytes() == name)
+    }
+}

@@ -1,0 +1,172 @@
+//! Calls and errors, in both directions.
+
+use std::ffi::{CStr, c_int};
+use std::{fmt, mem, slice};
+
+use mlua_sys as ffi;
+use moonkeep_value::Location;
+
+use super::stack::api;
+use super::{Slot, Stack, Type};
+
+/// A function for Lua to call. It returns how many results it has pushed.
+pub(crate) type Native = extern "C-unwind" fn(Stack<'_>) -> c_int;
+
+/// An error was caught. Its value is on top of the stack.
+pub(crate) struct Failed;
+
+/// The parts of Lua's standard library that reach nothing outside the state.
+#[derive(Clone, Copy)]
+pub(crate) enum Library {
+    Base,
+    Coroutine,
+    Math,
+    String,
+    Table,
+    Utf8,
+}
+
+fn c_function(native: Native) -> ffi::lua_CFunction {
+    // SAFETY: `Stack` is a transparent wrapper of the pointer that Lua passes.
+    unsafe { mem::transmute::<Native, ffi::lua_CFunction>(native) }
+}
+
+impl Stack<'_> {
+    /// As a number of results: however many there are.
+    pub(crate) const ALL: c_int = ffi::LUA_MULTRET;
+
+    /// Where the running function finds a value that it has captured, counting from 1.
+    pub(crate) const fn upvalue(number: c_int) -> Slot {
+        ffi::lua_upvalueindex(number)
+    }
+
+    api! { raw;
+        /// Pushes a function, which captures the top `upvalues` values.
+        fn push_native(native: Native, upvalues: c_int) {
+            ffi::lua_pushcclosure(raw, c_function(native), upvalues)
+        }
+        /// Calls the function below the top `arguments` values.
+        fn call(arguments: c_int, results: c_int) { ffi::lua_call(raw, arguments, results) }
+        /// Raises the value on top.
+        fn throw() -> ! { ffi::lua_error(raw) }
+        /// Pushes `file:line: ` of the running function's caller.
+        fn push_position() { ffi::luaL_where(raw, 1) }
+        /// Pops a value, which becomes the globals of the chunk in `slot`.
+        fn set_environment(slot: Slot) {
+            if ffi::lua_setupvalue(raw, slot, 1).is_null() {
+                ffi::lua_pop(raw, 1);
+            }
+        }
+        /// Opens a library under a global name, and pushes its table.
+        fn open(library: Library, name: &CStr) {
+            let open = match library {
+                Library::Base => ffi::luaopen_base,
+                Library::Coroutine => ffi::luaopen_coroutine,
+                Library::Math => ffi::luaopen_math,
+                Library::String => ffi::luaopen_string,
+                Library::Table => ffi::luaopen_table,
+                Library::Utf8 => ffi::luaopen_utf8,
+            };
+            ffi::luaL_requiref(raw, name.as_ptr(), open, 1)
+        }
+        /// Goes on as the function of Lua's own that is the first upvalue. That gets no frame of its
+        /// own, so its messages name the script's line and call.
+        fn run_original() -> c_int {
+            ffi::lua_tocfunction(raw, Self::upvalue(1)).map_or(0, |original| original(raw))
+        }
+    }
+
+    /// Raises a message, with the caller's position before it.
+    #[cold]
+    pub(crate) fn raise(self, message: fmt::Arguments<'_>) -> ! {
+        self.push_position();
+        self.push_formatted(message);
+        self.concat(2);
+        self.throw()
+    }
+
+    /// Raises `bad argument #n to 'name' (reason)`.
+    #[cold]
+    pub(crate) fn refuse(self, argument: Slot, reason: fmt::Arguments<'_>) -> ! {
+        self.push_formatted(reason);
+        // SAFETY: the string on top ends with a zero byte, and the caller keeps the stack rules.
+        unsafe { ffi::luaL_argerror(self.raw, argument, ffi::lua_tostring(self.raw, -1)) };
+        unreachable!("luaL_argerror always raises")
+    }
+
+    /// Raises `bad argument #n to 'name' (x expected, got y)`.
+    #[cold]
+    pub(crate) fn refuse_type(self, argument: Slot, expected: &str) -> ! {
+        let mut found = self.type_name(argument);
+        if self.type_of(argument) == Type::Table && self.push_metatable(argument) {
+            self.push_bytes(b"__name");
+            self.raw_get(-2);
+            found = self.bytes(-1).and_then(|name| str::from_utf8(name).ok()).unwrap_or(found);
+        }
+        self.refuse(argument, format_args!("{expected} expected, got {found}"))
+    }
+
+    /// Runs `body` in a new frame, which takes the top `arguments` values. What it leaves in that
+    /// frame stays on the stack. Never raises.
+    ///
+    /// `body` is `Copy`, so it owns nothing that an error could fail to drop.
+    pub(crate) fn protect<F>(self, arguments: c_int, body: F) -> Result<(), Failed>
+    where
+        F: FnOnce(Stack<'_>) + Copy,
+    {
+        self.protect_with(0, arguments, body)
+    }
+
+    /// Like [`Stack::protect`], with the message handler in the slot `handler`, or none for 0.
+    pub(crate) fn protect_with<F>(
+        self,
+        handler: Slot,
+        arguments: c_int,
+        body: F,
+    ) -> Result<(), Failed>
+    where
+        F: FnOnce(Stack<'_>) + Copy,
+    {
+        extern "C-unwind" fn enter<F: FnOnce(Stack<'_>) + Copy>(lua: Stack<'_>) -> c_int {
+            // SAFETY: the last argument points at `body`, which outlives this call.
+            let body = unsafe { *ffi::lua_touserdata(lua.raw, -1).cast::<F>() };
+            lua.pop(1);
+            body(lua);
+            lua.top()
+        }
+        self.push_native(enter::<F>, 0);
+        self.insert(-arguments - 1);
+        // SAFETY: the function and its arguments are on the stack, and the pointer is only read.
+        let status = unsafe {
+            ffi::lua_pushlightuserdata(self.raw, (&raw const body).cast_mut().cast());
+            ffi::lua_pcall(self.raw, arguments + 1, Self::ALL, handler)
+        };
+        if status == ffi::LUA_OK { Ok(()) } else { Err(Failed) }
+    }
+
+    /// The innermost line of a source file that this thread is running. Never raises.
+    pub(crate) fn location(self) -> Option<Location> {
+        /// Finding a frame takes as long as it is deep.
+        const FRAMES: c_int = 250;
+        let files = self.context().files.try_borrow().ok()?;
+        // SAFETY: all zeroes is a valid `lua_Debug`.
+        let mut frame: ffi::lua_Debug = unsafe { mem::zeroed() };
+        for level in 0..FRAMES {
+            // SAFETY: `lua_getinfo` follows a successful `lua_getstack`, and sets `source`.
+            let chunk: &[u8] = unsafe {
+                if ffi::lua_getstack(self.raw, level, &mut frame) == 0 {
+                    break;
+                }
+                ffi::lua_getinfo(self.raw, c"Sl".as_ptr(), &mut frame);
+                slice::from_raw_parts(frame.source.cast(), frame.srclen)
+            };
+            if let [b'@', name @ ..] = chunk
+                && let Some(file) = str::from_utf8(name).ok().and_then(|name| files.get(name))
+                && let Ok(line) = u32::try_from(frame.currentline)
+            {
+                return Some(Location::file(file).at_line(line));
+            }
+        }
+        None
+    }
+}

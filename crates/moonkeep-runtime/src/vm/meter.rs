@@ -1,0 +1,191 @@
+//! The time limit, and the stop that no script can catch.
+//!
+//! Lua calls a hook after a number of instructions, and our own loops count their steps; both then
+//! read the clock. Once the run is stopped, the hook raises at *every* instruction and call. A
+//! `pcall` can catch that, but nothing after it can run.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::c_int;
+use std::ptr;
+use std::time::{Duration, Instant};
+
+use mlua_sys as ffi;
+
+use super::Stack;
+use crate::{CancelHandle, Error, ErrorKind, Limits};
+
+/// The most instructions or steps between two looks at the clock.
+const LONGEST_INTERVAL: usize = 1000;
+
+/// How many bytes may be worked through between two looks at the clock. One instruction can take
+/// as long as the heaviest value is large, so the interval shrinks as that grows.
+const BYTES_PER_INTERVAL: usize = 16 << 20;
+
+pub(crate) struct Meter {
+    limits: Limits,
+    cancel: CancelHandle,
+    /// When the run began; `None` between runs.
+    start: Cell<Option<Instant>>,
+    in_host: Cell<Duration>,
+    stop: RefCell<Option<Error>>,
+    /// Instructions or steps between two looks at the clock.
+    interval: Cell<usize>,
+    steps_left: Cell<usize>,
+    /// The thread that is executing. Null while the state is made or closed.
+    pub(super) running: Cell<*mut ffi::lua_State>,
+}
+
+impl Meter {
+    pub(super) fn new(limits: Limits, cancel: CancelHandle) -> Self {
+        Self {
+            limits,
+            cancel,
+            start: Cell::default(),
+            in_host: Cell::default(),
+            stop: RefCell::default(),
+            interval: Cell::new(LONGEST_INTERVAL),
+            steps_left: Cell::default(),
+            running: Cell::new(ptr::null_mut()),
+        }
+    }
+
+    pub(crate) fn cancel_handle(&self) -> &CancelHandle {
+        &self.cancel
+    }
+
+    /// Runs host code, whose time counts only towards the total.
+    pub(crate) fn aside<T>(&self, host: impl FnOnce() -> T) -> T {
+        let start = Instant::now();
+        let result = host();
+        self.in_host.set(self.in_host.get() + start.elapsed());
+        result
+    }
+
+    /// Adapts the interval to values of up to `weight` bytes.
+    fn pace(&self, weight: usize) {
+        let interval = interval_for(weight);
+        self.interval.set(interval);
+        self.steps_left.set(self.steps_left.get().min(interval));
+        self.arm();
+    }
+
+    /// Like [`Meter::pace`], but never lengthens the interval.
+    pub(super) fn tighten(&self, weight: usize) {
+        if interval_for(weight) < self.interval.get() {
+            self.pace(weight);
+        }
+    }
+
+    /// Has the clock read before the next instruction or step.
+    pub(super) fn hurry(&self) {
+        self.pace(usize::MAX);
+    }
+
+    /// Gives the running thread the current interval.
+    fn arm(&self) {
+        let (thread, interval) = (self.running.get(), self.interval.get() as c_int);
+        // SAFETY: a running thread is alive, and a hook may be set at any moment.
+        unsafe {
+            if !thread.is_null() && ffi::lua_gethookcount(thread) != interval {
+                let calls = if interval == 1 { ffi::LUA_MASKCALL } else { 0 };
+                ffi::lua_sethook(thread, Some(hook), ffi::LUA_MASKCOUNT | calls, interval);
+            }
+        }
+    }
+
+    pub(super) fn is_overdue(&self) -> bool {
+        self.reason_to_stop().is_some()
+    }
+
+    fn reason_to_stop(&self) -> Option<Error> {
+        let total = self.start.get()?.elapsed();
+        let (name, limit) = if self.cancel.is_cancelled() {
+            return Some(Error::new(ErrorKind::Cancelled, "the script was cancelled"));
+        } else if total.saturating_sub(self.in_host.get()) > self.limits.time() {
+            ("time limit", self.limits.time())
+        } else if total > self.limits.total_time() {
+            ("total time limit", self.limits.total_time())
+        } else {
+            return None;
+        };
+        Some(Error::new(ErrorKind::TimeLimit, format!("the script passed its {name} of {limit:?}")))
+    }
+}
+
+/// Changes only when the weight doubles, so that the hook is seldom set anew.
+fn interval_for(weight: usize) -> usize {
+    (BYTES_PER_INTERVAL >> weight.max(1).ilog2()).clamp(1, LONGEST_INTERVAL)
+}
+
+impl Stack<'_> {
+    /// Starts the clock.
+    pub(crate) fn begin_run(self) {
+        let context = self.context();
+        context.meter.start.set(Some(Instant::now()));
+        context.meter.in_host.set(Duration::ZERO);
+        context.meter.pace(context.memory.weight());
+    }
+
+    /// Stops the clock, and tells why the run was stopped if it was.
+    pub(crate) fn end_run(self) -> Option<Error> {
+        let context = self.context();
+        let stop = context.meter.stop.take();
+        let shortage = self.shortage();
+        context.meter.start.set(None);
+        stop.or(shortage)
+    }
+
+    /// The error for an allocation that was refused, for lack of memory or of time.
+    fn shortage(self) -> Option<Error> {
+        let context = self.context();
+        let refusal = context.memory.take_refusal(&context.limits)?;
+        let overdue = context.meter.reason_to_stop();
+        Some(overdue.map(|error| error.or_located(refusal.location().cloned())).unwrap_or(refusal))
+    }
+
+    /// Makes this the running thread.
+    pub(super) fn take_over(self) {
+        let meter = &self.context().meter;
+        meter.running.set(self.raw);
+        meter.arm();
+    }
+
+    /// Reads the clock, and tells whether the run must end. Never raises.
+    pub(crate) fn is_stopped(self) -> bool {
+        let context = self.context();
+        let mut stop = context.meter.stop.borrow_mut();
+        if stop.is_none() {
+            let reason = self.shortage().or_else(|| context.meter.reason_to_stop());
+            *stop = reason.map(|error| error.or_located(self.location()));
+            context.memory.watch(self);
+        }
+        context.meter.pace(if stop.is_some() { usize::MAX } else { context.memory.weight() });
+        stop.is_some()
+    }
+
+    /// Reads the clock, and raises if the run must end.
+    pub(crate) fn checkpoint(self) {
+        if self.is_stopped() {
+            self.push_nil();
+            self.throw();
+        }
+    }
+
+    /// Counts one round of a loop, which may take as long as one instruction. May raise.
+    #[inline]
+    pub(crate) fn step(self) {
+        let meter = &self.context().meter;
+        match meter.steps_left.get().checked_sub(1) {
+            Some(left) => meter.steps_left.set(left),
+            None => {
+                self.checkpoint();
+                meter.steps_left.set(meter.interval.get() - 1);
+            }
+        }
+    }
+}
+
+unsafe extern "C-unwind" fn hook(raw: *mut ffi::lua_State, _: *mut ffi::lua_Debug) {
+    // SAFETY: Lua passes the running thread.
+    unsafe { Stack::from_raw(raw) }.checkpoint();
+}
