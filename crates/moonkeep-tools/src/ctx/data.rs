@@ -1,13 +1,20 @@
 //! What a plugin keeps in the home between its calls.
 
+use std::collections::BTreeMap;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use moonkeep_contract::Id;
 use moonkeep_store::{Entry, Home};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value as Json};
+
+use super::error::if_present;
+use super::fs::{self, Folder};
+use super::storage::Database;
+use super::{Error, Result, ToolLimits};
 
 const FILES: Entry = Entry::folder("tool-files");
 const STORAGE: Entry = Entry::folder("tool-storage");
@@ -30,8 +37,8 @@ pub struct Artifact {
 /// One plugin's files and storage. Every error names its cause and path.
 #[derive(Debug, Clone)]
 pub(crate) struct PluginData {
-    files: PathBuf,
-    database: PathBuf,
+    pub(super) files: PathBuf,
+    pub(super) database: PathBuf,
 }
 
 impl PluginData {
@@ -43,19 +50,57 @@ impl PluginData {
         }
     }
 
-    /// The artifacts, by name.
+    pub(super) fn sandbox(&self) -> Folder {
+        Folder::new(self.files.join("sandbox"))
+    }
+
+    pub(super) fn artifacts_folder(&self) -> Folder {
+        Folder::new(self.files.join("artifacts"))
+    }
+
+    /// Holds one folder of temporary files for each running program.
+    pub(super) fn scratch(&self) -> Folder {
+        Folder::new(self.files.join("tmp"))
+    }
+
+    /// The artifacts, by name. Folders, links and hidden files are none.
     pub(crate) fn artifacts(&self) -> io::Result<Vec<Artifact>> {
-        Err(io::ErrorKind::Unsupported.into())
+        let names = self.artifacts_folder().list(Path::new(""))?;
+        Ok(names.iter().filter_map(|name| self.artifact(name)).collect())
+    }
+
+    pub(super) fn artifact(&self, name: &str) -> Option<Artifact> {
+        let path = self.artifacts_folder().path().join(name);
+        let metadata = path.symlink_metadata().ok().filter(|it| it.is_file())?;
+        Some(Artifact { name: name.to_owned(), path, size: metadata.len() })
+    }
+
+    /// For each artifact, what changes when it is written.
+    pub(super) fn artifact_stamps(&self) -> Result<BTreeMap<String, (u64, SystemTime)>> {
+        let stamp = |name: String| {
+            let artifact = self.artifact(&name)?;
+            Some((name, (artifact.size, artifact.path.metadata().ok()?.modified().ok()?)))
+        };
+        Ok(self.artifacts_folder().list(Path::new(""))?.into_iter().filter_map(stamp).collect())
     }
 
     /// The content of the artifact `name`, which may come from outside.
-    pub(crate) fn read_artifact(&self, _name: &str, _: &super::ToolLimits) -> io::Result<Vec<u8>> {
-        Err(io::ErrorKind::Unsupported.into())
+    pub(crate) fn read_artifact(&self, name: &str, limits: &ToolLimits) -> io::Result<Vec<u8>> {
+        if fs::artifact_name(name).ok() != Some(name) || self.artifact(name).is_none() {
+            return Err(io::Error::new(
+                io::ErrorKind::NotFound,
+                format!("no artifact is {name:?}"),
+            ));
+        }
+        Ok(self.artifacts_folder().read(Path::new(name), limits.read_bytes)?)
     }
 
     /// Every key of the storage with its value.
     pub(crate) fn export_storage(&self) -> io::Result<Map<String, Json>> {
-        Err(io::ErrorKind::Unsupported.into())
+        if !self.database.exists() {
+            return Ok(Map::new());
+        }
+        Ok(Database::open(&self.database)?.entries()?)
     }
 
     /// Whether [`clear`](Self::clear) has anything to delete.
@@ -65,6 +110,11 @@ impl PluginData {
 
     /// Deletes the files, artifacts and storage. Doing so twice is no error.
     pub(crate) fn clear(&self) -> io::Result<()> {
-        Err(io::ErrorKind::Unsupported.into())
+        fs::remove_tree(&self.files).map_err(|it| Error::cannot("delete", &self.files, it))?;
+        for file in [&self.database, &self.database.with_extension("sqlite-journal")] {
+            if_present(std::fs::remove_file(file))
+                .map_err(|it| Error::cannot("delete", file, it))?;
+        }
+        Ok(())
     }
 }

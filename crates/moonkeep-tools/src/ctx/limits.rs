@@ -89,3 +89,12 @@ impl ToolLimits {
         Self { response_bytes, ..self }
     }
 }
+
+/// A size for a message.
+pub(super) fn size(bytes: u64) -> String {
+    if bytes.is_multiple_of(MIB) {
+        format!("{} MiB", bytes / MIB)
+    } else {
+        format!("{bytes} bytes")
+    }
+}

@@ -4,14 +4,28 @@
 //! or a connection is opened by the first function that needs it.
 #![allow(dead_code, unused_imports, reason = "the calls that use this module are being written")]
 
+mod bind;
+mod crypto;
 mod data;
+mod encoding;
+mod error;
+mod fs;
+mod http;
+mod json;
 mod limits;
+mod log;
 mod rag;
+mod shell;
+mod storage;
+#[cfg(test)]
+mod tests;
+mod time;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::time::Instant;
+use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
 use moonkeep_contract::Id;
 use moonkeep_store::Home;
@@ -19,12 +33,17 @@ use serde_json::Value as Json;
 
 pub use self::data::Artifact;
 pub(crate) use self::data::{ENTRIES, PluginData};
+pub(crate) use self::error::Refusal;
+use self::error::{Error, Result};
 pub use self::limits::ToolLimits;
 pub use self::rag::{KnowledgeBase, KnowledgeDocument, KnowledgeError, KnowledgeHit};
 use crate::Permission;
 
 /// The LuaLS definitions of `ctx`, as the class `ToolContext`. They have no `---@meta` line.
 pub(crate) const LUA_DEFINITIONS: &str = include_str!("definitions.lua");
+
+/// How often a function that waits looks for a cancellation.
+const TICK: Duration = Duration::from_millis(10);
 
 /// All that one call's `ctx` needs. It has no `Debug`, because `config` holds secrets.
 pub(crate) struct Context {
@@ -42,7 +61,7 @@ pub(crate) struct Context {
     pub(crate) working_directory: Option<PathBuf>,
     pub(crate) limits: ToolLimits,
     pub(crate) knowledge: Option<Arc<dyn KnowledgeBase>>,
-    /// Asked while a program or request runs.
+    /// Asked before each function, and while one waits.
     pub(crate) is_cancelled: Box<dyn Fn() -> bool + Send + Sync>,
     /// Gets each line of `ctx.log`, as the tool wrote it.
     pub(crate) on_log: Sink<str>,
@@ -52,35 +71,66 @@ pub(crate) struct Context {
 
 pub(crate) type Sink<T> = Box<dyn Fn(&T) + Send + Sync>;
 
-/// An access that a `ctx` function refused. It holds no path, command or other argument.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Refusal {
-    #[error("the permission `{0}` is missing")]
-    Permission(Permission),
-    #[error("a path leads out of the plugin's folders")]
-    Path,
-    #[error("the limit on {0} is reached")]
-    Limit(&'static str),
-}
-
-/// A [`Context`] while its call runs.
-///
-/// `running.functions()` is the `ctx` argument: `sandbox.call_at(path, (running.functions(), params))`.
+/// A [`Context`] while its call runs. [`functions`](Self::functions) is the `ctx` argument.
 pub(crate) struct Running {
     context: Context,
     started: Instant,
+    logged_bytes: AtomicUsize,
+    artifact_names: Mutex<BTreeSet<String>>,
+    usage: Mutex<Option<fs::Measured>>,
+    database: Mutex<Option<storage::Database>>,
+    tls: OnceLock<ureq::tls::TlsConfig>,
 }
 
 impl Context {
     /// Starts the clock of the call.
     pub(crate) fn start(self) -> Arc<Running> {
-        Arc::new(Running { context: self, started: Instant::now() })
+        let (logged_bytes, artifact_names, usage, database, tls) = Default::default();
+        let (context, started) = (self, Instant::now());
+        Arc::new(Running { context, started, logged_bytes, artifact_names, usage, database, tls })
     }
 }
 
 impl Running {
     /// The artifacts that this call, or a program that it started, has written so far.
     pub(crate) fn artifacts(&self) -> Vec<Artifact> {
-        Vec::new()
+        lock(&self.artifact_names).iter().filter_map(|name| self.data().artifact(name)).collect()
     }
+
+    fn data(&self) -> PluginData {
+        PluginData::new(&self.context.home, self.context.plugin_id)
+    }
+
+    fn has(&self, permission: &Permission) -> bool {
+        self.context.permissions.iter().any(|held| held.covers(permission))
+    }
+
+    fn require(&self, permission: Permission) -> Result<()> {
+        if self.has(&permission) { Ok(()) } else { Err(Error::missing(permission)) }
+    }
+
+    /// Fails once the call is cancelled or out of time.
+    fn go_on(&self) -> Result<()> {
+        let limit = self.context.limits.call_time;
+        if (self.context.is_cancelled)() {
+            Err(Error::new("the call was cancelled"))
+        } else if self.started.elapsed() >= limit {
+            Err(Error::limit("a call's time", format!("{limit:?}"), "do less in one call"))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The variables that `env:NAME` grants, as far as they are set.
+    fn variables(&self) -> impl Iterator<Item = (&str, std::ffi::OsString)> {
+        self.context.permissions.iter().filter_map(|permission| match permission {
+            Permission::Env(name) => Some((name.as_str(), std::env::var_os(name.as_str())?)),
+            _ => None,
+        })
+    }
+}
+
+/// A panic in a host function ends its call, so nobody relies on what it left half done.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,0 +1,174 @@
+//! `ctx.fs`: the plugin's sandbox and artifacts, and for reading its own and the working directory.
+
+mod folder;
+mod quota;
+
+use std::path::{Path, PathBuf};
+
+use moonkeep_runtime::ByteString;
+use serde::Deserialize;
+
+pub(super) use self::folder::Folder;
+pub(super) use self::quota::{Measured, Usage, remove_tree};
+use super::encoding::Encoding;
+use super::{Error, Refusal, Result, Running, lock};
+use crate::Permission;
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum FileEncoding {
+    #[default]
+    #[serde(rename = "utf-8", alias = "utf8", alias = "UTF-8")]
+    Utf8,
+    Latin1,
+    Base64,
+    Hex,
+}
+
+pub(super) fn read_file(
+    call: &Running,
+    path: String,
+    encoding: Option<FileEncoding>,
+) -> Result<String> {
+    let ByteString(content) = read_buffer(call, path.clone())?;
+    match encoding.unwrap_or_default() {
+        FileEncoding::Utf8 => moonkeep_value::decode_text(&content).map(Into::into).map_err(|it| {
+            Error::cannot("read", path, format!("{it}, name its encoding, or use `readBuffer`"))
+        }),
+        FileEncoding::Latin1 => Ok(content.into_iter().map(char::from).collect()),
+        FileEncoding::Base64 => Ok(Encoding::Base64.encode(&content)),
+        FileEncoding::Hex => Ok(Encoding::Hex.encode(&content)),
+    }
+}
+
+pub(super) fn read_buffer(call: &Running, path: String) -> Result<ByteString> {
+    let (folder, relative) = find(call, &path)?.ok_or_else(|| not_found(call, &path))?;
+    folder.read(&relative, call.context.limits.read_bytes).map(ByteString)
+}
+
+pub(super) fn exists(call: &Running, path: String) -> Result<bool> {
+    Ok(find(call, &path)?.is_some())
+}
+
+pub(super) fn write_file(call: &Running, path: String, content: ByteString) -> Result<PathBuf> {
+    let (folder, relative) = writable(call, &path)?;
+    write(call, &folder, &relative, &content.0)
+}
+
+pub(super) fn save_artifact(call: &Running, name: String, content: ByteString) -> Result<PathBuf> {
+    write(call, &call.data().artifacts_folder(), Path::new(artifact_name(&name)?), &content.0)
+}
+
+pub(super) fn delete_file(call: &Running, path: String) -> Result<bool> {
+    let (folder, relative) = writable(call, &path)?;
+    folder.delete(&relative)
+}
+
+pub(super) fn list_sandbox_files(call: &Running, folder: Option<String>) -> Result<Vec<String>> {
+    let (sandbox, path) = (call.data().sandbox(), folder.unwrap_or_default());
+    sandbox.list(&sandbox.relative(Path::new(&path)).ok_or_else(|| outside(&path))?)
+}
+
+pub(super) fn list_artifact_files(call: &Running) -> Result<Vec<String>> {
+    call.data().artifacts_folder().list(Path::new(""))
+}
+
+pub(super) fn sandbox_dir(call: &Running) -> Result<PathBuf> {
+    call.data().sandbox().create().map(Path::to_owned)
+}
+
+pub(super) fn artifacts_dir(call: &Running) -> Result<PathBuf> {
+    call.data().artifacts_folder().create().map(Path::to_owned)
+}
+
+/// The last part of `path`, with either kind of slash on every system.
+pub(super) fn artifact_name(path: &str) -> Result<&str> {
+    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    if Path::new(name).file_name().is_none_or(|it| it != name) || name.contains(char::is_control) {
+        return Err(Error::new(format!("{path:?} ends in no file name, such as \"report.csv\"")));
+    }
+    Ok(name)
+}
+
+/// The first readable folder that has something at `path`, and the path inside it.
+pub(super) fn find(call: &Running, path: &str) -> Result<Option<(Folder, PathBuf)>> {
+    let (context, data) = (&call.context, call.data());
+    let working = working_directory(call).map(|path| Folder::new(path.to_owned()));
+    let (working, withheld) =
+        if call.has(&Permission::Workdir) { (working, None) } else { (None, working) };
+    let own = [data.sandbox(), data.artifacts_folder(), Folder::new(context.plugin_folder.clone())];
+    let folders = own.map(|it| (it, true)).into_iter().chain(working.map(|it| (it, false)));
+
+    let home = real_path(context.home.root());
+    let mut is_inside_any = false;
+    for (folder, is_own) in folders {
+        let Some(relative) = folder.relative(Path::new(path)) else { continue };
+        is_inside_any = true;
+        let (found, base) = (folder.resolve(&relative)?, real_path(folder.path()));
+        let real = found.clone().unwrap_or_else(|| base.join(&relative));
+        // The home holds secrets and the files of other plugins.
+        let is_own_part_of_home = is_own && !home.starts_with(base);
+        if real.starts_with(&home) && !is_own_part_of_home {
+            let message = format!("{path:?} lies in the app's home, which no tool may read");
+            return Err(Error::refused(Refusal::Path, message));
+        }
+        if found.is_some() {
+            return Ok(Some((folder, relative)));
+        }
+    }
+    match withheld.and_then(|folder| folder.relative(Path::new(path))) {
+        _ if is_inside_any => Ok(None),
+        Some(_) => Err(Error::missing(Permission::Workdir)),
+        None => Err(outside(path)),
+    }
+}
+
+/// What `workdir` opens. Some clients start a server in the root of the file system, which nobody
+/// means to grant, and where `/proc` shows this process's environment.
+pub(super) fn working_directory(call: &Running) -> Option<&Path> {
+    let path = call.context.working_directory.as_deref()?;
+    let real = real_path(path);
+    let is_in_home = real.starts_with(real_path(call.context.home.root()));
+    (real.parent().is_some() && !is_in_home).then_some(path)
+}
+
+/// `path` with its links resolved, if it exists.
+pub(super) fn real_path(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+pub(super) fn not_found(call: &Running, path: &str) -> Error {
+    let rest = if !call.has(&Permission::Workdir) {
+        " or the plugin's folder; the working directory needs the permission `workdir`"
+    } else if working_directory(call).is_none() {
+        " or the plugin's folder; for `workdir`, start the app in the folder with the files"
+    } else {
+        ", the plugin's folder or the working directory"
+    };
+    Error::new(format!("there is no {path:?} in the sandbox, the artifacts{rest}"))
+}
+
+/// A relative path is in the sandbox. An absolute one may also be among the artifacts.
+fn writable(call: &Running, path: &str) -> Result<(Folder, PathBuf)> {
+    let inside = |folder: Folder| folder.relative(Path::new(path)).map(|it| (folder, it));
+    inside(call.data().sandbox())
+        .or_else(|| inside(call.data().artifacts_folder()))
+        .ok_or_else(|| outside(path))
+}
+
+fn write(call: &Running, folder: &Folder, relative: &Path, content: &[u8]) -> Result<PathBuf> {
+    let is_new = |part: &&Path| part.file_name().is_some() && !folder.path().join(part).exists();
+    let count = relative.ancestors().take_while(is_new).count() as u64;
+    let freed = folder.file_size(relative).unwrap_or(0);
+    quota::reserve(call, Usage { bytes: content.len() as u64, count }, freed)?;
+    folder.write(relative, content)?;
+    if folder.path() == call.data().artifacts_folder().path() && relative.iter().count() == 1 {
+        lock(&call.artifact_names).insert(relative.to_string_lossy().into_owned());
+    }
+    Ok(folder.path().join(relative))
+}
+
+fn outside(path: &str) -> Error {
+    let remedy = "use a relative path that stays inside, or one that `ctx.fs` returned";
+    Error::refused(Refusal::Path, format!("{path:?} leads out of the plugin's folders; {remedy}"))
+}
