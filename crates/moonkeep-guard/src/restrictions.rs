@@ -144,6 +144,12 @@ impl DataSource {
         Self { outbound, ..self }
     }
 
+    /// The source once its own server demands self-hosted providers.
+    #[must_use]
+    pub fn kept_in_house(self) -> Self {
+        Self { security: SecurityPolicy::SelfHosted, ..self }
+    }
+
     /// What a passage from this source demands under `policy`.
     ///
     /// # Errors

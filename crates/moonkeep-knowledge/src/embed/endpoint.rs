@@ -1,0 +1,142 @@
+//! An embedder behind OpenAI's API.
+
+use std::fmt;
+
+use serde::Deserialize;
+use serde_json::json;
+use text_splitter::{ChunkConfig, ChunkSizer, TextSplitter};
+use ureq::http::Method;
+
+use crate::http::{Credential, Server};
+use crate::{Embedder, Error, Patience, ServerFault};
+
+const PATH: &str = "/embeddings";
+/// Room for the tokens that a model adds around a text.
+const SPECIAL_TOKENS: usize = 4;
+
+/// Asks any server that has OpenAI's `embeddings` endpoint, such as Ollama or vLLM.
+///
+/// ```
+/// # use moonkeep_knowledge::*;
+/// let embedder = EndpointEmbedder::new("http://localhost:11434/v1", "nomic-embed-text")?;
+/// let index = Index::in_memory()?.with_embedder(std::sync::Arc::new(embedder.with_batch_size(32)));
+/// # Ok::<(), Error>(())
+/// ```
+pub struct EndpointEmbedder {
+    server: Server,
+    name_in_api: String,
+    /// With the address, since two servers may give one name to different models.
+    full_name: String,
+    key: Option<String>,
+    batch_size: usize,
+    token_limit: usize,
+}
+
+#[derive(Deserialize)]
+struct Embeddings {
+    data: Vec<Embedding>,
+}
+
+#[derive(Deserialize)]
+struct Embedding {
+    #[serde(default)]
+    index: usize,
+    embedding: Vec<f32>,
+}
+
+/// No tokenizer makes more tokens of a text than it has bytes.
+struct Bytes;
+
+impl ChunkSizer for Bytes {
+    fn size(&self, chunk: &str) -> usize {
+        chunk.len()
+    }
+}
+
+impl EndpointEmbedder {
+    /// The `model` of the API at `address`, to which `/embeddings` is appended.
+    ///
+    /// # Errors
+    /// The address is not valid.
+    pub fn new(address: &str, model: &str) -> Result<Self, Error> {
+        let server = Server::new(address)?;
+        let full_name = format!("{model} at {}", server.address);
+        let name_in_api = model.to_owned();
+        Ok(Self { server, name_in_api, full_name, key: None, batch_size: 16, token_limit: 8192 })
+    }
+
+    /// Sends this API key as a bearer token.
+    #[must_use]
+    pub fn with_key(self, key: impl Into<String>) -> Self {
+        Self { key: Some(key.into()), ..self }
+    }
+
+    /// The most texts in one request. The default is 16.
+    #[must_use]
+    pub fn with_batch_size(self, batch_size: usize) -> Self {
+        Self { batch_size: batch_size.max(1), ..self }
+    }
+
+    /// The most tokens in one text. The default is 8192. A text that could pass it is sent in
+    /// pieces, and gets the mean of their vectors.
+    #[must_use]
+    pub fn with_token_limit(self, token_limit: usize) -> Self {
+        Self { token_limit, ..self }
+    }
+
+    /// Changes the time-out and the retries.
+    #[must_use]
+    pub fn with_patience(mut self, patience: Patience) -> Self {
+        self.server.patience = patience;
+        self
+    }
+
+    fn request(&self, texts: &[&str]) -> Result<impl Iterator<Item = Vec<f32>>, Error> {
+        let body = json!({ "model": self.name_in_api, "input": texts });
+        let key = self.key.as_deref().map(Credential::bearer);
+        let Embeddings { mut data } =
+            self.server.ask(&Method::POST, PATH, key.as_slice(), Some(&body))?;
+        if data.len() != texts.len() {
+            let cause = format!("has {} vectors for {} texts", data.len(), texts.len());
+            return Err(self.server.error(PATH, ServerFault::Unexpected(cause)));
+        }
+        data.sort_by_key(|it| it.index);
+        Ok(data.into_iter().map(|it| it.embedding))
+    }
+}
+
+impl Embedder for EndpointEmbedder {
+    fn model(&self) -> &str {
+        &self.full_name
+    }
+
+    fn batch_size(&self) -> usize {
+        self.batch_size
+    }
+
+    fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, Error> {
+        let capacity = self.token_limit.saturating_sub(SPECIAL_TOKENS).max(1);
+        let splitter = TextSplitter::new(ChunkConfig::new(capacity).with_sizer(Bytes));
+        let (owners, pieces): (Vec<usize>, Vec<&str>) = (texts.iter().enumerate())
+            .flat_map(|(owner, text)| splitter.chunks(text).map(move |piece| (owner, piece)))
+            .unzip();
+
+        let mut means = vec![Vec::new(); texts.len()];
+        for (owners, batch) in owners.chunks(self.batch_size).zip(pieces.chunks(self.batch_size)) {
+            for ((&owner, piece), vector) in owners.iter().zip(batch).zip(self.request(batch)?) {
+                let weight = piece.len() as f32 / texts[owner].len() as f32;
+                means[owner].resize(vector.len(), 0.0);
+                means[owner].iter_mut().zip(vector).for_each(|(mean, it)| *mean += weight * it);
+            }
+        }
+        Ok(means)
+    }
+}
+
+/// Leaves out the key.
+impl fmt::Debug for EndpointEmbedder {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut embedder = formatter.debug_struct("EndpointEmbedder");
+        embedder.field("model", &self.full_name).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,83 @@
+//! Why a search or a change failed.
+
+use std::io;
+use std::path::PathBuf;
+
+use moonkeep_guard::Refusal;
+
+use crate::{Omission, ServerFault};
+
+/// A failure. Its message names the cause and the remedy, and holds no secret.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The query is blank.
+    #[error("the query is blank; say what to look for")]
+    BlankQuery,
+    /// The document of this name has no text.
+    #[error("the document {0:?} is blank; give it some text")]
+    BlankDocument(String),
+    /// A document's name cannot be shown on one line.
+    #[error("a document's name must be one line of 1 to 1024 bytes; choose another")]
+    InvalidName,
+    /// A document is too large.
+    #[error("the document {name:?} passes the limit of {limit} bytes; split it")]
+    #[non_exhaustive]
+    TooLarge {
+        /// Its name.
+        name: String,
+        /// The most bytes of one document.
+        limit: u64,
+    },
+    /// A plugin's documents would together pass this many bytes.
+    #[error("the plugin's documents would pass the limit of {0} bytes; replace some by less text")]
+    PluginFull(u64),
+    /// A file or folder cannot be read or written.
+    #[error("cannot use {}: {cause}", path.display())]
+    #[non_exhaustive]
+    File {
+        /// Which one.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The database failed, for this reason.
+    #[error("the knowledge base cannot be used: {0}")]
+    Database(String),
+    /// An embedder failed, for this reason.
+    #[error("the embedder failed: {0}")]
+    Embedder(String),
+    /// A server failed.
+    #[error("{address}: {fault}")]
+    #[non_exhaustive]
+    Server {
+        /// What was asked for, without credentials or query.
+        address: String,
+        /// What went wrong.
+        fault: ServerFault,
+    },
+    /// A source or an embedder is not set up so that it can work, for this reason.
+    #[error("{0}")]
+    Setup(String),
+    /// The provider may not see a source's passages.
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    /// A data source's server allows no provider at all.
+    #[error("the server lets no provider see its data; ask its operator")]
+    Closed,
+    /// Every source failed or is withheld.
+    #[error("no source could be searched: {}", list(.0))]
+    NothingSearched(Vec<Omission>),
+}
+
+impl Error {
+    pub(crate) fn file(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::File { path: path.into(), cause }
+    }
+}
+
+fn list(omissions: &[Omission]) -> String {
+    let lines: Vec<_> =
+        omissions.iter().map(|it| format!("{} ({})", it.source, it.cause)).collect();
+    lines.join(", ")
+}

@@ -1,0 +1,99 @@
+//! What can go wrong with a server.
+
+use std::io::ErrorKind;
+
+use serde_json::Value as Json;
+
+use super::Credential;
+
+/// How many characters of a server's explanation are shown.
+const LONGEST_MESSAGE: usize = 200;
+
+/// The cause of an [`Error::Server`](crate::Error::Server).
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ServerFault {
+    /// The server answered 401 or 403, or said that signing in failed.
+    #[error("the server refused the credentials; check the key, token or password")]
+    Unauthorized,
+    /// The server answered with another status than success.
+    #[error("the server answered with status {status}{}; {}", quoted(message), remedy(*status))]
+    #[non_exhaustive]
+    Status {
+        /// The HTTP status.
+        status: u16,
+        /// The start of the server's explanation, if it gave one.
+        message: Option<String>,
+    },
+    /// The answer took too long.
+    #[error("the server did not answer in time; check the network and the server")]
+    TimedOut,
+    /// The connection ended before the answer did.
+    #[error("the answer was cut off; check the network and the server")]
+    CutOff,
+    /// The answer is not what the protocol describes, in this way.
+    #[error("the answer {0}; check that the address leads to the right kind of server")]
+    Unexpected(String),
+    /// A credential cannot be put into a header.
+    #[error("a key, token, name or password holds a control character; enter it again")]
+    UnsendableCredential,
+    /// The server cannot be reached, or its certificate is refused.
+    #[error("the connection failed: {0}; check the address, and that the server runs")]
+    Connection(String),
+}
+
+impl ServerFault {
+    pub(super) fn of_status(status: u16, body: &[u8], credentials: &[Credential<'_>]) -> Self {
+        // Such an explanation tends to quote a part of the key.
+        if matches!(status, 401 | 403) {
+            return Self::Unauthorized;
+        }
+        let body: Json = serde_json::from_slice(body).unwrap_or_default();
+        let places = ["/error/message", "/error", "/message", "/detail"];
+        let message =
+            places.iter().find_map(|place| body.pointer(place)?.as_str()).map(|message| {
+                let secrets = credentials.iter().map(|it| it.secret).filter(|it| !it.is_empty());
+                let message =
+                    secrets.fold(message.to_owned(), |text, secret| text.replace(secret, "…"));
+                message.chars().take(LONGEST_MESSAGE).collect()
+            });
+        Self::Status { status, message }
+    }
+
+    pub(super) fn may_pass(&self) -> bool {
+        matches!(
+            self,
+            Self::TimedOut
+                | Self::CutOff
+                | Self::Status { status: 408 | 429 | 500 | 502..=504, .. }
+        )
+    }
+}
+
+pub(super) fn classify(error: ureq::Error) -> ServerFault {
+    match error {
+        ureq::Error::Timeout(_) => ServerFault::TimedOut,
+        ureq::Error::StatusCode(status) => ServerFault::Status { status, message: None },
+        ureq::Error::Io(cause) => match cause.kind() {
+            ErrorKind::TimedOut => ServerFault::TimedOut,
+            ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset | ErrorKind::BrokenPipe => {
+                ServerFault::CutOff
+            }
+            _ => ServerFault::Connection(cause.to_string()),
+        },
+        other => ServerFault::Connection(other.to_string()),
+    }
+}
+
+fn quoted(message: &Option<String>) -> String {
+    message.as_ref().map(|message| format!(" and {message:?}")).unwrap_or_default()
+}
+
+fn remedy(status: u16) -> &'static str {
+    match status {
+        300..400 => "write the address that it redirects to",
+        429 => "try again later, or check the quota",
+        400..500 => "check the address and the settings",
+        _ => "see the server's log",
+    }
+}

@@ -1,0 +1,216 @@
+//! The knowledge base.
+
+mod database;
+mod ingest;
+mod rank;
+mod vectors;
+mod words;
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use rusqlite::Connection;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use self::database::Database;
+use crate::{Embedder, Error};
+
+/// Documents, cut into chunks and indexed in one SQLite file. Threads and processes can share it.
+pub struct Index {
+    database: Database,
+    embedder: Option<Arc<dyn Embedder>>,
+    pub(crate) max_document_bytes: u64,
+    max_plugin_bytes: u64,
+}
+
+/// Whose a document is. Each owner has its own names.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Owner {
+    /// The user's.
+    User,
+    /// That of the plugin with this ID.
+    Plugin(String),
+}
+
+/// Whose documents count.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Visible<'a> {
+    /// Everyone's.
+    All,
+    /// The user's, and those of the plugin with this ID.
+    ToPlugin(&'a str),
+}
+
+/// A stored document.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Document {
+    /// Its name, unique for its owner.
+    pub name: String,
+    /// The ID of the plugin that added it, or null for the user's own.
+    pub plugin: Option<String>,
+    /// How many chunks it was cut into.
+    pub chunks: u32,
+}
+
+/// A document that has just been stored.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Ingested {
+    /// Its name.
+    pub name: String,
+    /// How many chunks it was cut into.
+    pub chunks: usize,
+    /// Whether it took the place of a document of that name.
+    pub replaced: bool,
+}
+
+/// A chunk that fits a query.
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Hit {
+    /// The name of its document.
+    pub document: String,
+    /// The chunk.
+    pub text: String,
+    /// How well it fits, from 0 to 1. It orders the hits of one search, and is no probability.
+    pub similarity: f64,
+}
+
+impl Index {
+    /// Opens the index in this file, or creates it.
+    ///
+    /// # Errors
+    /// The file cannot be opened, is not an index, or is from a later release.
+    pub fn open(file: impl AsRef<Path>) -> Result<Self, Error> {
+        Database::open(file.as_ref()).map(Self::over)
+    }
+
+    /// An empty index that is never saved.
+    ///
+    /// # Errors
+    /// SQLite has no memory.
+    pub fn in_memory() -> Result<Self, Error> {
+        Self::open(":memory:")
+    }
+
+    fn over(database: Database) -> Self {
+        Self { database, embedder: None, max_document_bytes: 32 << 20, max_plugin_bytes: 256 << 20 }
+    }
+
+    /// Ranks by meaning as well as by keywords. See [`embed_missing`](Self::embed_missing) for the
+    /// documents that are already there.
+    #[must_use]
+    pub fn with_embedder(self, embedder: Arc<dyn Embedder>) -> Self {
+        Self { embedder: Some(embedder), ..self }
+    }
+
+    /// How large one document may be. The default is 32 MiB.
+    #[must_use]
+    pub fn with_max_document_bytes(self, max_document_bytes: u64) -> Self {
+        Self { max_document_bytes, ..self }
+    }
+
+    /// How large one plugin's documents may be together. The default is 256 MiB.
+    #[must_use]
+    pub fn with_max_plugin_bytes(self, max_plugin_bytes: u64) -> Self {
+        Self { max_plugin_bytes, ..self }
+    }
+
+    /// The documents, newest first.
+    ///
+    /// # Errors
+    /// The database fails.
+    pub fn documents(&self, visible: Visible<'_>) -> Result<Vec<Document>, Error> {
+        self.database.read(|sql| {
+            sql.prepare(
+                "SELECT name, nullif(plugin, ''), (SELECT count(*) FROM chunk WHERE document = d.id)
+                 FROM document AS d WHERE ?1 IS NULL OR plugin IN ('', ?1) ORDER BY id DESC",
+            )?
+            .query_map([visible.plugin()], |row| {
+                Ok(Document { name: row.get(0)?, plugin: row.get(1)?, chunks: row.get(2)? })
+            })?
+            .collect()
+        })
+    }
+
+    /// Whether there is no document at all.
+    ///
+    /// # Errors
+    /// The database fails.
+    pub fn is_empty(&self) -> Result<bool, Error> {
+        self.database.read(|sql| Ok(!sql.prepare("SELECT 1 FROM document")?.exists([])?))
+    }
+
+    /// Removes the owner's document of this name, and says whether there was one.
+    ///
+    /// # Errors
+    /// The database fails.
+    pub fn remove(&self, owner: &Owner, name: &str) -> Result<bool, Error> {
+        self.database.write(|sql| Ok(delete(sql, owner, Some(name))? > 0))
+    }
+
+    /// Removes the owner's document of this name and those whose names go on from it with a slash,
+    /// as a folder's do. Returns the names.
+    ///
+    /// # Errors
+    /// The database fails.
+    pub fn remove_below(&self, owner: &Owner, name: &str) -> Result<Vec<String>, Error> {
+        self.database.write(|sql| {
+            sql.prepare(
+                "DELETE FROM document WHERE plugin = ?1
+                 AND (name = ?2 OR instr(name, rtrim(?2, '/') || '/') = 1) RETURNING name",
+            )?
+            .query_map([owner.column(), name], |row| row.get(0))?
+            .collect()
+        })
+    }
+
+    /// Removes all of the owner's documents, and says how many there were.
+    ///
+    /// # Errors
+    /// The database fails.
+    pub fn remove_all(&self, owner: &Owner) -> Result<usize, Error> {
+        self.database.write(|sql| delete(sql, owner, None))
+    }
+}
+
+/// Chunks, words and vectors follow by the schema.
+fn delete(sql: &Connection, owner: &Owner, name: Option<&str>) -> rusqlite::Result<usize> {
+    let plugin = owner.column();
+    match name {
+        Some(name) => {
+            sql.execute("DELETE FROM document WHERE plugin = ? AND name = ?", [plugin, name])
+        }
+        None => sql.execute("DELETE FROM document WHERE plugin = ?", [plugin]),
+    }
+}
+
+impl Owner {
+    fn column(&self) -> &str {
+        match self {
+            Self::User => "",
+            Self::Plugin(id) => id,
+        }
+    }
+}
+
+impl<'a> Visible<'a> {
+    fn plugin(self) -> Option<&'a str> {
+        match self {
+            Self::All => None,
+            Self::ToPlugin(id) => Some(id),
+        }
+    }
+}
+
+impl fmt::Debug for Index {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let model = self.embedder.as_deref().map(Embedder::model);
+        formatter.debug_struct("Index").field("model", &model).finish_non_exhaustive()
+    }
+}
