@@ -34,11 +34,13 @@ impl Check {
             Self::Format => cargo("fmt --all --check").run(),
             Self::Layering => layering::check(workspace),
             Self::Deny => deny::check(workspace, advisories),
-            Self::Clippy => {
-                cargo("clippy --workspace --all-targets --all-features -- --deny warnings").run()
-            }
+            Self::Clippy => cargo("clippy --workspace --all-targets --features")
+                .arg(workspace.quick_features().join(","))
+                .args(["--", "--deny", "warnings"])
+                .run(),
             // Libraries only: the binary has the facade's name, and would overwrite its pages.
-            Self::Docs => cargo("doc --workspace --lib --all-features --no-deps")
+            Self::Docs => cargo("doc --workspace --lib --no-deps --features")
+                .arg(workspace.quick_features().join(","))
                 .env("RUSTDOCFLAGS", "--deny warnings")
                 .run(),
             // One call for each, since Cargo merges the features of packages that it builds together.

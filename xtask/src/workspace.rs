@@ -7,6 +7,9 @@ use serde::Deserialize;
 
 use crate::cargo::{Run, cargo};
 
+/// The feature that only `cargo xtask interop` builds, since `candle` takes minutes.
+const LONG_BUILD: &str = "local-embeddings";
+
 #[derive(Deserialize, Default)]
 pub(crate) struct Workspace {
     pub(crate) packages: Vec<Package>,
@@ -55,14 +58,21 @@ impl Workspace {
         self.packages.iter().flat_map(|package| &package.targets).any(|target| target.name == name)
     }
 
-    /// Every feature as `package/feature`, except those that need outside programs.
-    pub(crate) fn self_contained_features(&self) -> Vec<String> {
+    /// Every feature as `package/feature`, except those that bring [`LONG_BUILD`].
+    pub(crate) fn quick_features(&self) -> Vec<String> {
         let mut features = Vec::new();
         for package in &self.packages {
-            let names = package.features.keys().filter(|name| *name != "interop");
-            features.extend(names.map(|name| format!("{}/{name}", package.name)));
+            let quick = package.features.iter().filter(|(name, enables)| {
+                !enables.iter().chain([*name]).any(|feature| feature.ends_with(LONG_BUILD))
+            });
+            features.extend(quick.map(|(name, _)| format!("{}/{name}", package.name)));
         }
         features
+    }
+
+    /// The quick features, except those that need outside programs.
+    pub(crate) fn self_contained_features(&self) -> Vec<String> {
+        self.quick_features().into_iter().filter(|name| !name.ends_with("/interop")).collect()
     }
 }
 
@@ -88,5 +98,14 @@ mod tests {
         let package = Package { name: "a".into(), features, ..Package::default() };
         let workspace = Workspace { packages: vec![package], ..Workspace::default() };
         assert_eq!(workspace.self_contained_features(), ["a/sync"]);
+    }
+
+    #[test]
+    fn whatever_brings_the_long_build_is_left_out() {
+        let features = [(LONG_BUILD, "dep:candle"), ("interop", LONG_BUILD), ("sync", "dep:ureq")];
+        let features = features.map(|(name, it)| (name.to_owned(), vec![it.to_owned()])).into();
+        let package = Package { name: "a".into(), features, ..Package::default() };
+        let workspace = Workspace { packages: vec![package], ..Workspace::default() };
+        assert_eq!(workspace.quick_features(), ["a/sync"]);
     }
 }

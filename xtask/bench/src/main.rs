@@ -3,6 +3,7 @@
 //! `cargo xtask bench [SUBJECT]…` prints the rows of `docs/performance.md`. A miss is marked and
 //! does not fail the run, since timings also depend on what else the machine is doing.
 
+mod knowledge;
 mod measure;
 mod pass;
 mod row;
@@ -16,8 +17,12 @@ use crate::row::Row;
 
 type Subject = (&'static str, fn() -> Result<Vec<Row>>);
 
-const SUBJECTS: &[Subject] =
-    &[("sandbox", sandbox::rows), ("pass", pass::rows), ("snippet", snippet::rows)];
+const SUBJECTS: &[Subject] = &[
+    ("sandbox", sandbox::rows),
+    ("pass", pass::rows),
+    ("snippet", snippet::rows),
+    ("knowledge", knowledge::rows),
+];
 
 const PROBES: &[Probe] = &[pass::MEMORY, snippet::MEMORY];
 
