@@ -31,6 +31,7 @@ mod lints;
 pub mod live;
 pub mod objects;
 pub mod plugins;
+mod search;
 pub mod settings;
 
 use moonkeep_contract::Version;
@@ -90,6 +91,7 @@ pub fn builder() -> CatalogBuilder {
         .role(distribution::approvals())
         .role(EncryptionChoice::new(encryption::format))
         .role(guard::binding())
+        .role(search::services())
         .permission(Action::BackUp, "DataApp.AllowUserToBackUpData")
         .permission(Action::Restore, "DataApp.AllowUserToRestoreData")
         .permission(Action::InstallPlugin, "DataApp.AllowUserToImportPlugins")

@@ -47,6 +47,7 @@ mod payload;
 mod policy;
 mod restrictions;
 mod retrieval;
+pub mod services;
 mod tools;
 
 pub use answer::{NoJson, find_json_list, find_json_object};
