@@ -62,7 +62,7 @@ impl Args {
             parser = parser.version(version.clone());
         }
         for unbound in Command::unbound(&app.catalog) {
-            parser = parser.mut_subcommand(unbound, |command| command.hide(true));
+            parser = hide(parser, unbound);
         }
         let args = Self::from_arg_matches(&parser.get_matches_mut()).unwrap_or_else(|it| it.exit());
 
@@ -74,5 +74,13 @@ impl Args {
             parser.error(ErrorKind::InvalidValue, message).exit();
         }
         args
+    }
+}
+
+/// Leaves a command such as `plugin grant` out of the help.
+fn hide(parser: clap::Command, words: &str) -> clap::Command {
+    match words.split_once(' ') {
+        Some((first, rest)) => parser.mut_subcommand(first, |command| hide(command, rest)),
+        None => parser.mut_subcommand(words, |command| command.hide(true)),
     }
 }

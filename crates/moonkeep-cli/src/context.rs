@@ -75,6 +75,15 @@ impl Context {
         }
     }
 
+    /// The options, the home aside, with which a later run behaves like this one.
+    #[cfg(feature = "tools")]
+    pub(crate) fn lasting_options(&self) -> Vec<(&'static str, String)> {
+        let in_file = matches!(self.options.secrets, SecretStore::File);
+        let secrets = in_file.then(|| ("--secrets", "file".to_owned()));
+        let time_limit = self.options.time_limit.map(|it| ("--time-limit", it.to_string()));
+        secrets.into_iter().chain(time_limit).collect()
+    }
+
     fn limits(&self) -> Limits {
         let time = self.options.time_limit.map(Duration::from_millis);
         time.into_iter().fold(Limits::default(), Limits::with_time)

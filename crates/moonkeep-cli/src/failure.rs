@@ -31,6 +31,10 @@ pub(crate) fn report(context: &Context, error: &anyhow::Error) -> ExitCode {
     } else if let Some(error) = error.downcast_ref::<moonkeep_store::Error>() {
         failure.help = Some(error.hint().to_owned());
     }
+    #[cfg(feature = "tools")]
+    if let Some(error) = error.downcast_ref::<moonkeep_tools::Error>() {
+        failure.help = error.hint().map(str::to_owned);
+    }
 
     if failure.findings.is_empty() {
         output::aside(&format!("{0}error{0:#}: {1}\n", style::ERROR, Plain(&failure.error)));

@@ -3,6 +3,10 @@
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    let app = moonkeep_cli::App::new(moonkeep_ai_studio::catalog());
+    let catalog = moonkeep_ai_studio::builder();
+    #[cfg(feature = "tools")]
+    let catalog = moonkeep_tools::register(catalog);
+    let catalog = catalog.build().expect("the declarations are fixed, and every test builds them");
+    let app = moonkeep_cli::App::new(catalog);
     app.name("moonkeep").version(env!("CARGO_PKG_VERSION")).run()
 }

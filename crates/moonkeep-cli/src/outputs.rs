@@ -78,5 +78,18 @@ moonkeep_contract::roots! {
         printed "output/sync" => host::Synced,
         /// Each line that `watch` prints.
         printed "output/watch" => commands::watch::WatchEvent,
+
+        /// What `tool list` prints.
+        printed "output/tools" => Vec<moonkeep_tools::Tool> where feature = "tools",
+        /// What `tool run` prints.
+        printed "output/tool-answer" => moonkeep_tools::Answer where feature = "tools",
+        /// What `tool on` and `tool off` print.
+        printed "output/tool-switch" => commands::tools::tool::ToolSwitch where feature = "tools",
+        /// What `tool set` prints.
+        printed "output/tool-setting" => moonkeep_tools::ToolSetting where feature = "tools",
+        /// What `plugin grant` and `plugin revoke` print.
+        printed "output/grants" => moonkeep_tools::Grants where feature = "tools",
+        /// What `mcp --print-config` prints.
+        printed "output/mcp-config" => commands::tools::mcp::McpConfiguration where feature = "tools",
     }
 }

@@ -200,7 +200,8 @@ macro_rules! roots {
     (
         $(#[$attribute:meta])*
         $visibility:vis enum $list:ident {
-            $($(#[doc = $doc:literal])* $constructor:ident $name:literal => $type:ty,)*
+            $($(#[doc = $doc:literal])* $constructor:ident $name:literal => $type:ty
+                $(where $condition:meta)?,)*
         }
     ) => {
         $(#[$attribute])*
@@ -209,15 +210,15 @@ macro_rules! roots {
         impl $list {
             /// The roots on this list.
             $visibility fn roots() -> ::std::vec::Vec<$crate::Root> {
-                ::std::vec![$({
+                ::std::vec::Vec::from([$($(#[cfg($condition)])? {
                     let root = $crate::Root::$constructor::<$type>($name);
                     let lines: &[&str] = &[$($doc.trim()),*];
                     if lines.is_empty() { root } else { root.described_as(lines.join("\n")) }
-                }),*]
+                }),*])
             }
         }
 
-        $(impl $crate::Listed<$list> for $type {
+        $($(#[cfg($condition)])? impl $crate::Listed<$list> for $type {
             const SCHEMA_NAME: &'static str = $name;
         })*
     };

@@ -43,5 +43,7 @@ pub use moonkeep_settings as settings;
 pub use moonkeep_settings::Source;
 pub use moonkeep_snippet as snippet;
 pub use moonkeep_store as store;
+#[cfg(feature = "tools")]
+pub use moonkeep_tools as tools;
 pub use moonkeep_value as value;
 pub use moonkeep_value::Finding;

@@ -29,6 +29,9 @@ pub(crate) struct Remove {
     /// The plugin's ID or name
     #[arg(value_name = "ID")]
     plugin: String,
+    #[cfg(feature = "tools")]
+    #[command(flatten)]
+    removal: super::tools::removal::Removal,
 }
 
 impl Install {
@@ -37,6 +40,8 @@ impl Install {
         let installation = host.prepare_install(&self.path)?;
         let mut result = installation.preview().clone();
         output::warn(&result.findings);
+    #[cfg(feature = "tools")]
+        super::tools::grant::note_requests(context, &result.plugin);
         let mut preview = String::new();
         describe(&mut preview, &result, Tense::Planned)?;
         context.confirm(self.yes, &preview, "Install it?")?;
@@ -51,6 +56,9 @@ impl Remove {
         let id = host.find_plugin(&self.plugin)?;
         let mut plugins = host.plugins().into_iter();
         let plugin = plugins.find(|it| it.id == Some(id) && it.authority == Authority::Local);
+    #[cfg(feature = "tools")]
+        let report = self.removal.remove(context, host, id, plugin.as_ref())?;
+#[cfg(not(feature = "tools"))]
         let report = host.remove_plugin(id)?;
         context.emit(&report, |out| {
             let title = plugin.as_ref().map_or_else(|| id.to_string(), render::plugin_title);

@@ -18,6 +18,8 @@ mod share;
 pub(crate) mod status;
 mod switch;
 mod sync;
+#[cfg(feature = "tools")]
+pub(crate) mod tools;
 pub(crate) mod watch;
 
 use std::process::ExitCode;
@@ -55,6 +57,11 @@ pub(crate) enum Command {
     Info(info::Info),
     #[command(subcommand)]
     Plugin(plugin::Plugin),
+    #[cfg(feature = "tools")]
+    #[command(subcommand)]
+    Tool(tools::tool::Tool),
+    #[cfg(feature = "tools")]
+    Mcp(tools::mcp::Mcp),
     #[command(subcommand)]
     Contract(contract::Contract),
 }
@@ -82,6 +89,10 @@ impl Command {
             Self::Secret(command) => command.run(context).map(done),
             Self::Info(command) => command.run(context).map(done),
             Self::Plugin(command) => command.run(context).map(done),
+    #[cfg(feature = "tools")]
+            Self::Tool(command) => command.run(context).map(done),
+    #[cfg(feature = "tools")]
+            Self::Mcp(command) => command.run(context).map(done),
             Self::Contract(command) => command.run(context).map(done),
         }
     }
@@ -101,6 +112,14 @@ impl Command {
             ),
             ("secret", catalog.has_secrets()),
             ("info", !catalog.live_types().is_empty()),
+    #[cfg(feature = "tools")]
+("tool", moonkeep_tools::is_registered(catalog)),
+    #[cfg(feature = "tools")]
+("mcp", moonkeep_tools::is_registered(catalog)),
+    #[cfg(feature = "tools")]
+("plugin grant", moonkeep_tools::is_registered(catalog)),
+    #[cfg(feature = "tools")]
+("plugin revoke", moonkeep_tools::is_registered(catalog)),
         ];
         needs.into_iter().filter(|(_, is_bound)| !is_bound).map(|(name, _)| name)
     }

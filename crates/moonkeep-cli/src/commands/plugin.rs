@@ -15,6 +15,10 @@ pub(crate) enum Plugin {
     Remove(install::Remove),
     Enable(switch::Enable),
     Disable(switch::Disable),
+    #[cfg(feature = "tools")]
+    Grant(super::tools::grant::Grant),
+    #[cfg(feature = "tools")]
+    Revoke(super::tools::grant::Revoke),
     Pack(pack::Pack),
     Hash(pack::Hash),
 }
@@ -31,6 +35,10 @@ impl Plugin {
             Self::Remove(command) => command.run(context),
             Self::Enable(command) => command.run(context),
             Self::Disable(command) => command.run(context),
+    #[cfg(feature = "tools")]
+            Self::Grant(command) => command.run(context),
+    #[cfg(feature = "tools")]
+            Self::Revoke(command) => command.run(context),
             Self::Pack(command) => command.run(context),
             Self::Hash(command) => command.run(context),
         }

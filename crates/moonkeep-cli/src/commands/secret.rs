@@ -158,7 +158,7 @@ fn list(context: &Context) -> Result<()> {
 }
 
 /// From a prompt that does not echo, or from stdin without its last line breaks.
-fn read() -> Result<Plaintext> {
+pub(super) fn read() -> Result<Plaintext> {
     let secret = if io::stdin().is_terminal() {
         rpassword::prompt_password("Secret: ").context("cannot read the secret")?
     } else {

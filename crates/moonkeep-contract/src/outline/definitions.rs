@@ -34,6 +34,7 @@ impl Outline<'_> {
         blocks.extend(definitions.globals());
         blocks.extend(definitions.config());
         blocks.extend(definitions.terms());
+        blocks.extend(self.further_definitions.iter().map(|block| (*block).to_owned()));
         blocks.join("\n")
     }
 }

@@ -49,6 +49,7 @@ pub struct Outline<'a> {
     plugin_types: Vec<(&'a str, &'a Contract)>,
     sections: Vec<(&'a str, &'a Contract)>,
     tables: Vec<Table<'a>>,
+    further_definitions: Vec<&'a str>,
 }
 
 /// A table below `CONFIG`.
@@ -78,8 +79,8 @@ struct Member<'a> {
 impl<'a> Outline<'a> {
     /// An empty outline. Whatever is added to it counts only if `target` has it.
     pub fn new(app: &'a str, target: Target) -> Self {
-        let (plugin_types, sections, tables) = Default::default();
-        Self { app, target, manifest: None, plugin_types, sections, tables }
+        let (plugin_types, sections, tables, further_definitions) = Default::default();
+        Self { app, target, manifest: None, plugin_types, sections, tables, further_definitions }
     }
 
     /// Takes the fields of `globals` as what every plugin sets.
@@ -92,6 +93,12 @@ impl<'a> Outline<'a> {
         if self.has(name, globals) {
             self.plugin_types.push((name, globals));
         }
+        self
+    }
+
+    /// Adds LuaLS definitions that are written out, for what no contract describes.
+    pub fn further_definitions(mut self, blocks: &[&'a str]) -> Self {
+        self.further_definitions.extend(blocks);
         self
     }
 

@@ -30,6 +30,9 @@ pub trait PluginType: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     /// [`finish`](Self::finish) needs. Start prose with `--- `, and an example with `-- `.
     const TEMPLATE: &'static str = "";
 
+    /// LuaLS definitions of what the fields cannot describe, such as host functions.
+    const DEFINITIONS: &'static [&'static str] = &[];
+
     /// The roots of the JSON that is stored for plugins of this type, to publish their schemas.
     fn roots() -> Vec<Root> {
         Vec::new()
@@ -79,6 +82,7 @@ pub(crate) struct Registered {
     pub(crate) contract: Contract,
     pub(crate) home_entries: &'static [Entry],
     pub(crate) template: &'static str,
+    pub(crate) definitions: &'static [&'static str],
     pub(crate) roots: fn() -> Vec<Root>,
     pub(crate) read: fn(&Contract, &mut Loading<'_>) -> Option<Content>,
     pub(crate) review: Review,
@@ -92,6 +96,7 @@ impl Registered {
             contract: Contract::of::<T>()?,
             home_entries: T::HOME_ENTRIES,
             template: T::TEMPLATE,
+            definitions: T::DEFINITIONS,
             roots: T::roots,
             read: |contract, loading| {
                 let mut content: T = loading.read_globals(contract)?;

@@ -1,0 +1,137 @@
+//! One connection's conversation, kept up with the home.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context as _, Result};
+use moonkeep_host::Checker;
+use moonkeep_plugins::{Root, Watch, Watcher};
+use moonkeep_runtime::CancelHandle;
+use moonkeep_tools::{Answer, Conversation, Error, Toolbox};
+use rmcp::model::Tool;
+use serde_json::Value as Json;
+use tokio::sync::watch;
+
+use crate::commands::tools::{Recipient, Trial, toolbox};
+use crate::context::Context;
+use crate::output;
+
+/// Long enough for an editor's save, and short enough that no call notices the wait.
+const QUIET: Duration = Duration::from_millis(100);
+
+pub(super) struct Session {
+    pub(super) toolbox: Toolbox,
+    pub(super) conversation: Conversation,
+    /// What the client is offered. It changes only when the client must be told.
+    pub(super) offer: watch::Sender<Vec<Tool>>,
+    /// Changes when a call has saved an artifact.
+    pub(super) artifacts: watch::Sender<()>,
+    trial: Trial,
+    checker: Checker,
+    state_file: PathBuf,
+    /// When the stored state was written, as of the last reload. Held during each reload.
+    seen: Mutex<Option<SystemTime>>,
+}
+
+impl Session {
+    /// The session follows the home for as long as the watcher lives.
+    pub(super) fn start(
+        context: &Context,
+        recipient: &Recipient,
+        trial: Trial,
+    ) -> Result<(Arc<Self>, Watcher)> {
+        let toolbox = toolbox(context, context.host_builder()?.build()?)?;
+        let (host, home) = (Arc::clone(toolbox.host()), toolbox.host().home().root().to_owned());
+        let session = Arc::new(Self {
+            toolbox,
+            conversation: recipient.conversation(),
+            offer: watch::Sender::default(),
+            artifacts: watch::Sender::default(),
+            trial,
+            checker: context.checker(),
+            state_file: home.join("settings.json"),
+            seen: Mutex::default(),
+        });
+
+        // The watch starts before the first pass, so that no change can fall between the two.
+        let files = [session.state_file.clone(), home.join("tools.json")];
+        let folders = host.roots().iter().map(Root::path).chain(session.trial.plugin.as_deref());
+        let paths = folders.map(PathBuf::from).chain(files);
+        let follower = Arc::clone(&session);
+        let watcher = (paths.fold(Watch::new(), Watch::path).with_quiet_period(QUIET))
+            .start(move || follower.follow(|_| true))
+            .context("cannot watch the home for changes of policy")?;
+
+        let mut seen = session.seen.lock().unwrap_or_else(PoisonError::into_inner);
+        session.reload(&mut seen)?;
+        drop(seen);
+        output::warn(&host.home_findings());
+        context.note_faulty_plugins(&host);
+        let held_back = session.toolbox.list(&session.conversation)?;
+        for (id, why) in held_back.iter().filter_map(|it| Some((&it.id, it.held_back.as_ref()?))) {
+            output::note(&format!("`{id}` is held back: {}", why.reason));
+        }
+        session.announce();
+        Ok((session, watcher))
+    }
+
+    pub(super) fn list(&self) -> Result<Vec<Tool>, Error> {
+        self.catch_up();
+        self.offered()
+    }
+
+    pub(super) fn call(&self, tool: &str, arguments: Json, cancel: &CancelHandle) -> Result<Answer, Error> {
+        self.catch_up();
+        let before = self.conversation.restrictions();
+        let outcome = self.toolbox.call(&self.conversation, tool, arguments, cancel);
+        if self.conversation.restrictions() != before {
+            self.announce();
+        }
+        if outcome.as_ref().is_ok_and(|answer| !answer.artifacts.is_empty()) {
+            self.artifacts.send_replace(());
+        }
+        outcome
+    }
+
+    /// What another command has saved counts from the next request on, without the watch's delay.
+    pub(super) fn catch_up(&self) {
+        self.follow(|seen| seen != self.written());
+    }
+
+    fn follow(&self, is_stale: impl FnOnce(Option<SystemTime>) -> bool) {
+        let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
+        if is_stale(*seen) {
+            if let Err(error) = self.reload(&mut seen) {
+                output::note(&format!("cannot reload: {error:#}"));
+            }
+            self.announce();
+        }
+    }
+
+    fn reload(&self, seen: &mut Option<SystemTime>) -> Result<()> {
+        *seen = self.written();
+        self.toolbox.host().reload()?;
+        self.trial.load(&self.toolbox, &self.checker)
+    }
+
+    fn written(&self) -> Option<SystemTime> {
+        self.state_file.metadata().and_then(|file| file.modified()).ok()
+    }
+
+    fn announce(&self) {
+        self.offer.send_if_modified(|offer| {
+            let now = self.offered().unwrap_or_default();
+            std::mem::replace(offer, now) != *offer
+        });
+    }
+
+    fn offered(&self) -> Result<Vec<Tool>, Error> {
+        let tools = self.toolbox.list(&self.conversation)?.into_iter();
+        let publish = |tool: moonkeep_tools::Tool| match (tool.held_back, tool.parameters) {
+            (None, Json::Object(schema)) => Some(Tool::new(tool.id, tool.description, schema)),
+            _ => None,
+        };
+        Ok(tools.filter_map(publish).collect())
+    }
+}

@@ -1,0 +1,73 @@
+//! The commands for tool plugins, and the options that they share.
+
+pub(super) mod grant;
+pub(crate) mod mcp;
+pub(super) mod removal;
+mod signals;
+pub(crate) mod tool;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use moonkeep_guard::Provider;
+use moonkeep_host::{Checker, Host};
+use moonkeep_tools::{Conversation, Permission, Toolbox};
+
+use crate::context::Context;
+use crate::output;
+
+/// Who gets the results.
+#[derive(Clone, clap::Args)]
+pub(crate) struct Recipient {
+    /// The ID or name of the provider whose model gets the results [default: an unknown one]
+    #[arg(long, value_name = "ID")]
+    provider: Option<String>,
+}
+
+/// A plugin that is being written.
+#[derive(Clone, clap::Args)]
+pub(crate) struct Trial {
+    /// Also serve the tool plugin in this folder, without installing it
+    #[arg(long, value_name = "DIR")]
+    plugin: Option<PathBuf>,
+    /// Give that plugin a permission for this run
+    #[arg(long, value_name = "PERMISSION", requires = "plugin", value_delimiter = ',')]
+    allow: Vec<Permission>,
+}
+
+impl Recipient {
+    fn conversation(&self) -> Conversation {
+        match &self.provider {
+            Some(provider) => Conversation::with_configured(provider),
+            None => Conversation::new(Provider::unknown()),
+        }
+    }
+}
+
+impl Trial {
+    /// The home's tools, with those of this plugin.
+    fn open(&self, context: &Context) -> Result<Toolbox> {
+        let toolbox = toolbox(context, context.open()?)?;
+        self.load(&toolbox, &context.checker())?;
+        Ok(toolbox)
+    }
+
+    fn load(&self, toolbox: &Toolbox, checker: &Checker) -> Result<()> {
+        if let Some(folder) = &self.plugin {
+            let allowed = self.allow.iter().cloned().collect();
+            output::warn(&toolbox.try_folder(checker, folder, &allowed)?);
+        }
+        Ok(())
+    }
+}
+
+/// Every command's toolbox is made here.
+fn toolbox(context: &Context, host: impl Into<Arc<Host>>) -> Result<Toolbox> {
+    ensure!(
+        moonkeep_tools::is_registered(context.catalog()),
+        "{} has no tool plugins",
+        context.catalog().name()
+    );
+    Ok(std::env::current_dir().into_iter().fold(Toolbox::new(host), Toolbox::with_working_directory))
+}

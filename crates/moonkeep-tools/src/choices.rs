@@ -1,0 +1,66 @@
+//! What the user has granted and set for each tool plugin: the file `tools.json`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use moonkeep_contract::Id;
+use moonkeep_store::{Document, Entry, Error, Home, Lock};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value as Json};
+
+use crate::Permission;
+
+pub(crate) const ENTRY: Entry = Entry::file("tools.json");
+const DOCUMENT: Document<Choices> = Document::new(ENTRY, 1);
+
+/// What the user has granted and set for each tool plugin.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename = "ToolChoices")]
+pub(crate) struct Choices {
+    /// By the plugin's `ID`.
+    pub(crate) plugins: BTreeMap<Id, PluginChoices>,
+}
+
+/// What the user has granted and set for one tool plugin.
+#[derive(Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct PluginChoices {
+    /// Permissions. One that this release does not know is kept, and grants nothing.
+    pub(crate) granted: BTreeSet<String>,
+    /// Values, keyed `toolId.fieldName`.
+    pub(crate) settings: BTreeMap<String, String>,
+    /// The keys whose values are in the secret store.
+    pub(crate) secrets: BTreeSet<String>,
+    /// What another build wrote.
+    #[serde(flatten)]
+    unknown: Map<String, Json>,
+}
+
+impl Choices {
+    pub(crate) fn granted(&self, plugin: Id) -> BTreeSet<Permission> {
+        let texts = self.plugins.get(&plugin).into_iter().flat_map(|own| &own.granted);
+        texts.filter_map(|text| text.parse().ok()).collect()
+    }
+}
+
+/// Reads the file anew, so that a revocation by another process counts at once.
+pub(crate) fn read(home: &Home) -> Result<Choices, Error> {
+    let loaded = DOCUMENT.peek(home)?;
+    loaded.warnings.iter().for_each(|warning| log::warn!("{warning}"));
+    Ok(loaded.value)
+}
+
+pub(crate) fn change(
+    plugin: Id,
+    lock: &Lock,
+    change: impl FnOnce(&mut PluginChoices),
+) -> Result<(), Error> {
+    let mut choices = DOCUMENT.load(lock)?.value;
+    change(choices.plugins.entry(plugin).or_default());
+    choices.plugins.retain(|_, it| *it != PluginChoices::default());
+    DOCUMENT.save(lock, &choices).map(drop)
+}
+
+pub(crate) fn forget(plugin: Id, lock: &Lock) -> Result<(), Error> {
+    change(plugin, lock, |choices| *choices = PluginChoices::default())
+}

@@ -1,0 +1,24 @@
+--- A function that an AI model can call.
+---@class Tool
+---@field Id string Its name: 1 to 48 ASCII letters, digits, `_` or `-`.
+---@field Description string Tells the model what it does, and when to use it.
+---@field Parameters? table The JSON Schema of its arguments, with an object as its root.
+---@field Settings? table<string, ToolSetting> What it gets as `ctx.config`.
+---@field MinimumConfidence? "NONE"|"UNTRUSTED"|"VERY_LOW"|"LOW"|"MODERATE"|"MEDIUM"|"HIGH"
+---@field Collection? string Tools with the same collection are switched and trusted as one.
+---@field Run fun(ctx: ToolContext, params: table<string, any>): any, string?
+
+--- A value that the user or the organization gives a tool.
+---@class ToolSetting
+---@field Description? string
+---@field Default? string
+---@field Required? boolean Without a value, the tool is held back.
+---@field Secret? boolean The value is kept in the secret store, and never shown.
+
+--- What a `TOOL` plugin asks for.
+---@type string[]
+PERMISSIONS = nil
+
+--- The tools of a `TOOL` plugin.
+---@type Tool[]
+TOOLS = nil

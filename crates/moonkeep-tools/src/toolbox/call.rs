@@ -1,0 +1,131 @@
+//! The way of a call: gate, arguments, run, filter, restrictions, audit log.
+
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use moonkeep_contract::Id;
+use moonkeep_guard::Destination;
+use moonkeep_runtime::CancelHandle;
+use serde_json::Value as Json;
+
+use super::Toolbox;
+use super::shelf::Source;
+use crate::answer::Sieve;
+use crate::audit::{Log, Record};
+use crate::conversation::Circumstances;
+use crate::ctx::PluginData;
+use crate::{Answer, Call, Conversation, Error, ErrorKind, text};
+
+impl Toolbox {
+    /// Calls a tool for `conversation`, on this thread, and records that in the audit log. A
+    /// plugin's tool gets a fresh sandbox. `cancel` stops the call from another thread.
+    ///
+    /// # Errors
+    /// The tool is unknown or held back, the arguments do not fit, the tool fails, or the provider
+    /// may not see the result. The error is filtered like a result, and is meant for the model.
+    pub fn call(
+        &self,
+        conversation: &Conversation,
+        tool: &str,
+        arguments: Json,
+        cancel: &CancelHandle,
+    ) -> Result<Answer, Error> {
+        let (log, started) = (Log::open(self.host.home())?, Instant::now());
+        let mut record = Record {
+            time: format!("{:.3}", jiff::Timestamp::now()),
+            tool: text::shortened(tool),
+            plugin: None,
+            provider: None,
+            outcome: "OK",
+            milliseconds: 0,
+            refusals: Vec::new(),
+            filtered: 0,
+        };
+        let outcome = self.attempt(conversation, tool, arguments, cancel, &mut record);
+        record.milliseconds = started.elapsed().as_millis();
+        if let Err(error) = &outcome {
+            record.outcome = error.kind().code();
+        }
+        // The call has had its effects, so its outcome is worth more than this failure.
+        if let Err(error) = log.append(&record) {
+            log::warn!("cannot write the audit log: {error}");
+        }
+        outcome
+    }
+
+    /// The content of an artifact that a call of `conversation` saved. UTF-8 text passes the
+    /// injection filter; the file stays as it is.
+    ///
+    /// # Errors
+    /// The conversation has no such artifact, its provider may no longer see what the conversation
+    /// holds, or the file cannot be read.
+    pub fn read_artifact(
+        &self,
+        conversation: &Conversation,
+        plugin: Id,
+        name: &str,
+    ) -> Result<Vec<u8>, Error> {
+        // Another conversation's artifact may hold data whose restrictions this one lacks.
+        if !conversation.has_artifact(plugin, name) {
+            return Err(Error::unknown("artifact", name, []));
+        }
+        let provider = conversation.provider(&self.host)?;
+        self.shelf()?.policy.admit(&provider, &conversation.restrictions())?;
+        let bytes = PluginData::new(self.host.home(), plugin).read_artifact(name, &self.limits)?;
+        Ok(String::from_utf8(bytes).map_or_else(
+            |binary| binary.into_bytes(),
+            |mut text| {
+                Sieve::new(&*self.filter).text(&mut text);
+                text.into_bytes()
+            },
+        ))
+    }
+
+    fn attempt(
+        &self,
+        conversation: &Conversation,
+        tool: &str,
+        arguments: Json,
+        cancel: &CancelHandle,
+        record: &mut Record,
+    ) -> Result<Answer, Error> {
+        let provider = conversation.provider(&self.host)?;
+        record.provider = provider.id().map(str::to_owned);
+        let shelf = self.shelf()?;
+        let entry = shelf.entry(tool)?;
+        let plugin = entry.owner().map(|owner| owner.id);
+        record.plugin = plugin;
+        shelf.admit(entry, &provider, &conversation.restrictions())?;
+        let arguments = entry.definition.parameters.check(arguments)?;
+
+        let call = Call::from(Circumstances {
+            host: Arc::clone(&self.host),
+            policy: shelf.policy.clone(),
+            provider,
+            cancel: cancel.clone(),
+            can_leak: entry.owner().is_some_and(|it| it.destination() != Destination::None),
+            demands: Mutex::default(),
+        });
+        let outcome = match &entry.source {
+            Source::Plugin(owner) => self.run(owner, entry, &call, arguments, &mut record.refusals),
+            Source::Builtin(builtin) => match (builtin.run)(&call, arguments) {
+                Ok(result) => Ok((result, Vec::new())),
+                Err(error) => Err(error.downcast().map_or_else(
+                    |other| Error::new(ErrorKind::Failed, other.to_string()),
+                    |ours| *ours,
+                )),
+            },
+        };
+
+        // An error's text can hold what a result can, so it takes the same way.
+        let (mut outcome, mut sieve) = (conversation.receive(&call, outcome)?, Sieve::new(&*self.filter));
+        match &mut outcome {
+            Ok((result, _)) => sieve.json(result),
+            Err(error) => error.edit_text(|text| sieve.text(text)),
+        }
+        record.filtered = sieve.found;
+        let (result, artifacts) = outcome?;
+        plugin.into_iter().for_each(|plugin| conversation.add_artifacts(plugin, &artifacts));
+        Ok(Answer { result, plugin, artifacts, filtered: sieve.found })
+    }
+}

@@ -1,0 +1,158 @@
+//! Running a plugin's tool in a fresh sandbox.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+
+use moonkeep_runtime::Sandbox;
+use moonkeep_store::Plaintext;
+use moonkeep_value::KeyPath;
+use serde_json::{Map, Value as Json};
+
+use super::Toolbox;
+use super::shelf::{Entry, Owner};
+use crate::conversation::lock;
+use crate::ctx::{Context, Refusal};
+use crate::grants::{CAP, covers};
+use crate::plugin::TOOLS;
+use crate::{Artifact, Call, Error, ErrorKind, Permission};
+
+/// A tool that tries host after host must not bloat the audit log.
+const MOST_REFUSALS: usize = 16;
+
+impl Toolbox {
+    pub(super) fn run(
+        &self,
+        owner: &Owner,
+        entry: &Entry<'_>,
+        call: &Call,
+        arguments: Json,
+        refusals: &mut Vec<String>,
+    ) -> Result<(Json, Vec<Artifact>), Error> {
+        let (config, secrets) = self.open_settings(owner, entry)?;
+        let log = Logger { tool: entry.definition.id.as_str().into(), secrets };
+        let refused = Arc::new(Mutex::new(Vec::new()));
+        let cancel = call.cancel_handle().clone();
+        let has_rag = owner.grants.held.contains(&Permission::Rag);
+        let running = Context {
+            plugin_id: owner.id,
+            plugin_folder: owner.plugin.folder.clone(),
+            home: self.host.home().clone(),
+            permissions: owner.grants.held.clone(),
+            params: arguments.clone(),
+            config,
+            working_directory: self.working_directory.clone(),
+            limits: self.limits,
+            knowledge: self.knowledge.as_ref().filter(|_| has_rag).map(|open| open(call)),
+            is_cancelled: Box::new(move || cancel.is_cancelled()),
+            on_log: Box::new(log.clone().sink()),
+            on_refusal: Box::new(collect(Arc::clone(&refused))),
+        }
+        .start();
+
+        let result = (|| {
+            let mut sandbox = owner.plugin.start(|sandbox| {
+                sandbox.cancel_handle(call.cancel_handle().clone()).on_print(log.clone().sink())
+            })?;
+            let function = find_run(&sandbox, &entry.definition.id)?;
+            match sandbox.call_with(function, &running.functions(), (arguments,))? {
+                // Lua's own way to fail must not look like an empty success.
+                (Json::Null, Json::String(cause)) => Err(Error::new(ErrorKind::Failed, cause)),
+                (result, _) => Ok(result),
+            }
+        })();
+
+        let refused = std::mem::take(&mut *lock(&refused));
+        refusals.extend(refused.iter().map(|it| log.hide_secrets(&audit_text(it, owner))));
+        result.map(|result| (result, running.artifacts())).map_err(|mut error| {
+            error.edit_text(|text| *text = log.hide_secrets(text));
+            match refused.last() {
+                Some(Refusal::Permission(missing)) if error.to_string().contains(&format!("`{missing}`")) => {
+                    error.with_hint(remedy(missing, owner))
+                }
+                _ => error,
+            }
+        })
+    }
+
+    /// The tool's `ctx.config`, and the secrets in it.
+    fn open_settings(
+        &self,
+        owner: &Owner,
+        entry: &Entry<'_>,
+    ) -> Result<(Json, Arc<[Plaintext]>), Error> {
+        let (mut config, mut secrets) = (Map::new(), Vec::new());
+        for setting in &entry.settings {
+            let Some(value) = setting.open(&self.host, owner.id)? else { continue };
+            config.insert(setting.field.clone(), value.expose().into());
+            secrets.extend((setting.is_secret() && !value.expose().is_empty()).then_some(value));
+        }
+        Ok((config.into(), secrets.into()))
+    }
+}
+
+/// A list that is built with `pairs` has another order in each sandbox, so only the name is sure.
+fn find_run(sandbox: &Sandbox, id: &str) -> Result<KeyPath, Error> {
+    let tools = sandbox.global(TOOLS)?;
+    let found = tools.entries().into_iter().flatten().find(|(_, it)| it["Id"].as_str() == Some(id));
+    let (key, _) = found.ok_or_else(|| {
+        Error::new(ErrorKind::Failed, format!("the plugin did not declare `{id}` this time"))
+            .with_hint("make `TOOLS` the same on each run")
+    })?;
+    Ok(KeyPath::from(TOOLS).join(key).join("Run"))
+}
+
+fn collect(refused: Arc<Mutex<Vec<Refusal>>>) -> impl Fn(&Refusal) + Send + Sync {
+    move |refusal| {
+        let mut refused = lock(&refused);
+        refused.retain(|earlier| earlier != refusal);
+        refused.truncate(MOST_REFUSALS - 1);
+        refused.push(refusal.clone());
+    }
+}
+
+fn declared(owner: &Owner) -> &BTreeSet<Permission> {
+    static NONE: BTreeSet<Permission> = BTreeSet::new();
+    owner.content().map_or(&NONE, |content| content.permissions())
+}
+
+/// A host or a variable's name may come from the arguments, which the log must not hold.
+fn audit_text(refusal: &Refusal, owner: &Owner) -> String {
+    match refusal {
+        Refusal::Permission(missing @ (Permission::Net(_) | Permission::Env(_))) => {
+            match declared(owner).iter().find(|it| it.covers(missing)) {
+                Some(asked_for) => Refusal::Permission(asked_for.clone()).to_string(),
+                None => "a host or variable is not declared".to_owned(),
+            }
+        }
+        _ => refusal.to_string(),
+    }
+}
+
+fn remedy(missing: &Permission, owner: &Owner) -> String {
+    if !covers(declared(owner), missing) {
+        "the plugin must declare it in `PERMISSIONS`".to_owned()
+    } else if !covers(&owner.grants.ungranted, missing) {
+        format!("`{CAP}` does not allow it; ask your administrator")
+    } else if owner.is_on_trial {
+        format!("the user can give it with `--allow {missing}`")
+    } else {
+        format!("the user can give it with `plugin grant {} {missing}`", owner.id)
+    }
+}
+
+/// Where a tool's `print` and `ctx.log` go.
+#[derive(Clone)]
+struct Logger {
+    tool: Arc<str>,
+    secrets: Arc<[Plaintext]>,
+}
+
+impl Logger {
+    fn sink(self) -> impl Fn(&str) + Send + Sync {
+        move |line| log::info!("{}: {}", self.tool, self.hide_secrets(line))
+    }
+
+    fn hide_secrets(&self, text: &str) -> String {
+        self.secrets.iter().fold(text.to_owned(), |text, it| text.replace(it.expose(), "[secret]"))
+    }
+}

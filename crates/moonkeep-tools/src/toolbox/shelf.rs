@@ -1,0 +1,210 @@
+//! Every tool as it stands at one moment. Listing and calling both start here.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use moonkeep_contract::Id;
+use moonkeep_guard::{
+    Block, Collection, ConfidenceLevel, Destination, Gate, Policy, Provider, Readiness, Registry,
+    Request, Restrictions,
+};
+use moonkeep_host::{Host, Plugin};
+use moonkeep_value::Finding;
+
+use super::Toolbox;
+use super::config::{Managed, Resolved};
+use crate::choices::{self, Choices};
+use crate::grants::ToolPlugins;
+use crate::plugin::{Definition, names};
+use crate::text::listed;
+use crate::catalog::binding;
+use crate::{Builtin, Error, ErrorKind, Grants, Permission, ToolPlugin};
+
+/// The part of the app that the gate is asked about.
+pub(super) const PART: &str = "tools";
+
+pub(super) struct Shelf<'a> {
+    /// The tools that are valid and have their name, by that name.
+    pub(super) tools: BTreeMap<String, Entry<'a>>,
+    /// The others, each with its name.
+    pub(super) withheld: Vec<(String, Arc<Owner>, Error)>,
+    pub(super) owners: Vec<Arc<Owner>>,
+    pub(super) registry: Registry,
+    pub(super) policy: Policy,
+    pub(super) choices: Choices,
+}
+
+pub(super) struct Entry<'a> {
+    pub(super) definition: Arc<Definition>,
+    pub(super) settings: Vec<Resolved>,
+    pub(super) source: Source<'a>,
+}
+
+pub(super) enum Source<'a> {
+    Builtin(&'a Builtin),
+    Plugin(Arc<Owner>),
+}
+
+/// A running tool plugin.
+pub(super) struct Owner {
+    pub(super) id: Id,
+    pub(super) plugin: Plugin,
+    pub(super) grants: Grants,
+    pub(super) is_on_trial: bool,
+}
+
+impl Toolbox {
+    pub(super) fn shelf(&self) -> Result<Shelf<'_>, Error> {
+        let host = &*self.host;
+        let mut shelf = Shelf {
+            tools: BTreeMap::new(),
+            withheld: Vec::new(),
+            owners: Vec::new(),
+            registry: Registry::default(),
+            policy: binding(host).map(|it| it.policy(host)).unwrap_or_default(),
+            choices: choices::read(host.home())?,
+        };
+        for builtin in &self.builtins {
+            let definition = Arc::clone(&builtin.definition);
+            let entry = Entry { definition, settings: Vec::new(), source: Source::Builtin(builtin) };
+            shelf.tools.insert(builtin.definition.id.clone(), entry);
+        }
+        self.add_plugins(&mut shelf);
+        let declared = shelf.tools.values().map(|entry| entry.declare(host));
+        shelf.registry = Registry::new(declared, collections(shelf.tools.values()));
+        Ok(shelf)
+    }
+
+    fn add_plugins(&self, shelf: &mut Shelf<'_>) {
+        let mut plugins = self.host.plugins();
+        let trial = self.join_trial(&mut plugins);
+        plugins.retain(|it| it.content::<ToolPlugin>().is_some());
+        let reserved = self.builtins.iter().map(|it| it.definition.id.as_str());
+        let claims = names::settle(&plugins, reserved);
+
+        let cap = self.host.settings::<ToolPlugins>().allowed_permissions;
+        let owner = |plugin: Plugin| {
+            let (id, declared) = (plugin.id?, plugin.content::<ToolPlugin>()?.permissions());
+            let allowed = trial.as_ref().filter(|(on_trial, _)| *on_trial == id).map(|it| &it.1);
+            let granted = match allowed {
+                Some(allowed) => allowed.clone(),
+                None if plugin.authority.is_organization() => declared.clone(),
+                None => shelf.choices.granted(id),
+            };
+            let grants = Grants::new(declared, &granted, cap.as_ref());
+            Some(Arc::new(Owner { id, plugin, grants, is_on_trial: allowed.is_some() }))
+        };
+        let owners: Vec<Option<Arc<Owner>>> = plugins.into_iter().map(owner).collect();
+
+        let managed = Managed::new(&self.host);
+        for names::Claim { position, tool, clash } in claims {
+            let Some(owner) = owners[position].clone() else { continue };
+            if let Some(clash) = clash {
+                shelf.withheld.push((tool.id.clone(), owner, invalid(&clash)));
+                continue;
+            }
+            let settings = managed.resolve(&tool, shelf.choices.plugins.get(&owner.id));
+            let entry = Entry { definition: tool, settings, source: Source::Plugin(owner) };
+            shelf.tools.insert(entry.definition.id.clone(), entry);
+        }
+        for owner in owners.into_iter().flatten() {
+            for (id, finding) in owner.content().iter().flat_map(|it| &it.withheld) {
+                shelf.withheld.push((id.clone(), Arc::clone(&owner), invalid(finding)));
+            }
+            shelf.owners.push(owner);
+        }
+    }
+}
+
+impl<'a> Shelf<'a> {
+    /// The valid tool of this name, whatever the policy says of it.
+    pub(super) fn entry(&self, name: &str) -> Result<&Entry<'a>, Error> {
+        self.tools.get(name).ok_or_else(|| match self.withheld.iter().find(|it| it.0 == name) {
+            Some((.., error)) => error.clone(),
+            None => Error::unknown("tool", name, self.tools.keys().map(String::as_str)),
+        })
+    }
+
+    /// The one decision on whether a tool is offered and may be called.
+    pub(super) fn admit(
+        &self,
+        entry: &Entry<'_>,
+        provider: &Provider,
+        conversation: &Restrictions,
+    ) -> Result<(), Error> {
+        let request = Request::new(PART, provider, conversation);
+        match Gate::new(&self.registry, &self.policy).check(&entry.definition.id, &request) {
+            Ok(_) => Ok(self.policy.admit(provider, conversation)?),
+            Err(Block::NotConfigured) if entry.unset().next().is_some() => {
+                let hint = format!("set {}", listed(entry.unset()));
+                Err(Error::from(Block::NotConfigured).with_hint(hint))
+            }
+            Err(block) => Err(block.into()),
+        }
+    }
+}
+
+impl Entry<'_> {
+    pub(super) fn owner(&self) -> Option<&Owner> {
+        match &self.source {
+            Source::Builtin(_) => None,
+            Source::Plugin(owner) => Some(owner),
+        }
+    }
+
+    /// The keys of the required settings that have no usable value.
+    fn unset(&self) -> impl Iterator<Item = &str> {
+        self.settings.iter().filter(|it| it.is_lacking()).map(|it| it.shown.key.as_str())
+    }
+
+    fn declare(&self, host: &Host) -> moonkeep_guard::Tool {
+        let tool = moonkeep_guard::Tool::new(&self.definition.id);
+        match &self.source {
+            Source::Builtin(builtin) => (builtin.declare)(host, tool),
+            Source::Plugin(owner) => tool
+                .with_minimum(self.definition.minimum)
+                .with_destination(owner.destination())
+                .with_readiness(match self.unset().next() {
+                    Some(_) => Readiness::NotConfigured,
+                    None => Readiness::Ready,
+                }),
+        }
+    }
+}
+
+impl Owner {
+    pub(super) fn content(&self) -> Option<&ToolPlugin> {
+        self.plugin.content()
+    }
+
+    /// Where its tools can send data. This follows from what they hold, never from their own word.
+    pub(super) fn destination(&self) -> Destination {
+        let held: &BTreeSet<Permission> = &self.grants.held;
+        if held.contains(&Permission::ShellNetwork) || held.contains(&Permission::ShellUnconfined) {
+            Destination::ModelChosenAddresses
+        } else if held.iter().any(|it| matches!(it, Permission::Net(_))) {
+            Destination::ThirdPartyQueries
+        } else {
+            Destination::None
+        }
+    }
+}
+
+/// A collection needs the confidence of its most demanding member.
+fn collections<'e>(entries: impl Iterator<Item = &'e Entry<'e>>) -> Vec<Collection> {
+    let mut found: BTreeMap<&str, (Vec<&str>, ConfidenceLevel)> = BTreeMap::new();
+    for tool in entries.map(|entry| &entry.definition) {
+        if let Some(collection) = &tool.collection {
+            let (members, minimum) = found.entry(collection).or_default();
+            members.push(&tool.id);
+            *minimum = tool.minimum.max(*minimum);
+        }
+    }
+    let declare = |(id, (members, minimum))| Collection::new(id, members).with_minimum(minimum);
+    found.into_iter().map(declare).collect()
+}
+
+fn invalid(finding: &Finding) -> Error {
+    let error = Error::new(ErrorKind::InvalidTool, finding.message.clone());
+    finding.help.iter().fold(error, Error::with_hint)
+}

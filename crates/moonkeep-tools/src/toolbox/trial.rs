@@ -1,0 +1,89 @@
+//! Serving a folder that is not installed, for whoever is writing it.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use moonkeep_contract::Id;
+use moonkeep_host::{Action, Checker, Plugin};
+use moonkeep_plugins::Authority;
+use moonkeep_value::Finding;
+
+use super::Toolbox;
+use crate::conversation::lock;
+use crate::{Error, Permission, ToolPlugin};
+
+pub(super) struct Trial {
+    id: Id,
+    plugin: Plugin,
+    allowed: BTreeSet<Permission>,
+}
+
+impl Toolbox {
+    /// Serves the tool plugin in `folder` as a local one, in place of any that has its `ID`, with
+    /// `allowed` as its only grants. Call it again after each save. The result is what `checker`
+    /// found wrong with the plugin.
+    ///
+    /// The organization's policy holds for it as for an installed plugin.
+    ///
+    /// # Errors
+    /// The user may not install plugins, the folder does not hold exactly one tool plugin that
+    /// loads, or the organization has its `ID`. No folder is then on trial.
+    pub fn try_folder(
+        &self,
+        checker: &Checker,
+        folder: &Path,
+        allowed: &BTreeSet<Permission>,
+    ) -> Result<Vec<Finding>, Error> {
+        let loaded = self.load_trial(checker, folder, allowed);
+        let mut trial = lock(&self.trial);
+        *trial = None;
+        let (loaded, findings) = loaded?;
+        *trial = Some(loaded);
+        Ok(findings)
+    }
+
+    fn load_trial(
+        &self,
+        checker: &Checker,
+        folder: &Path,
+        allowed: &BTreeSet<Permission>,
+    ) -> Result<(Trial, Vec<Finding>), Error> {
+        self.host.require(Action::InstallPlugin)?;
+        let check = checker.check(&[std::path::absolute(folder)?]);
+        let (id, plugin) = match (&check.plugins[..], check.findings.iter().find(|it| it.is_error())) {
+            ([plugin @ Plugin { id: Some(id), .. }], _) if plugin.content::<ToolPlugin>().is_some() => (*id, plugin),
+            ([] | [_], Some(error)) => {
+                return Err(Error::refused(error.to_string(), "mend the plugin"));
+            }
+            _ => {
+                let message = format!("{} is not one tool plugin", folder.display());
+                return Err(Error::refused(message, r#"name the folder of one with `TYPE = "TOOL"`"#));
+            }
+        };
+        if is_organizations(id, &self.host.plugins()) {
+            let message = format!("the organization has a plugin with the ID {id}");
+            return Err(Error::refused(message, "give yours another `ID`"));
+        }
+        let mut plugin = plugin.clone();
+        // A checker judges every plugin as deployed.
+        plugin.authority = Authority::Local;
+        Ok((Trial { id, plugin, allowed: allowed.clone() }, check.findings))
+    }
+
+    /// Puts the plugin on trial among `plugins`, and gives its ID and grants. The policy is asked
+    /// again, because it may have changed since the folder was loaded.
+    pub(super) fn join_trial(&self, plugins: &mut Vec<Plugin>) -> Option<(Id, BTreeSet<Permission>)> {
+        let trial = lock(&self.trial);
+        let Trial { id, plugin, allowed } = trial.as_ref()?;
+        if self.host.require(Action::InstallPlugin).is_err() || is_organizations(*id, plugins) {
+            return None;
+        }
+        plugins.retain(|installed| installed.id != Some(*id));
+        plugins.insert(0, plugin.clone());
+        Some((*id, allowed.clone()))
+    }
+}
+
+fn is_organizations(id: Id, plugins: &[Plugin]) -> bool {
+    plugins.iter().any(|it| it.id == Some(id) && it.authority.is_organization())
+}
