@@ -2,6 +2,8 @@
 
 mod server;
 
+mod mcp;
+
 use std::fmt;
 use std::io::Write as _;
 use std::path::{Path, PathBuf};
@@ -9,6 +11,8 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value as Json;
 use tempfile::TempDir;
+
+pub use crate::mcp::McpClient;
 
 pub use crate::server::{Answer, CONFIGS, Server, zip};
 

@@ -51,7 +51,11 @@ impl Builtin {
             collection: None,
             path: KeyPath::root(),
         };
-        Ok(Self { definition: definition.into(), declare: Box::new(|_, tool| tool), run: Box::new(run) })
+        Ok(Self {
+            definition: definition.into(),
+            declare: Box::new(|_, tool| tool),
+            run: Box::new(run),
+        })
     }
 
     /// Tells the gate more about the tool, at each listing and call. Without this, it counts as

@@ -62,7 +62,8 @@ impl Conversation {
     }
 
     pub(crate) fn add_artifacts(&self, plugin: Id, artifacts: &[Artifact]) {
-        lock(&self.artifacts).extend(artifacts.iter().map(|it| ((plugin, it.name.clone()), it.clone())));
+        lock(&self.artifacts)
+            .extend(artifacts.iter().map(|it| ((plugin, it.name.clone()), it.clone())));
     }
 
     pub(crate) fn provider(&self, host: &Host) -> Result<Provider, Error> {
@@ -76,7 +77,8 @@ impl Conversation {
     /// Hands over what `call` produced, if its provider may see that.
     pub(crate) fn receive<T>(&self, call: &Call, content: T) -> Result<T, Error> {
         let payload = Payload::new(content, lock(&call.0.demands).clone());
-        let delivered = payload.deliver(call.policy(), call.provider(), &mut lock(&self.restrictions));
+        let delivered =
+            payload.deliver(call.policy(), call.provider(), &mut lock(&self.restrictions));
         Ok(delivered.map_err(|undelivered| undelivered.refusal)?)
     }
 }
@@ -131,7 +133,10 @@ impl Call {
     pub fn admit(&self, demands: &Restrictions) -> Result<(), Error> {
         self.policy().admit(self.provider(), demands)?;
         if self.0.can_leak && demands.outbound() != OutboundRestriction::Unrestricted {
-            let message = format!("the data is restricted to {}, and this tool can send data out", demands.outbound());
+            let message = format!(
+                "the data is restricted to {}, and this tool can send data out",
+                demands.outbound()
+            );
             return Err(Error::new(ErrorKind::Restricted, message)
                 .with_hint("use a plugin that has no permission for the network"));
         }

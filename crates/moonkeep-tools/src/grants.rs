@@ -34,7 +34,11 @@ pub struct Grants {
 }
 
 impl Grants {
-    pub(crate) fn new(declared: &Permissions, granted: &Permissions, cap: Option<&Permissions>) -> Self {
+    pub(crate) fn new(
+        declared: &Permissions,
+        granted: &Permissions,
+        cap: Option<&Permissions>,
+    ) -> Self {
         let allowed = cap.map_or_else(|| declared.clone(), |cap| common(declared, cap));
         let held = common(&allowed, granted);
         Self { ungranted: beyond(&allowed, &held), forbidden: beyond(declared, &allowed), held }

@@ -41,22 +41,22 @@ mod conversation;
 mod ctx;
 mod error;
 mod grants;
+mod permission;
 mod plugin;
 mod schema;
 mod text;
 mod toolbox;
-mod permission;
 
-pub use ctx::{
-    Artifact, KnowledgeBase, KnowledgeDocument, KnowledgeError, KnowledgeHit, ToolLimits,
-};
-pub use permission::{HostPattern, InvalidPermission, Permission, VariableName};
 pub use answer::Answer;
 pub use builtin::{Builtin, BuiltinError};
 pub use catalog::{is_registered, register};
 pub use conversation::{Call, Conversation};
+pub use ctx::{
+    Artifact, KnowledgeBase, KnowledgeDocument, KnowledgeError, KnowledgeHit, ToolLimits,
+};
 pub use error::{Error, ErrorKind};
 pub use grants::Grants;
 pub use moonkeep_runtime::CancelHandle;
+pub use permission::{HostPattern, InvalidPermission, Permission, VariableName};
 pub use plugin::ToolPlugin;
 pub use toolbox::{HeldBack, Tool, ToolSetting, ToolSettingSource, Toolbox};

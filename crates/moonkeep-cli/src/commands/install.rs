@@ -40,7 +40,7 @@ impl Install {
         let installation = host.prepare_install(&self.path)?;
         let mut result = installation.preview().clone();
         output::warn(&result.findings);
-    #[cfg(feature = "tools")]
+        #[cfg(feature = "tools")]
         super::tools::grant::note_requests(context, &result.plugin);
         let mut preview = String::new();
         describe(&mut preview, &result, Tense::Planned)?;
@@ -56,9 +56,9 @@ impl Remove {
         let id = host.find_plugin(&self.plugin)?;
         let mut plugins = host.plugins().into_iter();
         let plugin = plugins.find(|it| it.id == Some(id) && it.authority == Authority::Local);
-    #[cfg(feature = "tools")]
+        #[cfg(feature = "tools")]
         let report = self.removal.remove(context, host, id, plugin.as_ref())?;
-#[cfg(not(feature = "tools"))]
+        #[cfg(not(feature = "tools"))]
         let report = host.remove_plugin(id)?;
         context.emit(&report, |out| {
             let title = plugin.as_ref().map_or_else(|| id.to_string(), render::plugin_title);

@@ -89,9 +89,9 @@ impl Command {
             Self::Secret(command) => command.run(context).map(done),
             Self::Info(command) => command.run(context).map(done),
             Self::Plugin(command) => command.run(context).map(done),
-    #[cfg(feature = "tools")]
+            #[cfg(feature = "tools")]
             Self::Tool(command) => command.run(context).map(done),
-    #[cfg(feature = "tools")]
+            #[cfg(feature = "tools")]
             Self::Mcp(command) => command.run(context).map(done),
             Self::Contract(command) => command.run(context).map(done),
         }
@@ -112,14 +112,14 @@ impl Command {
             ),
             ("secret", catalog.has_secrets()),
             ("info", !catalog.live_types().is_empty()),
-    #[cfg(feature = "tools")]
-("tool", moonkeep_tools::is_registered(catalog)),
-    #[cfg(feature = "tools")]
-("mcp", moonkeep_tools::is_registered(catalog)),
-    #[cfg(feature = "tools")]
-("plugin grant", moonkeep_tools::is_registered(catalog)),
-    #[cfg(feature = "tools")]
-("plugin revoke", moonkeep_tools::is_registered(catalog)),
+            #[cfg(feature = "tools")]
+            ("tool", moonkeep_tools::is_registered(catalog)),
+            #[cfg(feature = "tools")]
+            ("mcp", moonkeep_tools::is_registered(catalog)),
+            #[cfg(feature = "tools")]
+            ("plugin grant", moonkeep_tools::is_registered(catalog)),
+            #[cfg(feature = "tools")]
+            ("plugin revoke", moonkeep_tools::is_registered(catalog)),
         ];
         needs.into_iter().filter(|(_, is_bound)| !is_bound).map(|(name, _)| name)
     }

@@ -35,9 +35,9 @@ impl Plugin {
             Self::Remove(command) => command.run(context),
             Self::Enable(command) => command.run(context),
             Self::Disable(command) => command.run(context),
-    #[cfg(feature = "tools")]
+            #[cfg(feature = "tools")]
             Self::Grant(command) => command.run(context),
-    #[cfg(feature = "tools")]
+            #[cfg(feature = "tools")]
             Self::Revoke(command) => command.run(context),
             Self::Pack(command) => command.run(context),
             Self::Hash(command) => command.run(context),

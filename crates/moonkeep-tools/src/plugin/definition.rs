@@ -116,9 +116,8 @@ fn bad_name(name: &str, path: KeyPath) -> Option<Finding> {
 fn bad_function(run: &Value, tool: &KeyPath) -> Option<Finding> {
     let finding = match run {
         Value::Opaque(Opaque::Function) => return None,
-        Value::Nil => {
-            Finding::error(MISSING_FIELD, format!("`{tool}` lacks the field `Run`")).at(tool.clone())
-        }
+        Value::Nil => Finding::error(MISSING_FIELD, format!("`{tool}` lacks the field `Run`"))
+            .at(tool.clone()),
         _ => {
             let message = format!("`{tool}.Run` must be a function, found {}", run.kind());
             Finding::error(WRONG_TYPE, message).at(tool.join("Run"))

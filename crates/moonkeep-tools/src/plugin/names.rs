@@ -55,7 +55,8 @@ pub(crate) fn settle<'a>(
         (0..).zip(plugins).filter_map(|(position, it)| Some((position, it.content()?))).collect();
     running.sort_by_key(|&(at, _)| Reverse((plugins[at].authority, plugins[at].priority)));
 
-    let mut owners: HashMap<&str, Option<usize>> = reserved.into_iter().map(|it| (it, None)).collect();
+    let mut owners: HashMap<&str, Option<usize>> =
+        reserved.into_iter().map(|it| (it, None)).collect();
     let mut claims = Vec::new();
     for (position, content) in running {
         for tool in &content.tools {

@@ -126,7 +126,8 @@ impl Schema {
             Keyword::Flag => value.as_bool().ok_or("true or false")?.into(),
             Keyword::Type => {
                 let names = value.as_list().unwrap_or(std::slice::from_ref(value));
-                let named = |name: &Value| Type::NAMES.iter().find(|it| Some(it.0) == name.as_str());
+                let named =
+                    |name: &Value| Type::NAMES.iter().find(|it| Some(it.0) == name.as_str());
                 let types: Option<Vec<Type>> = names.iter().map(|it| Some(named(it)?.1)).collect();
                 self.types = (types.filter(|types| !types.is_empty()))
                     .ok_or_else(|| format!("one of {}", listed(Type::NAMES.map(|it| it.0))))?;

@@ -16,7 +16,9 @@ pub(super) fn convert(value: &Json, wanted: Type) -> Option<Json> {
         }
         // A float is left alone: `1.10` has already lost its last digit.
         (Json::Number(number), Type::String) if !number.is_f64() => Some(number.to_string().into()),
-        (Json::String(text), Type::Boolean) => text.trim().to_lowercase().parse().ok().map(Json::Bool),
+        (Json::String(text), Type::Boolean) => {
+            text.trim().to_lowercase().parse().ok().map(Json::Bool)
+        }
         (Json::String(text), Type::Integer | Type::Number | Type::Object) => {
             let parsed: Json = serde_json::from_str(text).ok()?;
             match parsed {

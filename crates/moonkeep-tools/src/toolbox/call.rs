@@ -118,7 +118,8 @@ impl Toolbox {
         };
 
         // An error's text can hold what a result can, so it takes the same way.
-        let (mut outcome, mut sieve) = (conversation.receive(&call, outcome)?, Sieve::new(&*self.filter));
+        let (mut outcome, mut sieve) =
+            (conversation.receive(&call, outcome)?, Sieve::new(&*self.filter));
         match &mut outcome {
             Ok((result, _)) => sieve.json(result),
             Err(error) => error.edit_text(|text| sieve.text(text)),

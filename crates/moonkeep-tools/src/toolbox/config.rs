@@ -11,10 +11,10 @@ use moonkeep_store::{Plaintext, SecretName};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::Error;
+use crate::catalog::binding;
 use crate::choices::PluginChoices;
 use crate::plugin::{Definition, Setting};
-use crate::catalog::binding;
-use crate::{Error};
 
 /// The type under which the secret store keeps the user's secrets for tools.
 const SECRET_TYPE: &str = "TOOLS";
@@ -83,7 +83,8 @@ impl<'a> Managed<'a> {
         let resolve = |(field, setting): (&String, &Setting)| {
             let key = format!("{}.{field}", tool.id);
             let (source, value) = self.winner(&key, setting, own).unzip();
-            let (value, fault) = value.transpose().map_or_else(|it| (None, Some(it)), |it| (it, None));
+            let (value, fault) =
+                value.transpose().map_or_else(|it| (None, Some(it)), |it| (it, None));
             let shown = ToolSetting {
                 key,
                 description: setting.description.clone(),
@@ -106,7 +107,8 @@ impl<'a> Managed<'a> {
     ) -> Option<(ToolSettingSource, Result<Kept, &'static str>)> {
         let [locked, defaults] = self.tables.get_or_init(|| {
             let host = self.host;
-            let tables = binding(host).map(|it| [it.locked_tool_settings(host), it.default_tool_settings(host)]);
+            let tables = binding(host)
+                .map(|it| [it.locked_tool_settings(host), it.default_tool_settings(host)]);
             tables.unwrap_or_default()
         });
         if let Some(text) = locked.get(key) {
@@ -118,8 +120,12 @@ impl<'a> Managed<'a> {
         });
         match (users, defaults.get(key)) {
             (Some(value), _) => Some((ToolSettingSource::User, Ok(value))),
-            (None, Some(text)) => Some((ToolSettingSource::EditableDefault, managed(text, setting))),
-            (None, None) => Some((ToolSettingSource::Default, Ok(Kept::Plain(setting.default.clone()?)))),
+            (None, Some(text)) => {
+                Some((ToolSettingSource::EditableDefault, managed(text, setting)))
+            }
+            (None, None) => {
+                Some((ToolSettingSource::Default, Ok(Kept::Plain(setting.default.clone()?))))
+            }
         }
     }
 }
@@ -127,7 +133,9 @@ impl<'a> Managed<'a> {
 fn managed(text: &str, setting: &Setting) -> Result<Kept, &'static str> {
     match text.parse() {
         Ok(secret) => Ok(Kept::Encrypted(secret)),
-        Err(_) if text.trim_start().starts_with(ENCRYPTED) => Err("the encrypted value is malformed"),
+        Err(_) if text.trim_start().starts_with(ENCRYPTED) => {
+            Err("the encrypted value is malformed")
+        }
         Err(_) if setting.secret => Err("the organization must encrypt a secret"),
         Err(_) => Ok(Kept::Plain(text.to_owned())),
     }

@@ -51,16 +51,22 @@ impl Toolbox {
     /// # Errors
     /// The conversation's provider is gone, or the user's grants cannot be read.
     pub fn list(&self, conversation: &Conversation) -> Result<Vec<Tool>, Error> {
-        let (provider, restrictions) = (conversation.provider(&self.host)?, conversation.restrictions());
+        let (provider, restrictions) =
+            (conversation.provider(&self.host)?, conversation.restrictions());
         let shelf = self.shelf()?;
         let valid = shelf.tools.iter().map(|(id, entry)| Tool {
             description: entry.definition.description.clone(),
             parameters: entry.definition.parameters.published().clone(),
             collection: entry.definition.collection.clone(),
             settings: entry.settings.iter().map(|it| it.shown.clone()).collect(),
-            ..Tool::bare(id, entry.owner(), shelf.admit(entry, &provider, &restrictions).err().as_ref())
+            ..Tool::bare(
+                id,
+                entry.owner(),
+                shelf.admit(entry, &provider, &restrictions).err().as_ref(),
+            )
         });
-        let invalid = shelf.withheld.iter().map(|(id, owner, why)| Tool::bare(id, Some(owner), Some(why)));
+        let invalid =
+            shelf.withheld.iter().map(|(id, owner, why)| Tool::bare(id, Some(owner), Some(why)));
         let mut tools: Vec<Tool> = valid.chain(invalid).collect();
         tools.sort_by(|left, right| left.id.cmp(&right.id));
         Ok(tools)

@@ -11,10 +11,10 @@ use serde_json::{Map, Value as Json};
 use super::config::secret_name;
 use super::shelf::{Owner, Shelf};
 use super::{ToolSetting, ToolSettingSource, Toolbox};
+use crate::catalog::binding;
 use crate::ctx::PluginData;
 use crate::grants::{CAP, ToolPlugins, covers};
 use crate::text::{listed, shortened};
-use crate::catalog::binding;
 use crate::{Error, ErrorKind, Grants, Permission, choices};
 
 impl Toolbox {
@@ -43,7 +43,10 @@ impl Toolbox {
                     true => "it needs no permission".to_owned(),
                     false => format!("it asks for {}", listed(&declared)),
                 };
-                return Err(Error::refused(format!("the plugin does not ask for `{permission}`"), hint));
+                return Err(Error::refused(
+                    format!("the plugin does not ask for `{permission}`"),
+                    hint,
+                ));
             }
             let asked_for = BTreeSet::from([permission.clone()]);
             if Grants::new(&asked_for, &asked_for, cap.as_ref()).held.is_empty() {
@@ -89,7 +92,8 @@ impl Toolbox {
         let Some(collection) = shelf.registry.collection(name) else {
             return shelf.entry(name).map(|_| Vec::new());
         };
-        let verdict = Gate::new(&shelf.registry, &shelf.policy).availability(name, super::shelf::PART);
+        let verdict =
+            Gate::new(&shelf.registry, &shelf.policy).availability(name, super::shelf::PART);
         if on && verdict == Err(Block::ToolSwitchedOff) {
             return Err(Block::ToolSwitchedOff.into());
         }
@@ -184,13 +188,15 @@ impl Shelf<'_> {
     fn setting(&self, key: &str) -> Result<(Id, ToolSetting), Error> {
         let Some((tool, _)) = key.split_once('.') else {
             let message = format!("`{}` names no setting of a tool", shortened(key));
-            return Err(Error::new(ErrorKind::Unknown, message).with_hint("write `toolId.fieldName`"));
+            return Err(
+                Error::new(ErrorKind::Unknown, message).with_hint("write `toolId.fieldName`")
+            );
         };
         let entry = self.entry(tool)?;
         let settings = entry.settings.iter().map(|it| &it.shown);
         let found = entry.owner().zip(settings.clone().find(|it| it.key == key));
-        let (owner, setting) =
-            found.ok_or_else(|| Error::unknown("setting", key, settings.map(|it| it.key.as_str())))?;
+        let (owner, setting) = found
+            .ok_or_else(|| Error::unknown("setting", key, settings.map(|it| it.key.as_str())))?;
         Ok((owner.id, setting.clone()))
     }
 }

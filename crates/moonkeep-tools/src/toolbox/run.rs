@@ -66,7 +66,9 @@ impl Toolbox {
         result.map(|result| (result, running.artifacts())).map_err(|mut error| {
             error.edit_text(|text| *text = log.hide_secrets(text));
             match refused.last() {
-                Some(Refusal::Permission(missing)) if error.to_string().contains(&format!("`{missing}`")) => {
+                Some(Refusal::Permission(missing))
+                    if error.to_string().contains(&format!("`{missing}`")) =>
+                {
                     error.with_hint(remedy(missing, owner))
                 }
                 _ => error,

@@ -13,11 +13,11 @@ use moonkeep_value::Finding;
 
 use super::Toolbox;
 use super::config::{Managed, Resolved};
+use crate::catalog::binding;
 use crate::choices::{self, Choices};
 use crate::grants::ToolPlugins;
 use crate::plugin::{Definition, names};
 use crate::text::listed;
-use crate::catalog::binding;
 use crate::{Builtin, Error, ErrorKind, Grants, Permission, ToolPlugin};
 
 /// The part of the app that the gate is asked about.
@@ -66,7 +66,8 @@ impl Toolbox {
         };
         for builtin in &self.builtins {
             let definition = Arc::clone(&builtin.definition);
-            let entry = Entry { definition, settings: Vec::new(), source: Source::Builtin(builtin) };
+            let entry =
+                Entry { definition, settings: Vec::new(), source: Source::Builtin(builtin) };
             shelf.tools.insert(builtin.definition.id.clone(), entry);
         }
         self.add_plugins(&mut shelf);

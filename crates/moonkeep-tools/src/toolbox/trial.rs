@@ -50,16 +50,24 @@ impl Toolbox {
     ) -> Result<(Trial, Vec<Finding>), Error> {
         self.host.require(Action::InstallPlugin)?;
         let check = checker.check(&[std::path::absolute(folder)?]);
-        let (id, plugin) = match (&check.plugins[..], check.findings.iter().find(|it| it.is_error())) {
-            ([plugin @ Plugin { id: Some(id), .. }], _) if plugin.content::<ToolPlugin>().is_some() => (*id, plugin),
-            ([] | [_], Some(error)) => {
-                return Err(Error::refused(error.to_string(), "mend the plugin"));
-            }
-            _ => {
-                let message = format!("{} is not one tool plugin", folder.display());
-                return Err(Error::refused(message, r#"name the folder of one with `TYPE = "TOOL"`"#));
-            }
-        };
+        let (id, plugin) =
+            match (&check.plugins[..], check.findings.iter().find(|it| it.is_error())) {
+                ([plugin @ Plugin { id: Some(id), .. }], _)
+                    if plugin.content::<ToolPlugin>().is_some() =>
+                {
+                    (*id, plugin)
+                }
+                ([] | [_], Some(error)) => {
+                    return Err(Error::refused(error.to_string(), "mend the plugin"));
+                }
+                _ => {
+                    let message = format!("{} is not one tool plugin", folder.display());
+                    return Err(Error::refused(
+                        message,
+                        r#"name the folder of one with `TYPE = "TOOL"`"#,
+                    ));
+                }
+            };
         if is_organizations(id, &self.host.plugins()) {
             let message = format!("the organization has a plugin with the ID {id}");
             return Err(Error::refused(message, "give yours another `ID`"));
@@ -72,7 +80,10 @@ impl Toolbox {
 
     /// Puts the plugin on trial among `plugins`, and gives its ID and grants. The policy is asked
     /// again, because it may have changed since the folder was loaded.
-    pub(super) fn join_trial(&self, plugins: &mut Vec<Plugin>) -> Option<(Id, BTreeSet<Permission>)> {
+    pub(super) fn join_trial(
+        &self,
+        plugins: &mut Vec<Plugin>,
+    ) -> Option<(Id, BTreeSet<Permission>)> {
         let trial = lock(&self.trial);
         let Trial { id, plugin, allowed } = trial.as_ref()?;
         if self.host.require(Action::InstallPlugin).is_err() || is_organizations(*id, plugins) {

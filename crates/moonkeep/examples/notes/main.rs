@@ -88,7 +88,8 @@ fn run(out: &mut impl Write) -> Result<(), Box<dyn Error>> {
     for plugin in host.plugins() {
         let Some(status_line) = plugin.content::<StatusLine>() else { continue };
         let note = note.clone();
-        let mut lua = plugin.start(|it| it.function("notes.current", move |()| Ok(note.clone())))?;
+        let mut lua =
+            plugin.start(|it| it.function("notes.current", move |()| Ok(note.clone())))?;
         writeln!(out, "\n{}: {}", status_line.label, lua.call::<u32>("status", ())?)?;
     }
     Ok(())

@@ -55,10 +55,15 @@ impl Which {
         change: fn(&Toolbox, Id, &[Permission]) -> Result<Grants, Error>,
     ) -> Result<()> {
         let toolbox = super::toolbox(context, context.open()?)?;
-        let grants = change(&toolbox, toolbox.host().find_plugin(&self.plugin)?, &self.permissions)?;
+        let grants =
+            change(&toolbox, toolbox.host().find_plugin(&self.plugin)?, &self.permissions)?;
         context.emit(&grants, |out| {
             writeln!(out, "The plugin's permissions are now:")?;
-            if grants == Grants::default() { writeln!(out, "  none") } else { write_grants(out, &grants) }
+            if grants == Grants::default() {
+                writeln!(out, "  none")
+            } else {
+                write_grants(out, &grants)
+            }
         })
     }
 }

@@ -69,5 +69,7 @@ fn toolbox(context: &Context, host: impl Into<Arc<Host>>) -> Result<Toolbox> {
         "{} has no tool plugins",
         context.catalog().name()
     );
-    Ok(std::env::current_dir().into_iter().fold(Toolbox::new(host), Toolbox::with_working_directory))
+    Ok(std::env::current_dir()
+        .into_iter()
+        .fold(Toolbox::new(host), Toolbox::with_working_directory))
 }

@@ -47,7 +47,9 @@ impl Removal {
             let json = serde_json::to_string_pretty(&toolbox.export_storage(id)?)?;
             File::create_new(path)
                 .and_then(|mut file| writeln!(file, "{json}").and_then(|()| file.sync_all()))
-                .with_context(|| format!("nothing was removed: cannot create {}", path.display()))?;
+                .with_context(|| {
+                    format!("nothing was removed: cannot create {}", path.display())
+                })?;
         }
         let had_data = toolbox.has_data(id);
         let report = toolbox.remove_plugin(id)?;

@@ -61,7 +61,9 @@ pub(crate) struct Set {
 
 /// Call a tool, as a model would
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  moonkeep tool run greet '{\"name\": \"Ada\"}' --plugin my-tools")]
+#[command(
+    after_help = "Example:\n  moonkeep tool run greet '{\"name\": \"Ada\"}' --plugin my-tools"
+)]
 pub(crate) struct Run {
     /// The tool's Id
     name: String,
@@ -144,7 +146,10 @@ impl Run {
             output::note(&format!("the injection filter removed {removed} from the result"));
         }
         context.emit(&answer, |out| {
-            let text = answer.result.as_str().map_or_else(|| format!("{:#}", answer.result), str::to_owned);
+            let text = answer
+                .result
+                .as_str()
+                .map_or_else(|| format!("{:#}", answer.result), str::to_owned);
             text.lines().try_for_each(|line| writeln!(out, "{}", Plain(line)))
         })
     }

@@ -27,7 +27,9 @@ impl Session {
         self.catch_up();
         let artifacts = self.conversation.artifacts();
         let mut resources = artifacts.iter().map(|(plugin, it)| (*plugin, resource(*plugin, it)));
-        let Some((plugin, found)) = resources.find(|(_, it)| it.uri == uri) else { return Ok(None) };
+        let Some((plugin, found)) = resources.find(|(_, it)| it.uri == uri) else {
+            return Ok(None);
+        };
         let bytes = self.toolbox.read_artifact(&self.conversation, plugin, &found.name)?;
         let contents = match String::from_utf8(bytes) {
             Ok(text) => ResourceContents::text(text, uri),

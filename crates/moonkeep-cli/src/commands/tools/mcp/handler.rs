@@ -97,7 +97,9 @@ impl ServerHandler for Handler {
                 Err(ErrorData::invalid_params(explain(&error), None))
             }
             // As a result, so that the model reads it and can do better.
-            Err(error) => Ok(CallToolResult::error(vec![ContentBlock::text(explain(&error))]).into()),
+            Err(error) => {
+                Ok(CallToolResult::error(vec![ContentBlock::text(explain(&error))]).into())
+            }
         }
     }
 
@@ -114,8 +116,10 @@ impl ServerHandler for Handler {
         read: ReadResourceRequestParams,
         _: Request,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        let contents = self.aside(move |session| session.read(&read.uri)).await?.map_err(internal)?;
-        let missing = || ErrorData::resource_not_found("no call of this connection saved that", None);
+        let contents =
+            self.aside(move |session| session.read(&read.uri)).await?.map_err(internal)?;
+        let missing =
+            || ErrorData::resource_not_found("no call of this connection saved that", None);
         Ok(ReadResourceResult::new(vec![contents.ok_or_else(missing)?]).into())
     }
 
@@ -130,7 +134,10 @@ impl ServerHandler for Handler {
         });
     }
 
-    fn accepted_subscription_filter(&self, asked: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+    fn accepted_subscription_filter(
+        &self,
+        asked: &SubscriptionFilter,
+    ) -> Option<SubscriptionFilter> {
         Some(asked.supported_by(&self.get_info().capabilities))
     }
 
@@ -175,9 +182,11 @@ impl Changes {
 fn success(answer: &Answer, protocol: Option<&ProtocolVersion>) -> CallToolResult {
     let (text, is_whole) = answer.text();
     let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
-    result.structured_content = (is_whole && answer.result.is_object()).then(|| answer.result.clone());
+    result.structured_content =
+        (is_whole && answer.result.is_object()).then(|| answer.result.clone());
     // Versions are dates. Clients of an earlier one refuse a result with a link in it.
-    let takes_links = protocol.is_none_or(|it| it.as_str() >= ProtocolVersion::V_2025_06_18.as_str());
+    let takes_links =
+        protocol.is_none_or(|it| it.as_str() >= ProtocolVersion::V_2025_06_18.as_str());
     for (plugin, artifact) in answer.artifacts.iter().filter_map(|it| Some((answer.plugin?, it))) {
         let resource = resource(plugin, artifact);
         result.content.push(match takes_links {

@@ -81,7 +81,12 @@ impl Session {
         self.offered()
     }
 
-    pub(super) fn call(&self, tool: &str, arguments: Json, cancel: &CancelHandle) -> Result<Answer, Error> {
+    pub(super) fn call(
+        &self,
+        tool: &str,
+        arguments: Json,
+        cancel: &CancelHandle,
+    ) -> Result<Answer, Error> {
         self.catch_up();
         let before = self.conversation.restrictions();
         let outcome = self.toolbox.call(&self.conversation, tool, arguments, cancel);

@@ -1,0 +1,4 @@
+//! Tests against real outside programs.
+
+mod mcp;
+mod nginx;

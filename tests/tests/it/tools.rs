@@ -1,0 +1,248 @@
+//! Tool plugins on the command line: grants, switches, settings, trials and removal.
+
+use moonkeep_tests::{Machine, configuration, id, machine};
+use serde_json::json;
+
+/// A tool plugin with the base manifest alone. Each tool is its `Id`, then its further fields.
+pub(crate) fn tool_plugin(
+    number: u32,
+    name: &str,
+    permissions: &str,
+    tools: &[(&str, &str)],
+) -> String {
+    let entry = |(id, fields): &(&str, &str)| {
+        format!("{{ Id = '{id}', Description = 'A test.', {fields} }},\n")
+    };
+    format!(
+        "ID, NAME, VERSION, TYPE = '{}', '{name}', '1.0.0', 'TOOL'\nPERMISSIONS = {{ {permissions} }}\nTOOLS = {{\n{}}}\n",
+        id(number),
+        tools.iter().map(entry).collect::<String>()
+    )
+}
+
+pub(crate) const ONE: &str = "Run = function() return 1 end";
+const ENV: &str = "Run = function(ctx) return ctx.env end";
+const SHELL: &str = "Run = function(ctx) return ctx.shell.exec('echo hi').stdout end";
+
+/// The result as JSON, or the cause and the remedy.
+fn run(machine: &Machine, arguments: &[&str]) -> String {
+    let run = machine.run(&[&["--json", "tool", "run"], arguments].concat());
+    let json = run.json();
+    assert_eq!(run.code, i32::from(json.get("result").is_none()), "{run}");
+    json.get("result")
+        .map_or_else(|| format!("{}; {}", json["error"], json["help"]), |it| it.to_string())
+}
+
+fn with_variables() -> Machine {
+    let mut machine = machine!();
+    ["A", "B"].into_iter().for_each(|name| machine.set_variable(name, "set"));
+    machine
+}
+
+#[test]
+fn the_sample_tools_work() {
+    let mut machine = machine!();
+    machine.set_variable("PATH", &std::env::var("PATH").unwrap());
+    machine.copy_in("fixtures/acme/plugins", "home/plugins");
+    insta::assert_snapshot!(machine.run(&["tool", "list"]));
+
+    let table = r#"{"columns": ["name", "sum"], "rows": [["=1+1", -2], ["a \"b\", c", 1.5]]}"#;
+    let report = machine.json(&["tool", "run", "csv_report", table, "--provider", "Acme Chat"]);
+    let csv =
+        machine.read(report["artifacts"][0]["path"].as_str().unwrap().trim_start_matches('/'));
+    assert_eq!(csv, "name,sum\r\n'=1+1,-2\r\n\"a \"\"b\"\", c\",1.5\r\n");
+
+    let python = ["run_python", r#"{"code": "print(2 ** 70)"}"#, "--provider", "Acme Chat"];
+    insta::assert_snapshot!(run(&machine, &python), @"");
+    machine.json(&["plugin", "grant", "Python", "shell"]);
+    assert_eq!(run(&machine, &python), "\"1180591620717411303424\"");
+}
+
+#[test]
+fn a_new_plugin_is_clean_and_runs_without_being_installed() {
+    let machine = machine!();
+    machine.json(&["plugin", "new", "tool", "mine"]);
+    assert_eq!(machine.json(&["check", "mine"])["findings"], json!([]));
+    assert!(machine.read("mine/.luals/definitions.lua").contains("---@class ToolContext"));
+    assert_eq!(run(&machine, &["greet", "--plugin", "mine"]), r#"{"text":"Hello, world!"}"#);
+    assert_eq!(machine.json(&["tool", "list"]), json!([]));
+    let piped = machine.run_with_input(
+        &["tool", "run", "greet", "-", "--plugin", "mine"],
+        "\u{feff}{\"name\": \"Ada\"}\r\n",
+    );
+    assert!(piped.stdout.contains("Hello, Ada!"), "{piped}");
+}
+
+#[test]
+fn an_update_that_asks_for_more_needs_a_new_grant() {
+    let machine = with_variables();
+    machine.install("p", tool_plugin(1, "P", "'env:A'", &[("env", ENV)]));
+    assert_eq!(run(&machine, &["env"]), "{}");
+    insta::assert_snapshot!(machine.run(&["plugin", "grant", "P", "env:A", "env:B"]), @"");
+    machine.json(&["plugin", "grant", "P", "env:A"]);
+
+    machine.install("p", tool_plugin(1, "P", "'env:A', 'env:B'", &[("env", ENV)]));
+    assert_eq!(run(&machine, &["env"]), r#"{"A":"set"}"#);
+    machine.json(&["plugin", "grant", "P", "env:B"]);
+    insta::assert_snapshot!(machine.run(&["plugin", "revoke", "P", "env:A"]), @"");
+    assert_eq!(run(&machine, &["env"]), r#"{"B":"set"}"#);
+}
+
+#[test]
+fn the_cap_holds_for_deployed_granted_and_tried_plugins() {
+    let machine = with_variables();
+    let asks = "'env:A', 'env:B', 'shell', 'net:*.example.org'";
+    machine.deploy("d", tool_plugin(1, "D", asks, &[("deployed", ENV), ("shell", SHELL)]));
+    machine.install("l", tool_plugin(2, "L", asks, &[("local", ENV)]));
+    machine.write("t/plugin.lua", tool_plugin(3, "T", asks, &[("tried", ENV)]));
+    machine.json(&["plugin", "grant", "L", "env:A", "env:B"]);
+    let all = || {
+        ["deployed", "local", "tried"]
+            .map(|it| run(&machine, &[it, "--plugin", "t", "--allow", "env:A,env:B"]))
+    };
+    assert_eq!(all(), [r#"{"A":"set","B":"set"}"#; 3]);
+    assert_eq!(run(&machine, &["tried", "--plugin", "t"]), "{}");
+
+    let cap = |list: &str| {
+        machine.deploy(
+            "cap",
+            configuration(9, "Cap", &format!("S['ToolPlugins.AllowedPermissions'] = {list}")),
+        )
+    };
+    cap("{ 'env:B', 'net:api.example.org' }");
+    assert_eq!(all(), [r#"{"B":"set"}"#; 3]);
+    assert_eq!(
+        machine.json(&["tool", "list"])[0]["permissions"]["held"],
+        json!(["env:B", "net:api.example.org"])
+    );
+    insta::assert_snapshot!(run(&machine, &["shell"]), @"");
+    assert_eq!(machine.run(&["plugin", "grant", "L", "shell"]).code, 1);
+    assert_eq!(machine.run(&["plugin", "revoke", "D", "env:B"]).code, 1);
+    cap("{ 'env:B', 'shel' }");
+    assert_eq!(all(), [r#"{"B":"set"}"#; 3], "a slip keeps the last good cap");
+    cap("{}");
+    assert_eq!(all(), ["{}"; 3]);
+}
+
+#[test]
+fn a_tried_folder_cannot_pass_for_the_organizations() {
+    let machine = machine!();
+    machine.deploy("d", tool_plugin(1, "D", "", &[("one", ONE)]));
+    let impostor =
+        |number| tool_plugin(number, "T", "", &[("one", "Run = function() return 2 end")]);
+    machine.write("t/plugin.lua", impostor(2) + "PRIORITY = 999");
+    assert_eq!(run(&machine, &["one", "--plugin", "t"]), "1");
+    machine.write("t/plugin.lua", impostor(1));
+    assert!(run(&machine, &["one", "--plugin", "t"]).contains("the organization has a plugin"));
+    machine.write("t/plugin.lua", impostor(2));
+    machine.deploy("c", configuration(9, "C", "S['DataApp.AllowUserToImportPlugins'] = false"));
+    assert!(run(&machine, &["one", "--plugin", "t"]).contains("not permitted"));
+}
+
+#[test]
+fn the_list_gives_the_reason_for_each_tool_that_is_held_back() {
+    let machine = machine!();
+    let tools = [
+        ("banned", ONE),
+        ("broken", "Run = 1"),
+        ("get", &format!("Collection = 'files', {ONE}")),
+        ("put", &format!("Collection = 'files', {ONE}")),
+        ("keyed", &format!("Settings = {{ key = {{ Secret = true, Required = true }} }}, {ONE}")),
+        ("private", &format!("MinimumConfidence = 'HIGH', {ONE}")),
+    ];
+    machine.install("p", tool_plugin(1, "P", "", &tools));
+    machine.deploy("c", configuration(9, "C", "S['DataTools.DisabledToolIds'] = { 'banned' }"));
+    assert_eq!(machine.json(&["tool", "off", "get"])["tools"], json!(["get", "put"]));
+    insta::assert_snapshot!(machine.run(&["tool", "list"]));
+    for (tool, _) in tools {
+        assert_ne!(run(&machine, &[tool]), "1");
+    }
+    assert_eq!(machine.run(&["tool", "on", "banned"]).code, 1);
+    machine.json(&["tool", "on", "files"]);
+    assert_eq!(run(&machine, &["put"]), "1");
+}
+
+#[test]
+fn a_setting_is_the_lock_then_the_users_then_the_defaults() {
+    let machine = machine!();
+    let tool = "Settings = { region = { Default = 'tool' } }, Run = function(ctx) return ctx.config.region end";
+    machine.install("p", tool_plugin(1, "P", "", &[("t", tool)]));
+    let manage = |table: &str, value: &str| {
+        machine.deploy(
+            "c",
+            configuration(
+                9,
+                "C",
+                &format!("S['DataTools.{table}ToolSettings'] = {{ ['t.region'] = '{value}' }}"),
+            ),
+        );
+    };
+    assert_eq!(run(&machine, &["t"]), "\"tool\"");
+    manage("Default", "default");
+    assert_eq!(run(&machine, &["t"]), "\"default\"");
+    machine.json(&["tool", "set", "t.region", "user"]);
+    assert_eq!(run(&machine, &["t"]), "\"user\"");
+    manage("Locked", "lock");
+    assert_eq!(run(&machine, &["t"]), "\"lock\"");
+    assert_eq!(machine.run(&["tool", "set", "t.region", "other"]).code, 1);
+    machine.withdraw("c");
+    assert_eq!(run(&machine, &["t"]), "\"user\"");
+    assert_eq!(machine.json(&["tool", "set", "t.region", "--reset"])["value"], "tool");
+}
+
+#[test]
+fn a_secret_reaches_its_tool_and_nothing_else() {
+    let mut machine = machine!();
+    let keyed = "Settings = { key = { Secret = true } }, Run = function(ctx, params)
+        if params.fail then print(ctx.config.key) error('bad key ' .. ctx.config.key) end
+        return ctx.config end";
+    machine.install("p", tool_plugin(1, "P", "", &[("a", keyed), ("b", keyed)]));
+    assert_eq!(machine.run_with_input(&["tool", "set", "a.key"], "hunter2\n").code, 0);
+    assert_eq!([run(&machine, &["a"]), run(&machine, &["b"])], [r#"{"key":"hunter2"}"#, "{}"]);
+    let failure = machine.run(&["-v", "tool", "run", "a", r#"{"fail": true}"#]).to_string();
+    let shown =
+        [failure, machine.json(&["tool", "list"]).to_string(), machine.read("home/tools.json")];
+    assert!(
+        shown[0].contains("bad key [secret]") && !shown.concat().contains("hunter2"),
+        "{shown:?}"
+    );
+
+    let secret = machine.run(&["secret", "generate"]).stdout;
+    machine.set_variable("MINDWORK_AI_STUDIO_ENTERPRISE_CONFIG_ENCRYPTION_SECRET", secret.trim());
+    let lock = |value: &str| {
+        machine.deploy(
+            "c",
+            configuration(
+                9,
+                "C",
+                &format!("S['DataTools.LockedToolSettings'] = {{ ['b.key'] = '{value}' }}"),
+            ),
+        );
+    };
+    lock(machine.run_with_input(&["secret", "encrypt"], "managed").stdout.trim());
+    assert_eq!(run(&machine, &["b"]), r#"{"key":"managed"}"#);
+    lock("in the clear");
+    assert!(run(&machine, &["b"]).contains("not configured"));
+}
+
+#[test]
+fn removal_warns_exports_and_leaves_nothing_to_a_successor() {
+    let machine = with_variables();
+    let count = "Settings = { key = { Secret = true } }, Run = function(ctx)
+        ctx.storage.set('n', ctx.storage.get('n', 0) + 1)
+        return { ctx.storage.get('n'), ctx.env.A or false, ctx.config.key or false } end";
+    let source = tool_plugin(1, "P", "'env:A'", &[("count", count)]);
+    machine.install("p", &source);
+    machine.json(&["plugin", "grant", "P", "env:A"]);
+    machine.json(&["tool", "set", "count.key", "hunter2"]);
+    assert_eq!(run(&machine, &["count"]), r#"[1,"set","hunter2"]"#);
+
+    insta::assert_snapshot!(machine.run(&["plugin", "remove", "P"]), @"");
+    machine.write("taken.json", "mine");
+    assert_eq!(machine.run(&["plugin", "remove", "P", "--yes", "--export", "taken.json"]).code, 1);
+    machine.json(&["plugin", "remove", "P", "--yes", "--export", "kept.json"]);
+    assert_eq!(machine.read("kept.json"), "{\n  \"n\": 1\n}\n");
+    assert!(!machine.read("home/secrets.json").contains("hunter2"));
+    machine.install("p", &source);
+    assert_eq!(run(&machine, &["count"]), "[1,false,false]");
+}
