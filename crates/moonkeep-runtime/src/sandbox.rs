@@ -160,7 +160,10 @@ impl Sandbox {
         let lua = self.state.stack();
         let result = work(lua);
         lua.set_top(0);
-        lua.end_run().map_or(result, Err)
+        match lua.end_run() {
+            Some(stop) => Err(stop.or_located(result.err().and_then(|it| it.location().cloned()))),
+            None => result,
+        }
     }
 
     fn enter_timed<T>(&self, work: impl FnOnce(Stack<'_>) -> Result<T, Error>) -> Result<T, Error> {

@@ -141,11 +141,14 @@ fn gather(lua: Stack<'_>) {
     lua.push_built(|text| {
         let mut length = 0;
         while length <= lua.context().limits.source_size() {
-            lua.step();
             lua.push_copy(1);
             lua.call(0, 1);
             if !matches!(lua.type_of(-1), Type::Nil | Type::String | Type::Number) {
-                lua.raise(format_args!("reader function must return a string"));
+                // The caller of this frame is `load`.
+                lua.push_position(2);
+                lua.push_bytes(b"reader function must return a string");
+                lua.concat(2);
+                lua.throw();
             }
             match lua.bytes_or(-1, b"").len() {
                 0 => return lua.pop(1),

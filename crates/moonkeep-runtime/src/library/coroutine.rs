@@ -59,7 +59,7 @@ extern "C-unwind" fn resume_wrapped(lua: Stack<'_>) -> c_int {
         Outcome::Error => {}
     }
     if lua.type_of(-1) == Type::String {
-        lua.push_position();
+        lua.push_position(1);
         lua.insert(-2);
         lua.concat(2);
     }

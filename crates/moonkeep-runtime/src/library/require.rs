@@ -8,7 +8,7 @@ use crate::failure::raising;
 use crate::vm::Stack;
 use crate::{Error, ErrorKind};
 
-/// Where the registry keeps what each file has returned. While a file runs, its entry is this table.
+/// Where the registry keeps what each file has returned.
 const CACHE: i64 = -2;
 
 pub(super) fn install_cache(lua: Stack<'_>) {
@@ -53,35 +53,27 @@ pub(super) extern "C-unwind" fn require(lua: Stack<'_>) -> c_int {
             .map_err(|failed| failed.into_error(lua, ErrorKind::Runtime))?;
         Ok(1)
     });
-    let remember_top = || {
-        lua.push_copy(file);
-        lua.push_copy(-2);
-        lua.raw_set(cache);
-    };
 
     lua.push_copy(file);
     lua.raw_get(cache);
-    if lua.raw_equal(-1, cache) {
-        return raising(lua, || Err(circle(wanted)));
-    } else if !lua.is_nil(-1) {
+    if !lua.is_nil(-1) {
         return 1;
     }
-    raising(lua, || compile_file(lua, &read()?).map(|()| 1));
-    lua.push_copy(cache);
-    remember_top();
-    lua.pop(1);
-
+    raising(lua, || {
+        let source = read()?;
+        if lua.is_loading(source.name().as_bytes()) {
+            return Err(circle(wanted));
+        }
+        compile_file(lua, &source).map(|()| 1)
+    });
     lua.push_copy(name);
-    if lua.protect(2, |lua| lua.call(1, 1)).is_err() {
-        lua.push_nil();
-        remember_top();
-        lua.pop(1);
-        lua.throw();
-    }
+    lua.call(1, 1);
     if lua.is_nil(-1) {
         lua.push_bool(true);
     }
-    remember_top();
+    lua.push_copy(file);
+    lua.push_copy(-2);
+    lua.raw_set(cache);
     1
 }
 

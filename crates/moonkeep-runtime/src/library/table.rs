@@ -142,27 +142,16 @@ extern "C-unwind" fn unpack(lua: Stack<'_>) -> c_int {
     count
 }
 
-/// Lua's own sort, through a comparator that counts. One written in Lua is counted by the hook.
+/// Lua's own sort, always with a comparator, since each call of that is a step.
 extern "C-unwind" fn sort(lua: Stack<'_>) -> c_int {
     extern "C-unwind" fn less(lua: Stack<'_>) -> c_int {
-        lua.step();
         lua.push_bool(lua.less(1, 2));
         1
     }
-    extern "C-unwind" fn counted(lua: Stack<'_>) -> c_int {
-        lua.step();
-        lua.push_copy(Stack::upvalue(1));
-        lua.insert(1);
-        lua.call(2, 1);
-        1
-    }
     lua.expect(1, Type::Table);
-    lua.set_top(2);
     if lua.is_nil(2) {
-        lua.pop(1);
+        lua.set_top(1);
         lua.push_native(less, 0);
-    } else if lua.is_native(2) {
-        lua.push_native(counted, 1);
     }
     lua.run_original()
 }

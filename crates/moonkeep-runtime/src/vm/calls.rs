@@ -49,8 +49,8 @@ impl Stack<'_> {
         fn call(arguments: c_int, results: c_int) { ffi::lua_call(raw, arguments, results) }
         /// Raises the value on top.
         fn throw() -> ! { ffi::lua_error(raw) }
-        /// Pushes `file:line: ` of the running function's caller.
-        fn push_position() { ffi::luaL_where(raw, 1) }
+        /// Pushes `file:line: ` of a frame: 1 is the running function's caller.
+        fn push_position(level: c_int) { ffi::luaL_where(raw, level) }
         /// Pops a value, which becomes the globals of the chunk in `slot`.
         fn set_environment(slot: Slot) {
             if ffi::lua_setupvalue(raw, slot, 1).is_null() {
@@ -79,7 +79,7 @@ impl Stack<'_> {
     /// Raises a message, with the caller's position before it.
     #[cold]
     pub(crate) fn raise(self, message: fmt::Arguments<'_>) -> ! {
-        self.push_position();
+        self.push_position(1);
         self.push_formatted(message);
         self.concat(2);
         self.throw()
@@ -146,9 +146,23 @@ impl Stack<'_> {
 
     /// The innermost line of a source file that this thread is running. Never raises.
     pub(crate) fn location(self) -> Option<Location> {
+        let files = self.context().files.try_borrow().ok()?;
+        self.find_frame(|file, frame| {
+            let file = files.get(str::from_utf8(file).ok()?)?;
+            Some(Location::file(file).at_line(frame.currentline.try_into().ok()?))
+        })
+    }
+
+    /// Whether this thread is in the middle of the top-level code of a file.
+    pub(crate) fn is_loading(self, wanted: &[u8]) -> bool {
+        self.find_frame(|file, frame| (file == wanted && frame.linedefined == 0).then_some(()))
+            .is_some()
+    }
+
+    /// Shows `look` the frames of code from files, innermost first, each with the file's name.
+    fn find_frame<T>(self, look: impl Fn(&[u8], &ffi::lua_Debug) -> Option<T>) -> Option<T> {
         /// Finding a frame takes as long as it is deep.
         const FRAMES: c_int = 250;
-        let files = self.context().files.try_borrow().ok()?;
         // SAFETY: all zeroes is a valid `lua_Debug`.
         let mut frame: ffi::lua_Debug = unsafe { mem::zeroed() };
         for level in 0..FRAMES {
@@ -160,11 +174,8 @@ impl Stack<'_> {
                 ffi::lua_getinfo(self.raw, c"Sl".as_ptr(), &mut frame);
                 slice::from_raw_parts(frame.source.cast(), frame.srclen)
             };
-            if let [b'@', name @ ..] = chunk
-                && let Some(file) = str::from_utf8(name).ok().and_then(|name| files.get(name))
-                && let Ok(line) = u32::try_from(frame.currentline)
-            {
-                return Some(Location::file(file).at_line(line));
+            if let Some(found) = chunk.strip_prefix(b"@").and_then(|file| look(file, &frame)) {
+                return Some(found);
             }
         }
         None

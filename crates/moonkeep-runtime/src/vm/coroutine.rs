@@ -131,7 +131,7 @@ impl Coroutine<'_> {
     /// Runs `enter`, which never raises, with the coroutine as the running thread.
     fn switch(self, caller: Stack<'_>, enter: impl FnOnce() -> c_int) -> c_int {
         // Each thread counts its own instructions, so many short ones would never reach a hook.
-        caller.step();
+        caller.checkpoint();
         self.0.take_over();
         let code = enter();
         if code != ffi::LUA_OK && code != ffi::LUA_YIELD && self.0.is_stopped() {

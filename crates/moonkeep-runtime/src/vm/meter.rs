@@ -1,7 +1,7 @@
 //! The time limit, and the stop that no script can catch.
 //!
-//! Lua calls a hook after a number of instructions, and our own loops count their steps; both then
-//! read the clock. Once the run is stopped, the hook raises at *every* instruction and call. A
+//! Lua calls a hook after a number of instructions, and calls and our own loops count steps; both
+//! then read the clock. Once the run is stopped, the hook raises at *every* instruction and call. A
 //! `pcall` can catch that, but nothing after it can run.
 
 use std::cell::{Cell, RefCell};
@@ -65,7 +65,7 @@ impl Meter {
     fn pace(&self, weight: usize) {
         let interval = interval_for(weight);
         self.interval.set(interval);
-        self.steps_left.set(self.steps_left.get().min(interval));
+        self.steps_left.set(self.steps_left.get().min(interval - 1));
         self.arm();
     }
 
@@ -87,8 +87,12 @@ impl Meter {
         // SAFETY: a running thread is alive, and a hook may be set at any moment.
         unsafe {
             if !thread.is_null() && ffi::lua_gethookcount(thread) != interval {
-                let calls = if interval == 1 { ffi::LUA_MASKCALL } else { 0 };
-                ffi::lua_sethook(thread, Some(hook), ffi::LUA_MASKCOUNT | calls, interval);
+                ffi::lua_sethook(
+                    thread,
+                    Some(hook),
+                    ffi::LUA_MASKCOUNT | ffi::LUA_MASKCALL,
+                    interval,
+                );
             }
         }
     }
@@ -185,7 +189,9 @@ impl Stack<'_> {
     }
 }
 
-unsafe extern "C-unwind" fn hook(raw: *mut ffi::lua_State, _: *mut ffi::lua_Debug) {
-    // SAFETY: Lua passes the running thread.
-    unsafe { Stack::from_raw(raw) }.checkpoint();
+/// A call counts as a step, since C functions can call each other with no instruction between.
+unsafe extern "C-unwind" fn hook(raw: *mut ffi::lua_State, event: *mut ffi::lua_Debug) {
+    // SAFETY: Lua passes the running thread, and a valid event.
+    let (lua, event) = unsafe { (Stack::from_raw(raw), (*event).event) };
+    if event == ffi::LUA_HOOKCOUNT { lua.checkpoint() } else { lua.step() }
 }

@@ -113,7 +113,6 @@ impl<'a> Stack<'a> {
             CStr::from_ptr(ffi::luaL_typename(raw, slot)).to_str().unwrap_or_default()
         }
         fn is_nil(slot: Slot) -> bool { ffi::lua_type(raw, slot) <= ffi::LUA_TNIL }
-        fn is_native(slot: Slot) -> bool { ffi::lua_iscfunction(raw, slot) != 0 }
         fn is_truthy(slot: Slot) -> bool { ffi::lua_toboolean(raw, slot) != 0 }
         /// The value, if it is a number of the integer subtype.
         fn integer(slot: Slot) -> Option<i64> {

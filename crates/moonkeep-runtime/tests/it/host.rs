@@ -1,0 +1,60 @@
+//! Functions that the host gives, and calls that it makes.
+
+use std::sync::mpsc;
+
+use insta::assert_snapshot;
+use moonkeep_runtime::{HostError, HostTable, KeyPath, Sandbox};
+
+use crate::support::{outcome_in, shown, started};
+
+fn with_app(script: &str) -> String {
+    let builder = Sandbox::builder()
+        .value("app.version", "1.2")
+        .function("app.math.divide", |(a, b): (i64, Option<i64>)| match b.unwrap_or(2) {
+            0 => Err("division by zero".into()),
+            b => Ok((a / b, a % b)),
+        })
+        .function("app.sum", |numbers: Vec<i64>| Ok(numbers.iter().sum::<i64>()))
+        .function("app.crash", |()| -> Result<(), HostError> { panic!("sk-secret") });
+    outcome_in(builder, script)
+}
+
+#[test]
+fn arguments_and_results_are_typed() {
+    assert_eq!(with_app("return app.version, app.sum({ 1, 2 }), app.math.divide(7)"), "1.2 3 3 1");
+    assert_snapshot!(with_app("app.math.divide(7, 'x')"), @"wrong-data: plugin.lua:1: bad argument #2 to `app.math.divide`: expected i64, found a string");
+    assert_snapshot!(with_app("app.sum({ 1, {} })"), @"wrong-data: plugin.lua:1: bad argument #1 to `app.sum` at `[2]`: expected i64, found a table");
+    assert_snapshot!(with_app("app.sum()"), @"wrong-data: plugin.lua:1: bad argument #1 to `app.sum`: expected a sequence, found nil");
+}
+
+#[test]
+fn a_failure_is_an_error_that_the_script_may_catch() {
+    assert_snapshot!(with_app("\napp.math.divide(1, 0)"), @"host-error: plugin.lua:2: app.math.divide: division by zero");
+    assert_snapshot!(with_app("return pcall(app.math.divide, 1, 0)"), @"false plugin.lua:1: app.math.divide: division by zero");
+    assert_snapshot!(with_app("pcall(app.math.divide, 1, 0) error('other')"), @"runtime-error: plugin.lua:1: other");
+}
+
+#[test]
+fn a_panic_is_an_error() {
+    assert_snapshot!(with_app("app.crash()"), @"host-error: plugin.lua:1: the host function `app.crash` panicked");
+    assert_eq!(with_app("pcall(app.crash) return app.sum({ 1 })"), "1");
+}
+
+#[test]
+fn print_goes_to_the_host() {
+    let (sender, lines) = mpsc::channel();
+    let builder = Sandbox::builder().on_print(move |line| sender.send(line.to_owned()).unwrap());
+    started(builder, r"print('a', 1, nil, '\xFF') print()");
+    assert_eq!(lines.iter().collect::<Vec<_>>(), ["a\t1\tnil\t\u{FFFD}", ""]);
+}
+
+#[test]
+fn a_table_of_functions_is_an_argument_and_no_global() {
+    let script = "TOOLS = { { Run = function(context, n) return context.double(n), double end } }";
+    let mut sandbox = started(Sandbox::builder(), script);
+    let context = HostTable::new().function("double", |number: i64| Ok(2 * number));
+    let run = KeyPath::from("TOOLS").join(1).join("Run");
+    assert_eq!(sandbox.call_with::<(i64, ())>(run, &context, 21).unwrap(), (42, ()));
+    let error = sandbox.call::<()>(KeyPath::from("TOOLS").join(2).join("Run"), ()).unwrap_err();
+    assert_snapshot!(shown(&error), @"wrong-data: `TOOLS[2].Run` must be a function, but is nil");
+}

@@ -1,0 +1,118 @@
+//! A stop cannot be caught, and leaves the sandbox usable.
+
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
+use insta::assert_snapshot;
+use moonkeep_runtime::{ErrorKind, Limits, Sandbox, SandboxBuilder, Value};
+
+use crate::support::{outcome_in, plugin, shown, started};
+
+const BRIEF: Duration = Duration::from_millis(150);
+
+fn within(limits: Limits) -> SandboxBuilder {
+    Sandbox::builder().limits(limits)
+}
+
+#[test]
+fn a_loop_ends_wherever_it_hides_and_the_next_call_works() {
+    let script = "function spin() while true do end end
+        function in_coroutine() coroutine.wrap(spin)() AFTER = true end
+        function in_pcall() while true do pcall(spin) AFTER = true end end
+        function in_xpcall() xpcall(spin, function() AFTER = true end) end
+        function in_close() local x <close> = setmetatable({}, { __close = mark }) spin() end
+        function mark() AFTER = true end
+        function add(a, b) return a + b end";
+    let mut sandbox = started(within(Limits::default().with_time(BRIEF)), script);
+    for function in ["in_coroutine", "in_pcall", "in_xpcall", "in_close"] {
+        let error = sandbox.call::<()>(function, ()).unwrap_err();
+        assert_eq!(
+            shown(&error),
+            "time-limit: plugin.lua:1: the script passed its time limit of 150ms"
+        );
+        assert_eq!(sandbox.global("AFTER").unwrap(), Value::Nil, "{function}");
+        assert_eq!(sandbox.call::<i64>("add", (1, 2)).unwrap(), 3);
+    }
+}
+
+#[test]
+fn a_later_call_cannot_close_a_stopped_coroutine() {
+    let script = "CO = coroutine.create(function()
+          local x <close> = setmetatable({}, { __close = function() CLOSED = true end })
+          while true do end
+        end)
+        function start() coroutine.resume(CO) end
+        function close() coroutine.close(CO) return CLOSED end";
+    let mut sandbox = started(within(Limits::default().with_time(BRIEF)), script);
+    assert_eq!(sandbox.call::<()>("start", ()).unwrap_err().kind(), ErrorKind::TimeLimit);
+    assert_eq!(sandbox.call::<Option<bool>>("close", ()).unwrap(), None);
+}
+
+#[test]
+fn running_out_of_memory_cannot_be_caught() {
+    let small = || within(Limits::default().with_memory(1 << 20));
+    assert_snapshot!(outcome_in(small(), "pcall(function()\nlocal s = ('x'):rep(2e6) end)"), @"memory-limit: plugin.lua:2: the script passed its memory limit of 1 MiB");
+    assert_snapshot!(outcome_in(small(), "pcall(function() local t = {}\nfor i = 1, 1e9 do t[i] = i end end)"), @"memory-limit: plugin.lua:2: the script passed its memory limit of 1 MiB");
+    assert_snapshot!(outcome_in(small(), "local function f()\nreturn 1 + f() end pcall(f)"), @"memory-limit: plugin.lua:2: the script passed its memory limit of 1 MiB");
+}
+
+#[test]
+fn garbage_does_not_count() {
+    let script = "local keep = {} for i = 1, 8000 do keep[i] = {} end
+                  for i = 1, 50000 do local garbage = { i } end return #keep";
+    assert_eq!(outcome_in(within(Limits::default().with_memory(1 << 20)), script), "8000");
+}
+
+#[test]
+fn memory_may_run_out_at_any_point() {
+    let script = plugin(
+        "local co = coroutine.wrap(function(...) return app.echo({ ..., ('ab'):rep(900):gsub('a', '%0%0') }) end)
+         RESULT = select(2, xpcall(co, print, load('return 1')())) pcall(require, 'absent')",
+    );
+    let mut successes = 0;
+    for memory in (0..70_000).step_by(61) {
+        let builder = within(Limits::default().with_memory(memory));
+        let sandbox = builder.function("app.echo", |it: serde_json::Value| Ok(it)).build();
+        match sandbox.and_then(|mut it| it.run(&script).and_then(|()| it.global("RESULT"))) {
+            Ok(result) => successes += result.as_list().map(|_| 1).unwrap(),
+            Err(error) => assert_eq!(error.kind(), ErrorKind::MemoryLimit, "{memory}: {error}"),
+        }
+    }
+    assert!(successes > 0);
+}
+
+#[test]
+fn host_calls_count_only_towards_the_total_time() {
+    let waiting = |limits| {
+        within(limits).function("wait", |()| {
+            thread::sleep(BRIEF);
+            Ok(())
+        })
+    };
+    let limits = Limits::default().with_time(BRIEF);
+    assert_eq!(outcome_in(waiting(limits), "wait() wait() return 'done'"), "done");
+    assert_snapshot!(outcome_in(waiting(limits.with_total_time(BRIEF)), "while true do wait() end"), @"time-limit: plugin.lua:1: the script passed its total time limit of 150ms");
+}
+
+#[test]
+fn another_thread_cancels_for_good() {
+    let (sender, has_started) = mpsc::channel();
+    let builder = within(Limits::default().with_time(Duration::MAX));
+    let mut sandbox = builder.on_print(move |_| sender.send(()).unwrap()).build().unwrap();
+    let handle = sandbox.cancel_handle();
+    let runner = thread::spawn(move || {
+        ["print() while true do end", "X = 1"]
+            .map(|script| sandbox.run(&plugin(script)).unwrap_err().kind())
+    });
+    has_started.recv().unwrap();
+    handle.cancel();
+    assert_eq!(runner.join().unwrap(), [ErrorKind::Cancelled; 2]);
+}
+
+#[test]
+fn a_source_has_a_size_limit() {
+    let small = || within(Limits::default().with_source_size(1024));
+    assert_snapshot!(outcome_in(small(), &" ".repeat(1024)), @"source-limit: plugin.lua: the source is larger than the limit of 1 KiB");
+    assert_snapshot!(outcome_in(small(), "return load((' '):rep(1025))"), @"nil the source is larger than the limit of 1 KiB");
+}

@@ -1,0 +1,136 @@
+//! Every script in `fixtures/runaway` ends soon, within bounded memory, on a small stack.
+//!
+//! Each runs in a process of its own, which has its own peak memory and can be killed if it hangs.
+
+#![cfg(test)]
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
+
+use moonkeep_runtime::{Error, ErrorKind, Limits, Sandbox, Source};
+
+const BUDGET: Duration = Duration::from_millis(200);
+const GRACE: Duration = Duration::from_secs(1);
+const MEMORY: usize = 64 << 20;
+const STACK: usize = 2 << 20;
+
+/// When a script counts as hanging.
+const PATIENCE: Duration = Duration::from_secs(20);
+
+/// Names the script that this process is to run, in place of starting one for each.
+const SCRIPT: &str = "MOONKEEP_RUNAWAY_SCRIPT";
+
+#[test]
+fn every_runaway_script_ends() {
+    if let Some(script) = env::var_os(SCRIPT) {
+        let small = thread::Builder::new().stack_size(STACK);
+        return small.spawn(move || run(Path::new(&script))).unwrap().join().unwrap();
+    }
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/runaway");
+    let scripts: Vec<PathBuf> =
+        fs::read_dir(folder).unwrap().map(|it| it.unwrap().path()).collect();
+    assert!(scripts.len() > 60);
+    let failures: Vec<String> = thread::scope(|scope| {
+        let halves = scripts.chunks(scripts.len().div_ceil(2));
+        let workers: Vec<_> = halves
+            .map(|half| {
+                scope.spawn(|| half.iter().filter_map(|it| failure_of(it)).collect::<Vec<_>>())
+            })
+            .collect();
+        workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
+    });
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+fn failure_of(script: &Path) -> Option<String> {
+    let mut child = Command::new(env::current_exe().unwrap())
+        .arg("--nocapture")
+        .env(SCRIPT, script)
+        .env("RUST_BACKTRACE", "0")
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let start = Instant::now();
+    while child.try_wait().unwrap().is_none() && start.elapsed() < PATIENCE {
+        thread::sleep(Duration::from_millis(10));
+    }
+    child.kill().unwrap();
+    let output = child.wait_with_output().unwrap();
+    let (name, said) =
+        (script.file_name().unwrap().display(), String::from_utf8_lossy(&output.stderr));
+    (!output.status.success()).then(|| format!("{name}: {}{said}", output.status))
+}
+
+fn run(script: &Path) {
+    let name = script.file_name().unwrap().to_str().unwrap();
+    let text = fs::read_to_string(script).unwrap();
+    let expectation = text.lines().next().unwrap().to_owned();
+    let source =
+        Source::new(name, if name.starts_with("source_") { generate(&text) } else { text });
+    // Generating a source is not the sandbox's doing.
+    #[cfg(target_os = "linux")]
+    fs::write("/proc/self/clear_refs", "5").ok();
+
+    let start = busy_time();
+    let limits = Limits::default().with_time(BUDGET).with_memory(MEMORY);
+    let mut sandbox = Sandbox::builder().limits(limits).build().unwrap();
+    let outcome = sandbox.run(&source);
+    check_outcome(&expectation, &outcome);
+    sandbox.run(&Source::new("next.lua", "local sum = 1 + 1")).unwrap();
+    drop(sandbox);
+
+    let took = busy_time() - start;
+    assert!(took < BUDGET + GRACE, "took {took:?}");
+    #[cfg(target_os = "linux")]
+    assert!(peak_memory() < 2 * MEMORY, "held {} MiB", peak_memory() >> 20);
+}
+
+/// Holds the outcome to the script's first line, where that allows only one kind of end.
+fn check_outcome(expectation: &str, outcome: &Result<(), Error>) {
+    let kind = outcome.as_ref().err().map(Error::kind);
+    let expects = |start: &str| expectation.starts_with(&format!("-- Expected: {start}"));
+    if expects("stopped by the time budget") && !expectation.contains(" or ") {
+        assert_eq!(kind, Some(ErrorKind::TimeLimit), "{outcome:?}");
+    } else if ["a memory error", "an error", "a C stack", "stopped", "reported"]
+        .into_iter()
+        .any(expects)
+    {
+        assert!(
+            kind.is_some() || expectation.contains("returns") || expectation.contains("quick end")
+        );
+    }
+    if let Err(error) = outcome {
+        let has_line = error.location().is_some_and(|location| location.line.is_some());
+        let needs_none =
+            ["Returns a source", "without a line"].iter().any(|it| expectation.contains(it));
+        assert!(has_line || needs_none, "{error} has no line");
+    }
+}
+
+fn generate(script: &str) -> String {
+    mlua::Lua::new().load(script).eval::<mlua::String>().unwrap().to_string_lossy()
+}
+
+/// The time that this thread has spent on a core, so that a busy machine fails no script.
+#[cfg(target_os = "linux")]
+fn busy_time() -> Duration {
+    const TICK: Duration = Duration::from_millis(10);
+    let stat = fs::read_to_string("/proc/thread-self/stat").unwrap();
+    let user_and_system = stat.rsplit(") ").next().unwrap().split(' ').skip(11).take(2);
+    TICK * user_and_system.map(|ticks| ticks.parse::<u32>().unwrap()).sum::<u32>()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn busy_time() -> Duration {
+    std::time::UNIX_EPOCH.elapsed().unwrap()
+}
+
+#[cfg(target_os = "linux")]
+fn peak_memory() -> usize {
+    let status = fs::read_to_string("/proc/self/status").unwrap();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+    peak.trim().trim_end_matches(" kB").parse::<usize>().unwrap() << 10
+}
