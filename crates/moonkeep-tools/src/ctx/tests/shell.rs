@@ -226,3 +226,13 @@ fn without_landlock_a_program_runs_only_if_it_may_run_unconfined() {
     std::thread::spawn(without_landlock).join().unwrap();
     assert_denied(&exec(&Plugin::with(&["shell", "shell:unconfined"]), "cat ROOT/private.txt"));
 }
+
+#[test]
+fn other_processes_cannot_be_signalled_where_the_kernel_can_prevent_it() {
+    use landlock::{CompatLevel, Compatible, Ruleset, RulesetAttr, Scope};
+    let strict = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
+    let can_prevent = strict.scope(Scope::Signal).is_ok();
+    // Signal 0 is checked like any other, and does nothing.
+    let outcome = exec(&Plugin::with(&["shell"]), &format!("kill -0 {}", std::process::id()));
+    assert_eq!(outcome["exitCode"] != 0, can_prevent, "{outcome}");
+}
