@@ -31,9 +31,9 @@ fn the_organization_switches_a_tool_off_while_the_server_runs() {
         .deploy("policy", configuration(9, "Policy", "S['DataTools.DisabledToolIds'] = { 'a' }"));
     client.hear(CHANGED);
     assert_eq!(client.tools(), ["b"]);
-    insta::assert_snapshot!(client.call("a", json!({})), @"");
+    insta::assert_snapshot!(client.call("a", json!({})), @r#"{"content":[{"type":"text","text":"the organization has switched the tool off; ask your administrator to allow it"}],"isError":true}"#);
     assert!(machine.read("home/tool-audit/current.jsonl").contains("TOOL_SWITCHED_OFF"));
-    insta::assert_snapshot!(client.call("c", json!({})), @"");
+    insta::assert_snapshot!(client.call("c", json!({})), @r#"{"code":-32602,"message":"there is no tool `c`; did you mean `a`?"}"#);
 }
 
 #[test]
@@ -100,8 +100,8 @@ fn the_text_always_carries_the_data() {
         ("long", "Run = function() return string.rep('→', 1000000) end"),
     ]);
     let mut client = McpClient::connect(&machine, &[]);
-    insta::assert_snapshot!(client.call("object", json!({})), @"");
-    insta::assert_snapshot!(client.call("list", json!({})), @"");
+    insta::assert_snapshot!(client.call("object", json!({})), @r#"{"content":[{"type":"text","text":"{\"n\":1}"}],"structuredContent":{"n":1},"isError":false}"#);
+    insta::assert_snapshot!(client.call("list", json!({})), @r#"{"content":[{"type":"text","text":"[1,2]"}],"isError":false}"#);
     assert!(
         client.text("long") == "→".repeat(100_000) + "\n[cut after 100000 of 1000000 characters]"
     );
@@ -115,7 +115,7 @@ fn an_artifact_is_a_resource() {
     let link = client.call("draw", json!({}))["content"][1].clone();
     client.hear("resources/list_changed");
     assert_eq!(client.request("resources/list", json!({}))["resources"][0]["uri"], link["uri"]);
-    insta::assert_snapshot!(client.request("resources/read", json!({ "uri": link["uri"] })), @"");
+    insta::assert_snapshot!(client.request("resources/read", json!({ "uri": link["uri"] })), @r#"{"contents":[{"uri":"artifact://00000000-0000-4000-8000-000000000001/a%20b%23.png","mimeType":"image/png","blob":"/wA="}]}"#);
     assert_eq!(
         client.request("resources/read", json!({ "uri": "artifact://x/y" }))["code"],
         -32002

@@ -53,7 +53,7 @@ fn the_sample_tools_work() {
     assert_eq!(csv, "name,sum\r\n'=1+1,-2\r\n\"a \"\"b\"\", c\",1.5\r\n");
 
     let python = ["run_python", r#"{"code": "print(2 ** 70)"}"#, "--provider", "Acme Chat"];
-    insta::assert_snapshot!(run(&machine, &python), @"");
+    insta::assert_snapshot!(run(&machine, &python), @r#""plugin.lua:22: shell.runPython: the permission `shell` is missing; declare it in `PERMISSIONS` and have it granted"; "the user can give it with `plugin grant c4f81b6a-0e93-47d5-b2a8-3d6e5f907c11 shell`""#);
     machine.json(&["plugin", "grant", "Python", "shell"]);
     assert_eq!(run(&machine, &python), "\"1180591620717411303424\"");
 }
@@ -62,7 +62,7 @@ fn the_sample_tools_work() {
 fn a_new_plugin_is_clean_and_runs_without_being_installed() {
     let machine = machine!();
     machine.json(&["plugin", "new", "tool", "mine"]);
-    assert_eq!(machine.json(&["check", "mine"])["findings"], json!([]));
+    machine.json(&["check", "mine", "--strict"]);
     assert!(machine.read("mine/.luals/definitions.lua").contains("---@class ToolContext"));
     assert_eq!(run(&machine, &["greet", "--plugin", "mine"]), r#"{"text":"Hello, world!"}"#);
     assert_eq!(machine.json(&["tool", "list"]), json!([]));
@@ -78,13 +78,23 @@ fn an_update_that_asks_for_more_needs_a_new_grant() {
     let machine = with_variables();
     machine.install("p", tool_plugin(1, "P", "'env:A'", &[("env", ENV)]));
     assert_eq!(run(&machine, &["env"]), "{}");
-    insta::assert_snapshot!(machine.run(&["plugin", "grant", "P", "env:A", "env:B"]), @"");
+    insta::assert_snapshot!(machine.run(&["plugin", "grant", "P", "env:A", "env:B"]), @r"
+    exit 1
+    --- stderr
+    error: the plugin does not ask for `env:B`
+    help: it asks for `env:A`
+    ");
     machine.json(&["plugin", "grant", "P", "env:A"]);
 
     machine.install("p", tool_plugin(1, "P", "'env:A', 'env:B'", &[("env", ENV)]));
     assert_eq!(run(&machine, &["env"]), r#"{"A":"set"}"#);
     machine.json(&["plugin", "grant", "P", "env:B"]);
-    insta::assert_snapshot!(machine.run(&["plugin", "revoke", "P", "env:A"]), @"");
+    insta::assert_snapshot!(machine.run(&["plugin", "revoke", "P", "env:A"]), @r"
+    exit 0
+    The plugin's permissions are now:
+      holds: env:B
+      not granted: env:A
+    ");
     assert_eq!(run(&machine, &["env"]), r#"{"B":"set"}"#);
 }
 
@@ -115,7 +125,7 @@ fn the_cap_holds_for_deployed_granted_and_tried_plugins() {
         machine.json(&["tool", "list"])[0]["permissions"]["held"],
         json!(["env:B", "net:api.example.org"])
     );
-    insta::assert_snapshot!(run(&machine, &["shell"]), @"");
+    insta::assert_snapshot!(run(&machine, &["shell"]), @r#""plugin.lua:5: shell.exec: the permission `shell` is missing; declare it in `PERMISSIONS` and have it granted"; "`ToolPlugins.AllowedPermissions` does not allow it; ask your administrator""#);
     assert_eq!(machine.run(&["plugin", "grant", "L", "shell"]).code, 1);
     assert_eq!(machine.run(&["plugin", "revoke", "D", "env:B"]).code, 1);
     cap("{ 'env:B', 'shel' }");
@@ -237,7 +247,12 @@ fn removal_warns_exports_and_leaves_nothing_to_a_successor() {
     machine.json(&["tool", "set", "count.key", "hunter2"]);
     assert_eq!(run(&machine, &["count"]), r#"[1,"set","hunter2"]"#);
 
-    insta::assert_snapshot!(machine.run(&["plugin", "remove", "P"]), @"");
+    insta::assert_snapshot!(machine.run(&["plugin", "remove", "P"]), @r"
+    exit 1
+    --- stderr
+    This clears the plugin's storage, files and artifacts. To keep its storage, add `--export FILE`.
+    error: nothing was changed, because this needs your consent; run it again with `--yes`
+    ");
     machine.write("taken.json", "mine");
     assert_eq!(machine.run(&["plugin", "remove", "P", "--yes", "--export", "taken.json"]).code, 1);
     machine.json(&["plugin", "remove", "P", "--yes", "--export", "kept.json"]);

@@ -4,6 +4,7 @@
 //! does not fail the run, since timings also depend on what else the machine is doing.
 
 mod knowledge;
+mod mcp;
 mod measure;
 mod pass;
 mod row;
@@ -22,6 +23,7 @@ const SUBJECTS: &[Subject] = &[
     ("pass", pass::rows),
     ("snippet", snippet::rows),
     ("knowledge", knowledge::rows),
+    ("mcp", mcp::rows),
 ];
 
 const PROBES: &[Probe] = &[pass::MEMORY, snippet::MEMORY];

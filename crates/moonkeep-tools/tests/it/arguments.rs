@@ -28,17 +28,51 @@ fn run(body: &str) -> String {
 fn scalars_are_converted_only_where_the_meaning_is_plain() {
     let integers =
         ["5", "5.0", r#"" 5 ""#, "null", r#""""#, "1.5", r#""five""#, "0", "11", "1e300"];
-    insta::assert_snapshot!(check("{ type = 'integer', minimum = 1, maximum = 10, default = 3 }", &integers), @"");
-    insta::assert_snapshot!(check("{ type = 'boolean' }", &[r#""True""#, r#""false""#, r#""no""#, "1"]), @"");
+    insta::assert_snapshot!(check("{ type = 'integer', minimum = 1, maximum = 10, default = 3 }", &integers), @r#"
+    5 -> 5
+    5.0 -> 5
+    " 5 " -> 5
+    null -> 3
+    "" -> 3
+    1.5 -> `v` must be an integer, found a number
+    "five" -> `v` must be an integer, found a string
+    0 -> `v` must be at least 1
+    11 -> `v` must be at most 10
+    1e300 -> `v` must be an integer, found a number
+    "#);
+    insta::assert_snapshot!(check("{ type = 'boolean' }", &[r#""True""#, r#""false""#, r#""no""#, "1"]), @r#"
+    "True" -> true
+    "false" -> false
+    "no" -> `v` must be a boolean, found a string
+    1 -> `v` must be a boolean, found an integer
+    "#);
     let strings = ["42", "1.10", r#""→→→""#, r#""→→→→""#, r#""a b""#, r#""""#];
-    insta::assert_snapshot!(check(r"{ type = 'string', maxLength = 3, pattern = '^\\S*$' }", &strings), @"");
-    insta::assert_snapshot!(check("{ enum = { 'csv', 'Ab', 'aB', 2 } }", &[r#""CSV""#, r#""ab""#, r#""2""#]), @"");
+    insta::assert_snapshot!(check(r"{ type = 'string', maxLength = 3, pattern = '^\\S*$' }", &strings), @r#"
+    42 -> "42"
+    1.10 -> `v` must be a string, found a number
+    "→→→" -> "→→→"
+    "→→→→" -> `v` must have at most 3 characters
+    "a b" -> `v` must match `^\S*$`
+    "" -> ""
+    "#);
+    insta::assert_snapshot!(check("{ enum = { 'csv', 'Ab', 'aB', 2 } }", &[r#""CSV""#, r#""ab""#, r#""2""#]), @r#"
+    "CSV" -> "csv"
+    "ab" -> `v` must be one of `"csv"`, `"Ab"`, `"aB"`, `2`
+    "2" -> 2
+    "#);
 }
 
 #[test]
 fn arrays_and_objects_are_checked_to_the_bottom() {
     let lists = [r#""[1, \"2\"]""#, "7", r#""1, 2""#, "{}", "[1, true]", "[1, 1]"];
-    insta::assert_snapshot!(check("{ type = 'array', items = { type = 'integer' }, uniqueItems = true }", &lists), @"");
+    insta::assert_snapshot!(check("{ type = 'array', items = { type = 'integer' }, uniqueItems = true }", &lists), @r#"
+    "[1, \"2\"]" -> [1,2]
+    7 -> [7]
+    "1, 2" -> `v` must be an array, found a string
+    {} -> []
+    [1, true] -> `v[1]` must be an integer, found a boolean
+    [1, 1] -> `v` must not hold an item twice
+    "#);
     let schema = "{ type = 'object', additionalProperties = false, required = { 'fileName' },
         properties = { fileName = { type = 'string' }, tags = { type = 'array', default = {} } } }";
     let objects = [
@@ -47,15 +81,27 @@ fn arrays_and_objects_are_checked_to_the_bottom() {
         r#"{"filNam": "a"}"#,
         r#"{"fileName": null}"#,
     ];
-    insta::assert_snapshot!(check(schema, &objects), @"");
+    insta::assert_snapshot!(check(schema, &objects), @r#"
+    {"file_name": "a"} -> {"fileName":"a","tags":[]}
+    "{\"fileName\": \"a\"}" -> {"fileName":"a","tags":[]}
+    {"filNam": "a"} -> `v.filNam` is not known (did you mean `fileName`?); `v.fileName` is missing
+    {"fileName": null} -> `v.fileName` is missing
+    "#);
 }
 
 #[test]
 fn a_branch_that_fits_beats_one_that_needs_mending() {
     let either = "{ anyOf = { { type = 'integer' }, { type = 'string', maxLength = 1 } } }";
-    insta::assert_snapshot!(check(either, &[r#""5""#, r#""55""#, "true"]), @"");
+    insta::assert_snapshot!(check(either, &[r#""5""#, r#""55""#, "true"]), @r#"
+    "5" -> "5"
+    "55" -> 55
+    true -> `v` must be an integer, found a boolean, or `v` must be a string, found a boolean
+    "#);
     let one = "{ oneOf = { { type = 'integer' }, { type = 'number' } } }";
-    insta::assert_snapshot!(check(one, &["1.5", "1"]), @"");
+    insta::assert_snapshot!(check(one, &["1.5", "1"]), @r"
+    1.5 -> 1.5
+    1 -> `v` must fit only one of its forms
+    ");
 }
 
 #[test]
@@ -70,9 +116,9 @@ fn data_comes_back_unchanged() {
 
 #[test]
 fn a_failure_never_looks_like_a_result() {
-    insta::assert_snapshot!(run("return { rows = { 'a', total = 1 } }"), @"");
+    insta::assert_snapshot!(run("return { rows = { 'a', total = 1 } }"), @"FAILED: bad result at `rows`: a table that mixes list items and named keys is not data");
     insta::assert_snapshot!(run("return nil, 'no such customer'"), @"FAILED: no such customer");
-    insta::assert_snapshot!(run("error('no such customer')"), @"");
+    insta::assert_snapshot!(run("error('no such customer')"), @"FAILED: plugin.lua:2: no such customer");
 }
 
 #[test]

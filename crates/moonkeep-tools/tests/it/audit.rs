@@ -26,7 +26,12 @@ fn calls_and_refusals_are_recorded_without_arguments() {
     let records = log.lines().map(|line| serde_json::from_str::<Json>(line).unwrap());
     let summary =
         records.map(|it| format!("{} {} {}\n", it["tool"], it["outcome"], it["refusals"]));
-    insta::assert_snapshot!(summary.collect::<String>(), @"");
+    insta::assert_snapshot!(summary.collect::<String>(), @r#"
+    "echo" "OK" []
+    "sly" "OK" ["the permission `shell` is missing","a host or variable is not declared"]
+    "nope" "UNKNOWN" []
+    "echo" "INVALID_ARGUMENTS" []
+    "#);
 }
 
 #[test]

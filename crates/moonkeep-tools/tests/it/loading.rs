@@ -27,7 +27,7 @@ fn every_published_schema_has_an_object_root_and_real_arrays() {
     ]);
     assert_eq!(json!(schemas), expected);
     assert_eq!(offered(&toolbox, &chat()), ["empty", "none"]);
-    insta::assert_snapshot!(findings(&toolbox), @"");
+    insta::assert_snapshot!(findings(&toolbox), @r#"error[invalid-schema] p1/plugin.lua:5:68: `TOOLS[3].Parameters` must be the schema of an object; write `{ type = "object", properties = { … } }`"#);
     assert!(call(&toolbox, &chat(), "text", json!({})).starts_with("INVALID_TOOL"));
 }
 

@@ -81,7 +81,7 @@ fn restricted_data_enters_no_call_that_could_pass_it_on() {
     let (_home, toolbox) = office();
     assert!(call(&toolbox, &in_house(), "post", json!({})).contains("this tool can send data out"));
     let chat = chat();
-    insta::assert_snapshot!(call(&toolbox, &chat, "payroll", json!({})), @"");
+    insta::assert_snapshot!(call(&toolbox, &chat, "payroll", json!({})), @"RESTRICTED: the provider's confidence is UNKNOWN; choose one with at least HIGH");
     assert_eq!(chat.restrictions(), moonkeep_guard::Restrictions::default());
 }
 

@@ -37,6 +37,13 @@ pub(crate) struct Trial {
 }
 
 impl Recipient {
+    /// Says how to name a provider, if a tool is held back because none is named.
+    fn explain<'a>(&self, mut codes: impl Iterator<Item = &'a str>) {
+        if self.provider.is_none() && codes.any(|code| code == "PROVIDER_CONFIDENCE_TOO_LOW") {
+            output::note("the provider counts as unknown; name yours with `--provider`");
+        }
+    }
+
     fn conversation(&self) -> Conversation {
         match &self.provider {
             Some(provider) => Conversation::with_configured(provider),

@@ -90,6 +90,7 @@ impl Tool {
         match self {
             Self::List { recipient, trial } => {
                 let tools = trial.open(context)?.list(&recipient.conversation())?;
+                recipient.explain(tools.iter().filter_map(|it| Some(it.held_back.as_ref()?.code)));
                 context.emit(&tools, |out| match tools.is_empty() {
                     true => writeln!(out, "No plugin offers a tool."),
                     false => tools.iter().try_for_each(|tool| write_tool(out, tool)),
@@ -128,15 +129,17 @@ impl Run {
     fn run(self, context: &Context) -> Result<()> {
         let (arguments, toolbox) = (self.arguments()?, self.trial.open(context)?);
         let (conversation, cancel) = (self.recipient.conversation(), CancelHandle::new());
-        let answer = signals::runtime()?.block_on(async {
+        let outcome = signals::runtime()?.block_on(async {
             let (termination, stop) = (signals::termination()?, cancel.clone());
             tokio::spawn(async move {
                 termination.await;
                 stop.cancel();
             });
             let call = move || toolbox.call(&conversation, &self.name, arguments, &cancel);
-            anyhow::Ok(tokio::task::spawn_blocking(call).await??)
+            anyhow::Ok(tokio::task::spawn_blocking(call).await?)
         })?;
+        self.recipient.explain(outcome.as_ref().err().map(|it| it.kind().code()).into_iter());
+        let answer = outcome?;
 
         for artifact in &answer.artifacts {
             output::note(&format!("saved {}", artifact.path.display()));

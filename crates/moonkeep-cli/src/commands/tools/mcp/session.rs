@@ -68,10 +68,11 @@ impl Session {
         drop(seen);
         output::warn(&host.home_findings());
         context.note_faulty_plugins(&host);
-        let held_back = session.toolbox.list(&session.conversation)?;
-        for (id, why) in held_back.iter().filter_map(|it| Some((&it.id, it.held_back.as_ref()?))) {
+        let tools = session.toolbox.list(&session.conversation)?;
+        for (id, why) in tools.iter().filter_map(|it| Some((&it.id, it.held_back.as_ref()?))) {
             output::note(&format!("`{id}` is held back: {}", why.reason));
         }
+        recipient.explain(tools.iter().filter_map(|it| Some(it.held_back.as_ref()?.code)));
         session.announce();
         Ok((session, watcher))
     }

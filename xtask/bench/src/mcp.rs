@@ -1,0 +1,132 @@
+//! `moonkeep mcp` beside the official TypeScript SDK's server, each with one echo tool.
+
+use std::io::{BufRead as _, BufReader, Write as _};
+use std::path::Path;
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context as _, Result, ensure};
+use serde_json::{Value as Json, json};
+
+use crate::measure::memory_of;
+use crate::row::{Amount, Row};
+
+const ROUNDS: usize = 5;
+/// Untimed, so that Node.js has compiled its hot code.
+const WARM_UP: u32 = 2000;
+const CALLS: u32 = 3000;
+
+const PLUGIN: &str = r#"
+ID, NAME, VERSION, TYPE = "7d1c0b52-3f0e-4a58-9a55-0c1f6f1d2a01", "Echo", "1.0.0", "TOOL"
+TOOLS = { {
+    Id = "echo",
+    Description = "Returns its text.",
+    Parameters = { properties = { text = { type = "string" } }, required = { "text" } },
+    Run = function(ctx, params) return params.text end,
+} }
+"#;
+
+/// What one run of a server took.
+struct Sample {
+    first_answer: Duration,
+    call: Duration,
+    memory: u64,
+}
+
+pub(crate) fn rows() -> Result<Vec<Row>> {
+    let repository = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let sdk = repository.join("tests/mcp-sdk");
+    prepare(Command::new(env!("CARGO")).args(["build", "--release", "--package", "moonkeep-cli"]))?;
+    prepare(Command::new("npm").args(["ci", "--ignore-scripts", "--no-audit"]).current_dir(&sdk))?;
+
+    let home = tempfile::tempdir()?;
+    std::fs::create_dir_all(home.path().join("plugins/echo"))?;
+    std::fs::write(home.path().join("plugins/echo/plugin.lua"), PLUGIN)?;
+    let mut ours = Command::new(std::env::current_exe()?.with_file_name("moonkeep"));
+    ours.arg("mcp").arg("--home").arg(home.path());
+    let mut theirs = Command::new("node");
+    theirs.arg(sdk.join("echo-server.mjs"));
+
+    let mut samples = [Vec::new(), Vec::new()];
+    for _ in 0..ROUNDS {
+        samples[0].push(sample(&mut ours)?);
+        samples[1].push(sample(&mut theirs)?);
+    }
+    let best = |part: fn(&Sample) -> Duration| {
+        samples.each_ref().map(|side| side.iter().map(part).min().unwrap_or_default())
+    };
+    let memory = samples.each_ref().map(|side| side.iter().map(|it| it.memory).min().unwrap_or(0));
+    Ok(vec![
+        Row::new("MCP: one echo call, beside the TypeScript SDK", best(|it| it.call)).at_most(2.0),
+        Row::new("MCP: from start to the first answer", best(|it| it.first_answer)).at_most(0.2),
+        Row::new("MCP: peak memory", memory.map(Amount::Bytes)).at_most(1.0 / 3.0),
+    ])
+}
+
+fn prepare(command: &mut Command) -> Result<()> {
+    let status = command.stdout(Stdio::null()).status();
+    ensure!(
+        status.with_context(|| format!("cannot run {command:?}"))?.success(),
+        "{command:?} failed"
+    );
+    Ok(())
+}
+
+fn sample(command: &mut Command) -> Result<Sample> {
+    let start = Instant::now();
+    let mut client = Client::connect(command)?;
+    client.echo()?;
+    let first_answer = start.elapsed();
+
+    (0..WARM_UP).try_for_each(|_| client.echo())?;
+    let start = Instant::now();
+    (0..CALLS).try_for_each(|_| client.echo())?;
+    let call = start.elapsed() / CALLS;
+    let memory = memory_of(&client.server.id().to_string(), "VmHWM")?;
+    client.server.wait()?;
+    Ok(Sample { first_answer, call, memory })
+}
+
+/// Waits for each answer before its next request, as a model does.
+struct Client {
+    server: Child,
+    answers: BufReader<ChildStdout>,
+    last_id: u64,
+}
+
+impl Client {
+    fn connect(command: &mut Command) -> Result<Self> {
+        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let answers = BufReader::new(server.stdout.take().context("no stdout")?);
+        let mut client = Self { server, answers, last_id: 0 };
+        let identity = json!({ "name": "bench", "version": "1" });
+        let hello =
+            json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": identity });
+        client.request("initialize", &hello)?;
+        client.send(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }))?;
+        Ok(client)
+    }
+
+    fn echo(&mut self) -> Result<()> {
+        const TEXT: &str = "The quick brown fox jumps over the lazy dog.";
+        let answer =
+            self.request("tools/call", &json!({ "name": "echo", "arguments": { "text": TEXT } }))?;
+        ensure!(answer["result"]["content"][0]["text"] == TEXT, "the server answered {answer}");
+        Ok(())
+    }
+
+    fn request(&mut self, method: &str, params: &Json) -> Result<Json> {
+        self.last_id += 1;
+        self.send(
+            &json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params }),
+        )?;
+        let mut line = String::new();
+        self.answers.read_line(&mut line)?;
+        serde_json::from_str(&line).context("the server gave no answer")
+    }
+
+    fn send(&mut self, message: &Json) -> Result<()> {
+        let input = self.server.stdin.as_mut().context("no stdin")?;
+        Ok(input.write_all(format!("{message}\n").as_bytes())?)
+    }
+}
