@@ -1,14 +1,14 @@
 //! What `settings.json` holds.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use moonkeep_contract::{Id, Version};
 use moonkeep_objects::{Acceptances, Numbers, Tables};
 use moonkeep_plugins::{Authority, Folder};
 use moonkeep_settings::{Author, Claims, UserSettings};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value as Json};
 
 /// The user's own data and, apart from it, each plugin's last good contribution.
@@ -24,7 +24,7 @@ pub(crate) struct State {
 }
 
 /// What belongs to the user. No plugin changes it.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Default, PartialEq, Serialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct UserData {
     #[serde(flatten)]
@@ -35,6 +35,27 @@ pub(crate) struct UserData {
     /// What another build wrote.
     #[serde(flatten)]
     pub(crate) unknown: Map<String, Json>,
+}
+
+/// serde cannot say where in a flattened struct a fault lies, and this is the part that people edit.
+impl<'de> Deserialize<'de> for UserData {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
+        struct Flat {
+            settings: BTreeMap<String, Json>,
+            overrides: BTreeSet<String>,
+            objects: Tables,
+            acceptances: Acceptances,
+            disabled_plugins: BTreeSet<Id>,
+            #[serde(flatten)]
+            unknown: Map<String, Json>,
+        }
+        let Flat { settings, overrides, objects, acceptances, disabled_plugins, unknown } =
+            Flat::deserialize(deserializer)?;
+        let settings = UserSettings::new(settings, overrides);
+        Ok(Self { settings, objects, acceptances, disabled_plugins, unknown })
+    }
 }
 
 /// A plugin as it last loaded, and what it contributes.

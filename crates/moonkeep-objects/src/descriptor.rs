@@ -176,13 +176,15 @@ impl ObjectType {
     /// # Errors
     /// Says why this build cannot use it.
     pub fn revive(&self, stored: &Json) -> Result<(String, Json), String> {
+        // Most stored objects are just as they were written, and serde alone reads those. In any
+        // other it would overlook a field that has a former name.
+        let by_serde = match (self.revive)(stored, &mut Reader::new(Mode::Strict)) {
+            Some((name, fields)) if fields == *stored => return Ok((name, fields)),
+            other => other,
+        };
         let mut reader = Reader::new(Mode::Strict);
-        // Most stored objects are just as they were written, and serde alone reads those.
-        let revived = (self.revive)(stored, &mut Reader::new(Mode::Strict)).or_else(|| {
-            let data = reader.normalize(self.contract(), &stored.into(), &KeyPath::root())?;
-            (self.revive)(&data, &mut reader)
-        });
-        revived.ok_or_else(|| {
+        let data = reader.normalize(self.contract(), &stored.into(), &KeyPath::root());
+        data.and_then(|data| (self.revive)(&data, &mut reader)).or(by_serde).ok_or_else(|| {
             let errors = reader.into_findings().into_iter().filter(|it| it.is_error());
             errors.map(|finding| finding.message).collect::<Vec<_>>().join("; ")
         })

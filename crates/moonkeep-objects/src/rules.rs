@@ -16,13 +16,20 @@ pub enum Owner {
 }
 
 /// Takes the faults that a check finds in one entry.
-#[derive(Debug)]
 pub struct Rules<'a> {
     pub(crate) owner: Owner,
     pub(crate) target: Target,
     pub(crate) path: &'a KeyPath,
     pub(crate) written: &'a serde_json::Value,
     pub(crate) findings: Vec<Finding>,
+}
+
+impl std::fmt::Debug for Rules<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut fields = formatter.debug_struct("Rules");
+        fields.field("owner", &self.owner).field("target", &self.target).field("path", &self.path);
+        fields.field("findings", &self.findings).finish_non_exhaustive()
+    }
 }
 
 impl Rules<'_> {

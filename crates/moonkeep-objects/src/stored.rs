@@ -72,10 +72,12 @@ impl Tables {
         }
     }
 
-    /// Removes an object, if there is one with this `Id`.
+    /// Removes the first object with this `Id`, if there is one. An edit by hand can leave several.
     pub fn remove(&mut self, table: &str, id: Id) {
         let mut objects = self.0.remove(table).unwrap_or_default();
-        objects.retain(|object| object.id != id);
+        if let Some(position) = objects.iter().position(|object| object.id == id) {
+            objects.remove(position);
+        }
         self.replace(table, objects);
     }
 }

@@ -1,7 +1,9 @@
 //! Who has a say in one setting, and who wins.
 
 use std::collections::HashSet;
+use std::fmt;
 
+use moonkeep_contract::redact;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value as Json;
@@ -47,7 +49,7 @@ pub enum Fate {
 }
 
 /// One party's value for a setting. `P` is whatever identifies a plugin to the caller.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Layer<P> {
     /// What kind of value it is.
@@ -61,7 +63,7 @@ pub struct Layer<P> {
 }
 
 /// The value of a setting.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Resolved<P> {
     /// The value.
@@ -70,6 +72,22 @@ pub struct Resolved<P> {
     pub source: Source,
     /// The plugin that gives it; for additions, the strongest of them.
     pub plugin: Option<P>,
+}
+
+impl<P: fmt::Debug> fmt::Debug for Layer<P> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = formatter.debug_struct("Layer");
+        fields.field("source", &self.source).field("plugin", &self.plugin);
+        fields.field("value", &redact(&self.value)).field("fate", &self.fate).finish()
+    }
+}
+
+impl<P: fmt::Debug> fmt::Debug for Resolved<P> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = formatter.debug_struct("Resolved");
+        fields.field("value", &redact(&self.value));
+        fields.field("source", &self.source).field("plugin", &self.plugin).finish()
+    }
 }
 
 impl Setting {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
-use moonkeep_contract::codes::UNKNOWN_KEY;
+use moonkeep_contract::codes::{UNKNOWN_KEY, WRONG_TYPE};
 use moonkeep_contract::{Contract, Reader};
 use moonkeep_value::{Finding, Key, KeyPath, Value};
 
@@ -20,6 +20,8 @@ static FLAG: LazyLock<Contract> =
 pub struct Reading {
     claims: Claims,
     invalid: BTreeSet<String>,
+    /// An entry has no key, so any setting may still be meant.
+    has_unidentified: bool,
     paths: BTreeMap<String, KeyPath>,
 }
 
@@ -35,9 +37,14 @@ impl Reading {
     }
 
     /// The plugin's claims from now on, given its `previous` ones. A setting whose value is
-    /// invalid keeps its last good claim, and so does one that `registry` does not know.
+    /// invalid keeps its last good claim, and so does one that `registry` does not know. While an
+    /// entry has no key, no claim is withdrawn.
     pub fn succeeding(&self, previous: &Claims, registry: &Registry) -> Claims {
-        let stays = |key: &str| registry.get(key).is_none_or(|it| self.invalid.contains(it.key()));
+        let is_unsettled = |key: &str| {
+            self.invalid.contains(key)
+                || (self.has_unidentified && !self.claims.0.contains_key(key))
+        };
+        let stays = |key: &str| registry.get(key).is_none_or(|it| is_unsettled(it.key()));
         let kept = previous.0.iter().filter(|(key, _)| stays(key));
         Claims(
             kept.chain(&self.claims.0).map(|(key, claim)| (key.clone(), claim.clone())).collect(),
@@ -65,19 +72,20 @@ impl Registry {
         author: Author,
         reader: &mut Reader<'_>,
     ) -> Reading {
-        let mut mentioned = BTreeMap::new();
+        let (mut mentioned, mut reading) = (BTreeMap::new(), Reading::default());
         for (key, _) in table.entries().unwrap_or_default() {
-            let name = match &key {
-                Key::Name(name) => name.strip_suffix(OVERRIDE).unwrap_or(name),
-                Key::Index(_) => "",
+            let Key::Name(name) = &key else {
+                reader.report(keyless(path.join(key)));
+                reading.has_unidentified = true;
+                continue;
             };
+            let name = name.strip_suffix(OVERRIDE).unwrap_or(name);
             match self.get(name) {
                 Some(setting) => _ = mentioned.insert(setting.key(), setting),
                 None => self.report_unknown(name, path.join(key.clone()), reader),
             }
         }
         let mut table = Table { entries: table, path, author, reader };
-        let mut reading = Reading::default();
         for (key, setting) in mentioned {
             match table.claim(setting) {
                 Ok(Some((claim, path))) => {
@@ -104,6 +112,13 @@ impl Registry {
             .collect();
         reader.report_unknown("setting", &path, keys.iter().map(String::as_str));
     }
+}
+
+fn keyless(path: KeyPath) -> Finding {
+    Finding::error(WRONG_TYPE, format!("`{path}` has no key, so it sets nothing"))
+        .with_help(r#"write each setting as `["Section.Name"] = value`, without further braces"#)
+        .with_note("meanwhile, none of the plugin's settings is withdrawn")
+        .at(path)
 }
 
 impl<'a> Table<'a, '_> {

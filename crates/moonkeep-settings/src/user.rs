@@ -1,7 +1,9 @@
 //! The user's own values.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fmt;
 
+use moonkeep_contract::redact;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
@@ -10,7 +12,7 @@ use crate::layers::entries;
 use crate::{Fate, Layer, Setting, Source};
 
 /// The values that the user chose. Keys that this build does not know are kept as they are.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct UserSettings {
     /// The user's values, by key.
     #[serde(default)]
@@ -30,7 +32,21 @@ pub enum Refusal<P> {
     OrganizationOnly,
 }
 
+impl fmt::Debug for UserSettings {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let settings: BTreeMap<_, _> =
+            self.settings.iter().map(|(key, value)| (key, redact(value))).collect();
+        let mut fields = formatter.debug_struct("UserSettings");
+        fields.field("settings", &settings).field("overrides", &self.overrides).finish()
+    }
+}
+
 impl UserSettings {
+    /// Stored values by key, and the keys whose value the user chose over an editable default.
+    pub fn new(settings: BTreeMap<String, Json>, overrides: BTreeSet<String>) -> Self {
+        Self { settings, overrides }
+    }
+
     /// The stored value, even if it was stored under a former key.
     pub fn get(&self, setting: &Setting) -> Option<&Json> {
         setting.spellings().find_map(|key| self.settings.get(key))

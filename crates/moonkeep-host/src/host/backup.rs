@@ -1,7 +1,9 @@
 //! Backing the user's data up, and restoring it under this machine's policy.
 
+use std::collections::HashSet;
 use std::path::Path;
 
+use moonkeep_contract::Id;
 use moonkeep_store::{Backup, Backups, FileChange, Progress};
 use moonkeep_value::Finding;
 use schemars::JsonSchema;
@@ -92,8 +94,14 @@ fn without_policy(mut state: State) -> State {
 /// Only the user's part is taken from a backup, since anyone can write one.
 fn under_current_policy(restored: State, mut state: State) -> State {
     let restored = without_policy(restored);
-    state.plugins.retain(|record| record.place.authority.is_organization());
-    let local = restored.plugins.into_iter().filter(|it| it.place.root == LOCAL.name());
+    let mut local = restored.plugins;
+    local.retain(|record| record.place.root == LOCAL.name());
+    let returning: HashSet<Id> = local.iter().map(|record| record.id).collect();
+    state.plugins.retain(|it| it.place.authority.is_organization() || !returning.contains(&it.id));
+    // The next pass finds the other local plugins gone, and only then clears what they left behind.
+    for record in state.plugins.iter_mut().filter(|it| !it.place.authority.is_organization()) {
+        record.dormant = true;
+    }
     state.plugins.extend(local);
     state.user = restored.user;
     state.numbers.adopt(&restored.numbers);

@@ -169,8 +169,15 @@ impl Edit<'_> {
         fields: impl Serialize,
     ) -> Result<(), Error> {
         let object_type = self.host.catalog().object_type(table)?;
-        let stored =
+        let mut stored =
             self.own_object(object_type, id)?.fields.as_object().cloned().unwrap_or_default();
+        for field in object_type.contract().fields() {
+            for former in field.history().former_names() {
+                if let Some(value) = stored.shift_remove(former) {
+                    stored.entry(field.name()).or_insert(value);
+                }
+            }
+        }
         let is_known =
             |name: &str| object_type.contract().fields().iter().any(|it| it.name() == name);
         let (mut known, unknown): (Map<_, _>, Map<_, _>) =

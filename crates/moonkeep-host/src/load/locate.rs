@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use moonkeep_contract::{Id, codes};
 use moonkeep_plugins::ENTRY_FILE;
 use moonkeep_snippet::Locator;
-use moonkeep_value::{Finding, Key, Location, Source};
+use moonkeep_value::{Finding, Key, Location, Source, nearest};
 
 /// A longer line is generated or minified, and showing it helps nobody.
 const LONGEST_EXCERPT: usize = 400;
@@ -98,20 +98,30 @@ impl Sources {
         let is_the_value = finding.code == codes::PLAINTEXT_SECRET
             || finding.code == codes::MALFORMED_SECRET
             || matches!(finding.path.as_ref().and_then(|it| it.keys().last()), Some(Key::Name(key)) if is_secret(key));
-        let follows_misspelt_name = finding.code == codes::UNKNOWN_KEY
-            && finding.help.iter().flat_map(|help| words(help)).any(|(_, word)| is_secret(word));
         let starts = [
             words(line).find(|(_, word)| is_secret(word)).map(|(at, word)| at + word.len()),
             line.find("ENC:").map(|at| at + "ENC:".len()),
             offset(column).filter(|_| is_the_value && finding.code != codes::UNKNOWN_KEY),
-            offset(column + location.width).filter(|_| follows_misspelt_name),
+            self.end_of_misspelt_secret_name(line),
         ];
         starts.into_iter().flatten().min()
+    }
+
+    /// Where the first name ends that is assigned to and resembles a secret's, such as `API_KEY`.
+    fn end_of_misspelt_secret_name(&self, line: &str) -> Option<usize> {
+        let known = || self.secret_names.iter().map(String::as_str);
+        let ends_in_secret_name = |text: &str| {
+            let mut last_two_words = words(text).rev().take(2);
+            last_two_words.any(|(at, _)| nearest(&text[at..], known()).is_some())
+        };
+        let before_signs = line.match_indices('=').map(|(at, _)| &line[..at]);
+        let mut targets = before_signs.map(|it| it.trim_end_matches([' ', '\t', ']', '"', '\'']));
+        targets.find(|text| ends_in_secret_name(text)).map(str::len)
     }
 }
 
 /// The runs of letters and digits in `text`, with their offsets.
-fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
+fn words(text: &str) -> impl DoubleEndedIterator<Item = (usize, &str)> {
     let words = text.split(|letter: char| !letter.is_alphanumeric());
     words.map(|word| (word.as_ptr().addr() - text.as_ptr().addr(), word))
 }

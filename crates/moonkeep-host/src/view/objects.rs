@@ -1,5 +1,7 @@
 //! Objects, as an app shows them.
 
+use std::collections::HashSet;
+
 use moonkeep_contract::{Id, redact};
 use moonkeep_objects::{ObjectType, in_force};
 use moonkeep_value::Finding;
@@ -46,9 +48,13 @@ impl Resolver<'_> {
     ) -> Vec<Object> {
         let table = object_type.table();
         let managed = self.records.iter().map(|record| (Some(*record), record.objects.get(table)));
+        let (own, mut seen) = (self.state.user.objects.get(table), HashSet::new());
+        for id in own.iter().map(|object| object.id).filter(|id| !seen.insert(*id)) {
+            warnings
+                .push(self.unusable(format!("a further object of `{table}` has the `id` {id}")));
+        }
         let mut objects = Vec::new();
-        for (owner, stored) in in_force(managed.chain([(None, self.state.user.objects.get(table))]))
-        {
+        for (owner, stored) in in_force(managed.chain([(None, own)])) {
             let id = stored.id;
             match object_type.revive(&stored.fields) {
                 Ok((name, mut fields)) => {
