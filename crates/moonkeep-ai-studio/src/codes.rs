@@ -24,3 +24,11 @@ pub const LOCK_UNDER_DEFAULT: Code = Code::new("lock-under-default");
 pub const REPEATED_TEXT: Code = Code::new("repeated-text");
 /// A plugin is of a type that Moonkeep runs and AI Studio does not.
 pub const MOONKEEP_ONLY: Code = Code::new("moonkeep-only");
+/// A configuration reads a global that nothing sets.
+pub const UNDEFINED_NAME: Code = Code::new("undefined-name");
+/// An assignment undoes other lines of a configuration.
+pub const OVERWRITTEN: Code = Code::new("overwritten");
+/// A self-hosted provider's `Hostname` is no URL.
+pub const INCOMPLETE_ADDRESS: Code = Code::new("incomplete-address");
+/// A new plugin's metadata has not been filled in.
+pub const PLACEHOLDER: Code = Code::new("placeholder");

@@ -40,11 +40,13 @@
 //! # Looking into programs
 //!
 //! For any Lua 5.4 source, a [`Locator`] finds where a key is written and [`literal_string`] reads
-//! one global. [`newer_syntax`] and [`global_uses`] show what would not run on Lua 5.2.
+//! one global. [`newer_syntax`] and [`global_uses`] show what would not run on Lua 5.2, and
+//! [`overwrites`] which lines a later one undoes.
 
 mod limits;
 mod lines;
 mod locate;
+mod overwrite;
 mod parse;
 mod scan;
 mod strings;
@@ -54,6 +56,7 @@ mod write;
 
 pub use limits::Limits;
 pub use locate::{Locator, Written, literal_string};
+pub use overwrite::{Overwrite, overwrites};
 pub use parse::{Error, ErrorKind, Snippet, parse, parse_table};
 pub use scan::{GlobalUse, NewerSyntax, SyntaxUse, global_uses, newer_syntax};
 pub use write::{WriteError, Writer, literal};

@@ -7,6 +7,7 @@ mod change_notes;
 mod deployment;
 mod finding_notes;
 mod overlaps;
+mod slips;
 mod source;
 mod values;
 
@@ -33,6 +34,10 @@ impl Lints for StudioLints {
         let mut findings = Vec::new();
         findings.extend(source::literal_id(subject));
         findings.extend(source::newer_lua(subject));
+        findings.extend(slips::undefined_globals(subject));
+        findings.extend(slips::overwritten(subject));
+        findings.extend(slips::server_addresses(subject));
+        findings.extend(slips::placeholders(subject));
         findings.extend(values::letter_case(subject, lineup));
         findings.extend(values::empty_ids(subject, lineup));
         findings.extend(values::marked_strings(subject, lineup));

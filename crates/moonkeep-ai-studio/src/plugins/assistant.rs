@@ -15,6 +15,10 @@ pub struct Assistant {
 
 impl PluginType for Assistant {
     const TYPE: &str = "ASSISTANT";
+    const TEMPLATE: &str = "\
+--- The assistant's form and prompt go here, as AI Studio's own documentation describes them.
+--- They are not checked, so try the plugin in AI Studio before you approve it.
+";
 
     fn finish(&mut self, loading: &mut Loading<'_>) {
         self.metadata.finish(loading);

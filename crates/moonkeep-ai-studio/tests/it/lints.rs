@@ -83,6 +83,66 @@ fn lua_5_2_and_a_plugins_own_functions_are_quiet() {
 }
 
 #[test]
+fn a_name_that_nothing_defines_is_found() {
+    let lua = "CONFIG.SETTINGS['DataApp.ShowVision'] = False
+        CONFIG.SETTINGS['DataApp.StartPage'] = CHAT";
+    insta::assert_snapshot!(judged(&[lua], OLD), @r"
+    warning[undefined-name] at <False>: nothing defines this name, so it is nil
+    warning[undefined-name] at <CHAT>: nothing defines this name, so it is nil
+    ");
+    let home = Home::with(&["require('pages')\nCONFIG.SETTINGS['DataApp.StartPage'] = CHAT"]);
+    home.write("1/pages.lua", "local unpack = unpack or table.unpack\nCHAT = unpack({ 'CHAT' })");
+    assert_eq!(show(&home.check(OLD).findings), "");
+    let computed = "_G[('chat'):upper()] = 'CHAT'\nCONFIG.SETTINGS['DataApp.StartPage'] = CHAT";
+    assert_eq!(judged(&[computed], OLD), "");
+}
+
+#[test]
+fn a_line_that_a_later_one_undoes_is_found() {
+    let with = |lua: &str| {
+        let profile = "{ Id = id(5), Name = 'P', NeedToKnow = '', Actions = '' }";
+        let lua = lua.replace("PAGE", "CONFIG.SETTINGS['DataApp.StartPage']");
+        judged(&[&lua.replace("ENTRY", profile).replace("LIST", "CONFIG.PROFILES")], OLD)
+    };
+    let faults = [
+        "PAGE = 'CHAT'\nPAGE = 'HOME'",
+        "local CONFIG = CONFIG\nLIST = {}\nLIST[#LIST+1] = ENTRY\nLIST = {}",
+        "LIST = {}\ntable.insert(LIST, ENTRY)\nCONFIG = { SETTINGS = {} }",
+        "local CONFIG = CONFIG\nCONFIG = { SETTINGS = {} }\nPAGE = 'CHAT'",
+    ];
+    insta::assert_snapshot!(faults.map(with).join("\n"), @r#"
+    warning[overwritten] at <CONFIG.SETTINGS['DataApp.StartPage']>: this replaces `CONFIG.SETTINGS["DataApp.StartPage"]`, so line 10 has no effect
+    warning[overwritten] at <CONFIG.PROFILES>: this replaces `CONFIG.PROFILES`, so line 12 has no effect
+    warning[overwritten] at <CONFIG>: this replaces `CONFIG`, so line 11 has no effect
+    warning[overwritten] at <CONFIG>: this replaces the local `CONFIG`, so what follows has no effect
+    "#);
+    let meant = [
+        "LIST = {}\nLIST = {}\nLIST[#LIST+1] = ENTRY\nLIST = LIST or {}",
+        "PAGE = 'CHAT'\nif NAME == 'Test' then PAGE = 'HOME' end",
+        "PAGE = 'CHAT'\nPAGE = nil",
+    ];
+    assert_eq!(meant.map(with).concat(), "");
+}
+
+#[test]
+fn a_self_hosted_provider_has_a_url() {
+    let with = |address: &str| {
+        let fields =
+            format!("UsedLLMProvider = 'SELF_HOSTED', Host = 'VLLM', Hostname = '{address}'");
+        judged(&[&provider(&fields)], OLD)
+    };
+    insta::assert_snapshot!(with("llm.example.org"), @"warning[incomplete-address] at <'llm.example.org'>: a self-hosted provider needs its server's URL");
+    assert_eq!(with("http://llm.example.org:8000/"), "");
+}
+
+#[test]
+fn placeholders_in_the_metadata_get_one_note() {
+    let lua = "AUTHORS = { '<AUTHORS>' }\nSUPPORT_CONTACT = '<SUPPORT_CONTACT>'";
+    insta::assert_snapshot!(judged(&[lua], OLD), @"note[placeholder] at <{ '<AUTHORS>' }>: users will see the placeholder in `AUTHORS`, `SUPPORT_CONTACT`");
+    assert_eq!(judged(&["SUPPORT_CONTACT = '<it@example.org>'"], OLD), "");
+}
+
+#[test]
 fn only_the_old_release_minds_the_letter_case_of_metadata() {
     let lua = "CATEGORIES = { 'Core', 'BUSINESS' }\nTARGET_GROUPS = { 'everyone' }";
     insta::assert_snapshot!(judged(&[lua], OLD), @r#"

@@ -8,8 +8,8 @@ use crate::support::{Home, SECRET, lines};
 /// A table, and the Lua fields of its smallest valid entry.
 type Kind = (&'static str, &'static str);
 
-const PROVIDER: &str = "UsedLLMProvider = 'SELF_HOSTED', Host = 'VLLM', Hostname = 'example.org',
-    Model = { Id = 'm', DisplayName = 'M' }";
+const PROVIDER: &str = "UsedLLMProvider = 'SELF_HOSTED', Host = 'VLLM',
+    Hostname = 'https://example.org', Model = { Id = 'm', DisplayName = 'M' }";
 const LLM: Kind = ("LLM_PROVIDERS", "InstanceName = 'A', $provider");
 const EMBEDDING: Kind = ("EMBEDDING_PROVIDERS", "Name = 'A', $provider");
 const TRANSCRIPTION: Kind = ("TRANSCRIPTION_PROVIDERS", "Name = 'A', $provider");
