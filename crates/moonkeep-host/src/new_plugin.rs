@@ -14,7 +14,8 @@ use crate::Catalog;
 use crate::catalog::CONFIGURATION;
 
 const EDITOR_SETTINGS: &str = ".luarc.json";
-const DEFINITIONS_FOLDER: &str = ".luals";
+/// Not a `.lua` file, since each of those counts in the hash by which a plugin is approved.
+const DEFINITIONS: &str = ".definitions.luacats";
 
 const PREAMBLE: &str = "\
 --- Lines that start with two dashes are examples. To use one, remove the dashes and the space.
@@ -84,7 +85,7 @@ impl Catalog {
         parts.extend((!kind.template.is_empty()).then(|| kind.template.to_owned()));
         // The plugin comes last, so that a watching app sees it only once it is whole.
         let files = [
-            (format!("{DEFINITIONS_FOLDER}/definitions.lua"), outline.definitions()),
+            (DEFINITIONS.to_owned(), outline.definitions()),
             (EDITOR_SETTINGS.to_owned(), editor_settings()),
             (ENTRY_FILE.to_owned(), parts.join("\n")),
         ];
@@ -107,7 +108,7 @@ fn editor_settings() -> String {
         "runtime.builtin": { "debug": "disable", "io": "disable", "os": "disable" },
         "runtime.path": ["?.lua"],
         "diagnostics.globals": ["bit32"],
-        "workspace.library": [DEFINITIONS_FOLDER],
+        "files.associations": { "*.luacats": "lua" },
     });
     format!("{settings:#}\n")
 }

@@ -23,6 +23,16 @@ fn findings_name_the_archive_and_the_file_in_it() {
 }
 
 #[test]
+fn a_new_plugins_editor_files_are_neither_packed_nor_hashed() {
+    let machine = machine!();
+    machine.json(&["plugin", "new", "assistant", "a"]);
+    machine.write("bare/plugin.lua", machine.read("a/plugin.lua"));
+    assert_eq!(packed(&machine, &["a", "-o", "a.zip"]), packed(&machine, &["bare", "-o", "b.zip"]));
+    let hash = |path| machine.json(&["plugin", "hash", path])["hash"].clone();
+    assert_eq!([hash("a"), hash("a.zip")], [hash("bare"), hash("bare")]);
+}
+
+#[test]
 fn an_archive_is_planned_like_its_folder() {
     let machine = machine!();
     machine.write("base/plugin.lua", configuration(1, "Base", CHAT));

@@ -63,7 +63,7 @@ fn a_new_plugin_is_clean_and_runs_without_being_installed() {
     let machine = machine!();
     machine.json(&["plugin", "new", "tool", "mine"]);
     machine.json(&["check", "mine", "--strict"]);
-    assert!(machine.read("mine/.luals/definitions.lua").contains("---@class ToolContext"));
+    assert!(machine.read("mine/.definitions.luacats").contains("---@class ToolContext"));
     assert_eq!(run(&machine, &["greet", "--plugin", "mine"]), r#"{"text":"Hello, world!"}"#);
     assert_eq!(machine.json(&["tool", "list"]), json!([]));
     let piped = machine.run_with_input(

@@ -26,7 +26,7 @@ pub(crate) enum Contract {
         list: bool,
     },
     /// Print definitions for the Lua language server
-    #[command(after_help = "Example:\n  moonkeep contract lua > .luals/definitions.lua")]
+    #[command(after_help = "Example:\n  moonkeep contract lua > .definitions.luacats")]
     Lua,
     /// Print the reference of every setting, object and live content
     #[command(after_help = "Example:\n  moonkeep contract markdown > reference.md")]
