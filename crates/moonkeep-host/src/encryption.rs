@@ -33,6 +33,13 @@ impl Loader {
     /// It is read anew each time, so a changed secret counts at once and none stays in memory.
     pub(crate) fn organization_key(&self) -> Result<OrganizationKey, Error> {
         let policy = self.policy();
+        if let Some(fault) = policy.as_ref().and_then(|policy| policy.secret_fault()) {
+            let place = fault.location.as_ref().map(|it| format!("{}: ", it.file));
+            let message = format!("{}{}", place.unwrap_or_default(), fault.message);
+            let help = fault.help.as_deref().unwrap_or_default();
+            let hint = format!("{help}; the key is `config_encryption_secret`");
+            return Err(moonkeep_store::Error::new(ErrorKind::InvalidKey, message, hint).into());
+        }
         let Some(secret) = policy.as_ref().and_then(|policy| policy.secret()) else {
             return Err(Error::NoOrganizationSecret { remedy: self.where_the_secret_goes() });
         };
@@ -48,8 +55,9 @@ impl Loader {
         };
         let folder = names.policy_folders(&self.environment).pop().unwrap_or_default();
         format!(
-            "put it in {}, or in the app's variable that ends in CONFIG_ENCRYPTION_SECRET",
-            folder.join("config_encryption_secret.yaml").display()
+            "put the line `config_encryption_secret: SECRET` in {}, or set {}",
+            folder.join("config_encryption_secret.yaml").display(),
+            names.secret_variable()
         )
     }
 

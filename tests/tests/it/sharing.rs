@@ -104,13 +104,26 @@ fn a_byte_order_mark_crlf_and_blank_lines_change_nothing() {
 }
 
 #[test]
+fn a_policy_file_with_the_bare_secret_is_named_as_the_cause() {
+    let machine = machine!();
+    let secret = machine.run(&["secret", "generate"]).stdout;
+    machine.write("etc/mindwork-ai-studio/config_encryption_secret.yaml", &secret);
+    insta::assert_snapshot!(machine.run_with_input(&["secret", "encrypt"], "sk-test"), @r"
+    exit 1
+    --- stderr
+    error: etc/mindwork-ai-studio/config_encryption_secret.yaml: this line is malformed, so the file is ignored
+    help: write `key: value`, without `---`, a comment after it or a lone quote; the key is `config_encryption_secret`
+    ");
+}
+
+#[test]
 fn an_administrator_encrypts_a_key_that_the_fleet_reveals() {
     let mut machine = machine!();
     insta::assert_snapshot!(machine.run_with_input(&["secret", "encrypt"], "sk-test"), @r"
     exit 1
     --- stderr
     error: this machine does not have the organization's secret
-    help: put it in etc/mindwork-ai-studio/config_encryption_secret.yaml, or in the app's variable that ends in CONFIG_ENCRYPTION_SECRET
+    help: put the line `config_encryption_secret: SECRET` in etc/mindwork-ai-studio/config_encryption_secret.yaml, or set MINDWORK_AI_STUDIO_ENTERPRISE_CONFIG_ENCRYPTION_SECRET
     ");
     machine.set_variable(VARIABLE, machine.run(&["secret", "generate"]).stdout.trim());
 

@@ -48,6 +48,7 @@ pub struct Policy {
     assignments: Vec<Assignment>,
     is_complete: bool,
     secret: Option<OrganizationSecret>,
+    secret_fault: Option<Finding>,
     extra_roots: Overrides,
     findings: Vec<Finding>,
 }
@@ -71,8 +72,10 @@ impl Policy {
             let Written { text, place } = source.values.get(&Field::Secret)?;
             Some(OrganizationSecret { text: text.clone(), origin: place.file.clone() })
         });
+        let secret_fault = sources.iter().find_map(|source| source.secret_faults.first());
+        let secret_fault = secret_fault.filter(|_| secret.is_none()).cloned();
         let extra_roots = Overrides::read(names, environment, &mut findings);
-        Self { assignments, is_complete, secret, extra_roots, findings }
+        Self { assignments, is_complete, secret, secret_fault, extra_roots, findings }
     }
 
     /// The valid assignments, each ID once: numbered slots, then the list, then the single pair.
@@ -93,6 +96,11 @@ impl Policy {
     /// The secret for encrypted values.
     pub fn secret(&self) -> Option<&OrganizationSecret> {
         self.secret.as_ref()
+    }
+
+    /// Why there is no secret, if a source that is meant to hold it is unreadable or malformed.
+    pub fn secret_fault(&self) -> Option<&Finding> {
+        self.secret_fault.as_ref()
     }
 
     /// The app's own choice of extra roots, overridden by each part that the policy sets.

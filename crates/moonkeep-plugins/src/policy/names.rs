@@ -91,6 +91,11 @@ impl DeploymentNames {
         }
     }
 
+    /// The variable that may hold the organization's secret.
+    pub fn secret_variable(&self) -> String {
+        format!("{}CONFIG_ENCRYPTION_SECRET", self.variable_prefix)
+    }
+
     /// The folders that are searched for policy files, strongest first.
     pub fn policy_folders(&self, environment: &Environment) -> Vec<PathBuf> {
         if let Some(folders) = &environment.policy_folders {
