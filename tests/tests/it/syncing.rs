@@ -103,6 +103,34 @@ fn an_upload_that_does_not_load_harms_neither_its_configuration_nor_another() {
 }
 
 #[test]
+fn an_archive_under_the_wrong_name_does_not_replace_the_assigned_plugin() {
+    let (machine, server) = assigned();
+    sync(&machine);
+    server.upload(1, &locking(2, "PLUGINS"));
+    assert_eq!(sync(&machine), "1 failed (exit 1)");
+    assert_eq!(machine.get(PAGE), r#""CHAT" lock"#);
+    assert!(machine.run(&["status"]).stdout.contains("the archive lacks the plugin"));
+}
+
+#[test]
+fn a_server_whose_plugin_always_had_another_id_can_update_it() {
+    let (machine, server) = assigned();
+    for page in ["CHAT", "PLUGINS"] {
+        server.upload(1, &locking(2, page));
+        assert_eq!(sync(&machine), "1 updated (exit 0)");
+    }
+    assert_eq!(machine.get(PAGE), r#""PLUGINS" lock"#);
+}
+
+#[test]
+fn a_sync_that_finds_nothing_says_where_it_looked() {
+    let (mut machine, server) = (machine!(), Server::start());
+    assert!(printed(&machine, &server, "sync").contains("read from etc/mindwork-ai-studio\n"));
+    machine.set_variable(CONFIGS, &format!("{0}@{1}/{0}.zip", id(1), server.url()));
+    assert_eq!(machine.run(&["sync", "--json"]).json()["findings"][0]["code"], "archive-in-url");
+}
+
+#[test]
 fn a_side_plugin_holds_an_update_back_only_if_it_is_of_a_known_type() {
     let (machine, server) = assigned();
     for (plugin_type, outcome) in

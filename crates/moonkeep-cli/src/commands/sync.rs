@@ -1,6 +1,8 @@
+use std::fmt::Write as _;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use moonkeep_plugins::{DeploymentNames, Environment};
 
 use crate::context::Context;
 use crate::{output, render};
@@ -19,6 +21,11 @@ impl Sync {
             render::synced(out, &synced, &host.plugins())?;
             if synced.configurations.is_empty() {
                 out.push_str("No configuration is assigned to this machine.\n");
+                let names = context.catalog().role::<DeploymentNames>();
+                let folders = names.map(|it| it.policy_folders(&Environment::current()));
+                for folder in folders.into_iter().flatten() {
+                    writeln!(out, "Policy files are read from {}", render::path(&folder))?;
+                }
             }
             render::changes_if_any(out, &synced.changes, render::Tense::Applied)
         })?;

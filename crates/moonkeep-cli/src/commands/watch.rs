@@ -96,7 +96,8 @@ impl WatchEvent {
                 report
             }
             Self::Sync(synced) => {
-                writeln!(out, "\nSynced.")?;
+                let has_errors = synced.findings.iter().any(|it| it.is_error());
+                writeln!(out, "\n{}", if has_errors { "Synced with errors." } else { "Synced." })?;
                 return render::synced(out, synced, &host.plugins());
             }
             Self::Error { error, help } => {

@@ -124,6 +124,11 @@ impl Pair<'_> {
             );
             findings.push(warning.with_help("remove them").located(place.clone()));
         }
+        if path.to_ascii_lowercase().ends_with(".zip") {
+            let message = "the server URL names an archive, and `/<ID>.zip` is added to it";
+            let warning = Finding::warning(Code::new("archive-in-url"), message);
+            findings.push(warning.with_help("end it with the folder").located(place.clone()));
+        }
         Some(format!("{scheme}://{host}{}", percent_encode(path)))
     }
 }

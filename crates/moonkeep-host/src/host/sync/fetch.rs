@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use moonkeep_contract::Id;
 use moonkeep_plugins::{Assignment, Client, Package, PackageError, PluginHash, Revision};
 use moonkeep_store::Staging;
 use moonkeep_value::Finding;
@@ -60,11 +61,32 @@ impl Host {
             !(is_side_plugin && candidate.findings.iter().any(|it| it.code == codes::UNKNOWN_TYPE))
         });
         if broken.is_empty() && survey.unreadable.is_empty() {
-            return Ok(staging);
+            return match self.is_mixed_up(assignment.id(), &survey) {
+                true => Err(vec![unpack::at(source, mixed_up(assignment.id()))]),
+                false => Ok(staging),
+            };
         }
         let findings = broken.iter().flat_map(|it| &it.findings).chain(&survey.findings);
         Err(findings.filter(|finding| finding.is_error()).cloned().collect())
     }
+
+    /// Whether `download` would take the assigned plugin away, as one that was uploaded under the
+    /// wrong name does. Some servers have always used other IDs than their plugins, and may go on.
+    fn is_mixed_up(&self, id: Id, download: &Survey) -> bool {
+        let has_plugin = |it: &Survey| it.candidates.iter().any(|it| it.claimed_id == Some(id));
+        let installed = self.deployed_path(id);
+        !has_plugin(download)
+            && has_plugin(&Survey::of(
+                &self.loader,
+                &[unpack::deployed_root(&installed, &installed)],
+            ))
+    }
+}
+
+fn mixed_up(id: Id) -> Finding {
+    let message = format!("the archive lacks the plugin {id}, which the installed version has");
+    Finding::error(codes::SYNC_FAILED, message)
+        .with_help("upload that plugin's archive, or assign the other plugin under its own `ID`")
 }
 
 /// Empty if there is no folder, or it cannot be read.
