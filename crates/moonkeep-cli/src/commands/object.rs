@@ -21,7 +21,9 @@ pub(crate) enum Object {
     },
     /// Add an object of your own
     #[command(
-        after_help = "Example:\n  moonkeep object add PROFILES Name=Editor NeedToKnow= Actions='Be brief.'"
+        after_help = "Examples:\n  moonkeep object add PROFILES Name=Editor NeedToKnow= Actions='Be brief.'\n  \
+            moonkeep object add LLM_PROVIDERS InstanceName=Mine UsedLLMProvider=OPEN_AI Host=NONE \
+            Hostname= 'Model={\"Id\": \"gpt-5\", \"DisplayName\": \"GPT-5\"}'"
     )]
     Add {
         /// The table's Lua name
