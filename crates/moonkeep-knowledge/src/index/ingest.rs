@@ -10,6 +10,8 @@ use crate::{Embedder, Error, Progress};
 /// In characters: about 200 English tokens, which the smallest embedding models read whole.
 const CHUNK: usize = 800;
 const OVERLAP: usize = 100;
+/// In bytes: the most that the splitter sees at once.
+const SECTION: usize = 16 << 10;
 const LONGEST_NAME: usize = 1024;
 
 impl Index {
@@ -36,7 +38,7 @@ impl Index {
         self.check(owner, name, text)?;
         let config = ChunkConfig::new(CHUNK).with_overlap(OVERLAP);
         let splitter = TextSplitter::new(config.expect("the overlap is less than a chunk"));
-        let chunks: Vec<_> = splitter.chunks(text).collect();
+        let chunks: Vec<_> = sections(text).flat_map(|section| splitter.chunks(section)).collect();
 
         // Embedding is slow and can fail, so it comes before the transaction.
         let mut vectors = Vec::new();
@@ -97,4 +99,18 @@ impl Index {
         }
         Ok(())
     }
+}
+
+/// For each chunk the splitter looks through all the text that is left, so its time would grow with
+/// the square of a document's length. This cuts the text first, at the best boundary in reach.
+fn sections(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let reach = &text[..text.floor_char_boundary(SECTION)];
+        let after = |boundary: &&str| Some(reach.rfind(boundary)? + boundary.len());
+        let boundaries = ["\n\n", "\n", ". ", "。", " "].iter().filter(|_| text.len() > SECTION);
+        let end = boundaries.filter_map(after).find(|end| *end > SECTION / 2);
+        let section;
+        (section, text) = text.split_at(end.unwrap_or(reach.len()));
+        Some(section).filter(|section| !section.is_empty())
+    })
 }

@@ -1,5 +1,7 @@
 //! The index without an embedder.
 
+use std::collections::BTreeSet;
+
 use moonkeep_knowledge::{Error, Index, Owner, Visible};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -68,6 +70,15 @@ fn a_long_document_is_found_by_its_chunk() {
     let hits = index.search(Visible::All, "vault", 1).unwrap();
     assert!(hits[0].text.contains("The vault opens at nine.") && hits[0].text.len() <= 800);
     assert!(index.documents(Visible::All).unwrap()[0].chunks > 16);
+}
+
+#[test]
+fn no_word_of_a_long_document_is_cut_or_lost() {
+    let words: Vec<_> = (0..6000).map(|number| format!("ö{number}")).collect();
+    let index = index(&[("long", &format!("all {}", words.join(" all ")))]);
+    let hits = index.search(Visible::All, "all", usize::MAX).unwrap();
+    let stored: BTreeSet<_> = hits.iter().flat_map(|hit| hit.text.split(' ')).collect();
+    assert_eq!(stored, words.iter().map(String::as_str).chain(["all"]).collect());
 }
 
 #[test]
