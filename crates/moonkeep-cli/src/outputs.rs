@@ -91,5 +91,14 @@ moonkeep_contract::roots! {
         printed "output/grants" => moonkeep_tools::Grants where feature = "tools",
         /// What `mcp --print-config` prints.
         printed "output/mcp-config" => commands::tools::mcp::McpConfiguration where feature = "tools",
+
+        /// What `knowledge add` prints.
+        printed "output/knowledge-addition" => moonkeep_knowledge::Addition where feature = "knowledge",
+        /// What `knowledge search` prints.
+        printed "output/knowledge-hits" => Vec<moonkeep_knowledge::Hit> where feature = "knowledge",
+        /// What `knowledge list` prints.
+        printed "output/knowledge-documents" => Vec<moonkeep_knowledge::Document> where feature = "knowledge",
+        /// What `knowledge remove` prints.
+        printed "output/knowledge-removal" => commands::knowledge::Removal where feature = "knowledge",
     }
 }

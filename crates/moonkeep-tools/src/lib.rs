@@ -41,6 +41,8 @@ mod conversation;
 mod ctx;
 mod error;
 mod grants;
+#[cfg(feature = "knowledge")]
+pub mod knowledge;
 mod permission;
 mod plugin;
 mod schema;

@@ -35,6 +35,8 @@ pub use moonkeep_contract::{Id, PluginPath, Ref, Secret, Text, policy};
 pub use moonkeep_guard as guard;
 pub use moonkeep_host as host;
 pub use moonkeep_host::{Catalog, Checker, Error, Host, Loading, Plugin, PluginType};
+#[cfg(feature = "knowledge")]
+pub use moonkeep_knowledge as knowledge;
 pub use moonkeep_objects as objects;
 pub use moonkeep_objects::{Descriptor, Exporting, Import, Importing, LiveContent, Rules};
 pub use moonkeep_plugins as plugins;

@@ -6,6 +6,7 @@ mod bad_input;
 mod deployment_faults;
 mod home;
 mod installing;
+mod knowledge;
 mod mcp;
 mod policy;
 mod pull_request;

@@ -7,6 +7,8 @@ pub(crate) mod contract;
 mod explain;
 mod info;
 mod install;
+#[cfg(feature = "knowledge")]
+pub(crate) mod knowledge;
 mod new_plugin;
 mod object;
 mod pack;
@@ -62,6 +64,9 @@ pub(crate) enum Command {
     Tool(tools::tool::Tool),
     #[cfg(feature = "tools")]
     Mcp(tools::mcp::Mcp),
+    #[cfg(feature = "knowledge")]
+    #[command(subcommand)]
+    Knowledge(knowledge::Knowledge),
     #[command(subcommand)]
     Contract(contract::Contract),
 }
@@ -93,6 +98,8 @@ impl Command {
             Self::Tool(command) => command.run(context).map(done),
             #[cfg(feature = "tools")]
             Self::Mcp(command) => command.run(context).map(done),
+            #[cfg(feature = "knowledge")]
+            Self::Knowledge(command) => command.run(context).map(done),
             Self::Contract(command) => command.run(context).map(done),
         }
     }
@@ -120,6 +127,8 @@ impl Command {
             ("plugin grant", moonkeep_tools::is_registered(catalog)),
             #[cfg(feature = "tools")]
             ("plugin revoke", moonkeep_tools::is_registered(catalog)),
+            #[cfg(feature = "knowledge")]
+            ("knowledge", moonkeep_tools::knowledge::is_registered(catalog)),
         ];
         needs.into_iter().filter(|(_, is_bound)| !is_bound).map(|(name, _)| name)
     }

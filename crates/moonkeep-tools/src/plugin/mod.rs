@@ -95,10 +95,21 @@ impl ToolPlugin {
     }
 }
 
+// Declared in every build, so that none leaves the documents out of a backup.
+pub(crate) const KNOWLEDGE_FILE: Entry = Entry::file("knowledge.sqlite");
+pub(crate) const MODELS_FOLDER: Entry =
+    Entry::folder("models").left_out("they are downloaded again");
+
 impl PluginType for ToolPlugin {
     const TYPE: &'static str = "TOOL";
-    const HOME_ENTRIES: &'static [Entry] =
-        &[ctx::ENTRIES[0], ctx::ENTRIES[1], choices::ENTRY, audit::ENTRY];
+    const HOME_ENTRIES: &'static [Entry] = &[
+        ctx::ENTRIES[0],
+        ctx::ENTRIES[1],
+        choices::ENTRY,
+        audit::ENTRY,
+        KNOWLEDGE_FILE,
+        MODELS_FOLDER,
+    ];
     const TEMPLATE: &'static str = include_str!("template.lua");
     const DEFINITIONS: &'static [&'static str] =
         &[include_str!("definitions.lua"), ctx::LUA_DEFINITIONS];
@@ -119,6 +130,8 @@ impl PluginType for ToolPlugin {
 
     fn removed(plugin: Id, lock: &Lock) -> io::Result<()> {
         choices::forget(plugin, lock).map_err(io::Error::other)?;
+        #[cfg(feature = "knowledge")]
+        crate::knowledge::forget(plugin, lock.home())?;
         PluginData::new(lock.home(), plugin).clear()
     }
 }

@@ -76,7 +76,11 @@ fn toolbox(context: &Context, host: impl Into<Arc<Host>>) -> Result<Toolbox> {
         "{} has no tool plugins",
         context.catalog().name()
     );
-    Ok(std::env::current_dir()
-        .into_iter()
-        .fold(Toolbox::new(host), Toolbox::with_working_directory))
+    let toolbox = Toolbox::new(host);
+    #[cfg(feature = "knowledge")]
+    let toolbox = match moonkeep_tools::knowledge::is_registered(context.catalog()) {
+        true => moonkeep_tools::knowledge::Knowledge::default().equip(toolbox),
+        false => toolbox,
+    };
+    Ok(std::env::current_dir().into_iter().fold(toolbox, Toolbox::with_working_directory))
 }

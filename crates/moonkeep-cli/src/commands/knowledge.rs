@@ -1,0 +1,151 @@
+use std::fmt::{self, Write as _};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use moonkeep_host::Host;
+use moonkeep_knowledge::{Document, Hit, Index, Owner, Visible};
+use moonkeep_tools::knowledge;
+
+use crate::context::Context;
+use crate::output;
+use crate::progress::ProgressLine;
+use crate::render::{self, Plain, style};
+
+/// Keep and search the documents that tools and models can search
+#[derive(clap::Subcommand)]
+pub(crate) enum Knowledge {
+    /// Add text and Markdown files, in place of documents of the same name
+    #[command(after_help = "Example:\n  moonkeep knowledge add handbook/ notes.md")]
+    Add {
+        /// Files, or folders of them
+        #[arg(required = true)]
+        paths: Vec<PathBuf>,
+    },
+    /// Show the passages that fit a question or keywords
+    #[command(after_help = "Example:\n  moonkeep knowledge search how many days off do I get")]
+    Search {
+        /// Plain text. Nothing in it is an operator
+        #[arg(required = true)]
+        query: Vec<String>,
+        /// The most passages to show
+        #[arg(long, short = 'n', default_value = "3")]
+        count: NonZeroUsize,
+    },
+    /// List the documents, newest first
+    #[command(after_help = "Example:\n  moonkeep knowledge list")]
+    List,
+    /// Remove a document, or all that came from a folder
+    #[command(after_help = "Example:\n  moonkeep knowledge remove handbook/leave.md")]
+    Remove {
+        /// A name that `knowledge list` shows, or its start up to a slash
+        name: String,
+        /// Remove this plugin's document, not your own
+        #[arg(long, value_name = "ID")]
+        plugin: Option<String>,
+    },
+}
+
+/// What `knowledge remove` did.
+#[derive(serde::Serialize, schemars::JsonSchema)]
+#[serde(rename = "DocumentRemoval")]
+pub(crate) struct Removal {
+    /// The names of the documents that are gone.
+    removed: Vec<String>,
+}
+
+impl Knowledge {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let catalog = context.catalog();
+        ensure!(knowledge::is_registered(catalog), "{} has no knowledge base", catalog.name());
+        let host = context.open()?;
+        let unembedded = || knowledge::Knowledge::default().keyword_index(&host);
+        match self {
+            Self::Add { paths } => add(context, &embedded(&host)?, &paths),
+            Self::Search { query, count } => {
+                let hits = embedded(&host)?.search(Visible::All, &query.join(" "), count.get())?;
+                context.emit(&hits, |out| write_hits(out, &hits))
+            }
+            Self::List => {
+                let documents = unembedded()?.documents(Visible::All)?;
+                context.emit(&documents, |out| write_documents(out, &documents))
+            }
+            Self::Remove { name, plugin } => {
+                let plugin = plugin.map(|it| host.find_plugin(&it)).transpose()?;
+                let owner = plugin.map_or(Owner::User, |id| Owner::Plugin(id.to_string()));
+                remove(context, &unembedded()?, &owner, &name)
+            }
+        }
+    }
+}
+
+/// The knowledge base, once each chunk has a vector of the current embedder.
+fn embedded(host: &Host) -> Result<Index> {
+    let line = ProgressLine::new();
+    let mut download = |done, total| line.show("Downloading the model", done, total);
+    let index = knowledge::Knowledge::default().index(host, &mut download)?;
+    let count = index.embed_missing(&mut |done, total| line.show("Embedding", done, total))?;
+    line.erase();
+    if count > 0 {
+        output::note(&format!(
+            "embedded {} with a new model",
+            render::count(count as usize, "chunk")
+        ));
+    }
+    Ok(index)
+}
+
+fn add(context: &Context, index: &Index, paths: &[PathBuf]) -> Result<()> {
+    let line = ProgressLine::new();
+    let addition = index.add_files(paths, &mut |done, total| line.show("Adding", done, total))?;
+    line.erase();
+    for skipped in &addition.skipped {
+        output::note(&format!("skipped {}: {}", skipped.path, skipped.cause));
+    }
+    ensure!(
+        !addition.added.is_empty(),
+        "nothing was added; name .txt or .md files, or their folder"
+    );
+    context.emit(&addition, |out| {
+        addition.added.iter().try_for_each(|document| {
+            let verb = if document.replaced { "Replaced" } else { "Added" };
+            let chunks = render::count(document.chunks, "chunk");
+            writeln!(out, "{verb} {} ({chunks})", Plain(&document.name))
+        })
+    })
+}
+
+fn remove(context: &Context, index: &Index, owner: &Owner, name: &str) -> Result<()> {
+    let removed = index.remove_below(owner, name)?;
+    if removed.is_empty() {
+        let whose = if *owner == Owner::User { "you have" } else { "the plugin has" };
+        bail!("{whose} no document `{name}`; `{} knowledge list` shows all", context.program());
+    }
+    let removal = Removal { removed };
+    context.emit(&removal, |out| {
+        removal.removed.iter().try_for_each(|name| writeln!(out, "Removed {}", Plain(name)))
+    })
+}
+
+fn write_hits(out: &mut String, hits: &[Hit]) -> fmt::Result {
+    if hits.is_empty() {
+        return writeln!(out, "No passage fits.");
+    }
+    for hit in hits {
+        writeln!(out, "{0}{1}{0:#} ({2:.2})", style::BOLD, Plain(&hit.document), hit.similarity)?;
+        for line in hit.text.lines() {
+            writeln!(out, "{}", format!("  | {}", Plain(line)).trim_end())?;
+        }
+    }
+    Ok(())
+}
+
+fn write_documents(out: &mut String, documents: &[Document]) -> fmt::Result {
+    if documents.is_empty() {
+        return writeln!(out, "There are no documents.");
+    }
+    let row = |it: &Document| {
+        [it.name.clone(), it.chunks.to_string(), it.plugin.clone().unwrap_or_default()]
+    };
+    render::table(out, ["NAME", "CHUNKS", "PLUGIN"], documents.iter().map(row))
+}
