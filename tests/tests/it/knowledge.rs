@@ -207,7 +207,7 @@ fn a_model_searches_the_documents_and_the_data_sources_that_it_may_see() {
 fn the_search_tool_needs_something_to_search_and_can_be_switched_off() {
     let held_back =
         |machine: &Machine| machine.json(&["tool", "list"])[0]["held_back"]["code"].clone();
-    assert_eq!(held_back(&machine!()), "NOT_CONFIGURED");
+    assert_eq!(machine!().json(&["tool", "list"]), json!([]));
     let machine = with_handbook();
     assert_eq!(held_back(&machine), Json::Null);
     machine.json(&["tool", "off", "semantic_search"]);

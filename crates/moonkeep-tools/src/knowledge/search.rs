@@ -42,7 +42,7 @@ pub(super) fn tool(knowledge: &Knowledge) -> Builtin {
         Retriever::tool().with_readiness(if is_ready {
             Readiness::Ready
         } else {
-            Readiness::NotConfigured
+            Readiness::Unavailable
         })
     })
 }

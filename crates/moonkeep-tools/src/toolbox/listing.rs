@@ -1,6 +1,7 @@
 //! Which tools a conversation is offered, and why not the others.
 
 use moonkeep_contract::Id;
+use moonkeep_guard::Block;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value as Json;
@@ -68,6 +69,9 @@ impl Toolbox {
         let invalid =
             shelf.withheld.iter().map(|(id, owner, why)| Tool::bare(id, Some(owner), Some(why)));
         let mut tools: Vec<Tool> = valid.chain(invalid).collect();
+        // An app's own tool that has nothing to work on here is not worth a line.
+        let is_absent = |why: &HeldBack| why.code == Block::NotAvailableHere.code();
+        tools.retain(|it| it.plugin.is_some() || !it.held_back.as_ref().is_some_and(is_absent));
         tools.sort_by(|left, right| left.id.cmp(&right.id));
         Ok(tools)
     }
