@@ -61,4 +61,4 @@ pub use grants::Grants;
 pub use moonkeep_runtime::CancelHandle;
 pub use permission::{HostPattern, InvalidPermission, Permission, VariableName};
 pub use plugin::ToolPlugin;
-pub use toolbox::{HeldBack, Tool, ToolSetting, ToolSettingSource, Toolbox};
+pub use toolbox::{HeldBack, Tool, ToolSetting, ToolSettingSource, Toolbox, registry};

@@ -53,7 +53,7 @@ fn the_sample_tools_work() {
     assert_eq!(csv, "name,sum\r\n'=1+1,-2\r\n\"a \"\"b\"\", c\",1.5\r\n");
 
     let python = ["run_python", r#"{"code": "print(2 ** 70)"}"#, "--provider", "Acme Chat"];
-    insta::assert_snapshot!(run(&machine, &python), @r#""plugin.lua:22: shell.runPython: the permission `shell` is missing; declare it in `PERMISSIONS` and have it granted"; "the user can give it with `plugin grant c4f81b6a-0e93-47d5-b2a8-3d6e5f907c11 shell`""#);
+    insta::assert_snapshot!(run(&machine, &python), @r#""plugin.lua:22: shell.runPython: the permission `shell` is missing"; "the user can give it with `plugin grant c4f81b6a-0e93-47d5-b2a8-3d6e5f907c11 shell`""#);
     machine.json(&["plugin", "grant", "Python", "shell"]);
     assert_eq!(run(&machine, &python), "\"1180591620717411303424\"");
 }
@@ -125,7 +125,7 @@ fn the_cap_holds_for_deployed_granted_and_tried_plugins() {
         machine.json(&["tool", "list"])[0]["permissions"]["held"],
         json!(["env:B", "net:api.example.org"])
     );
-    insta::assert_snapshot!(run(&machine, &["shell"]), @r#""plugin.lua:5: shell.exec: the permission `shell` is missing; declare it in `PERMISSIONS` and have it granted"; "`ToolPlugins.AllowedPermissions` does not allow it; ask your administrator""#);
+    insta::assert_snapshot!(run(&machine, &["shell"]), @r#""plugin.lua:5: shell.exec: the permission `shell` is missing"; "`ToolPlugins.AllowedPermissions` does not allow it; ask your administrator""#);
     assert_eq!(machine.run(&["plugin", "grant", "L", "shell"]).code, 1);
     assert_eq!(machine.run(&["plugin", "revoke", "D", "env:B"]).code, 1);
     cap("{ 'env:B', 'shel' }");
@@ -260,4 +260,16 @@ fn removal_warns_exports_and_leaves_nothing_to_a_successor() {
     assert!(!machine.read("home/secrets.json").contains("hunter2"));
     machine.install("p", &source);
     assert_eq!(run(&machine, &["count"]), "[1,false,false]");
+}
+
+#[test]
+fn an_import_knows_the_installed_tools() {
+    let machine = machine!();
+    machine.install("p", tool_plugin(1, "P", "", &[("here", ONE)]));
+    let template = json!({ "Name": "T", "SystemPrompt": "s", "ToolIds": ["here", "absent"] });
+    machine.json(&["object", "add", "CHAT_TEMPLATES", &template.to_string()]);
+    machine.json(&["set", "DataApp.ShowAdminSettings", "true"]);
+    machine.write("t.lua", machine.run(&["export", "CHAT_TEMPLATES", "T"]).stdout);
+    let hints = machine.json(&["import", "t.lua", "--dry-run"])["hints"].to_string();
+    assert!(hints.contains("`absent` cannot be used") && !hints.contains("`here`"), "{hints}");
 }

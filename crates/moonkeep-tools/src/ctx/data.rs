@@ -64,6 +64,7 @@ impl PluginData {
     }
 
     /// The artifacts, by name. Folders, links and hidden files are none.
+    #[cfg(test)]
     pub(crate) fn artifacts(&self) -> io::Result<Vec<Artifact>> {
         let names = self.artifacts_folder().list(Path::new(""))?;
         Ok(names.iter().filter_map(|name| self.artifact(name)).collect())

@@ -37,8 +37,8 @@ impl Error {
 
     pub(super) fn missing(permission: Permission) -> Self {
         let refusal = Refusal::Permission(permission);
-        let message = format!("{refusal}; declare it in `PERMISSIONS` and have it granted");
-        Self::refused(refusal, message)
+        // The toolbox adds the remedy, since only it knows why the permission is missing.
+        Self::refused(refusal.clone(), refusal.to_string())
     }
 
     pub(super) fn limit(what: &'static str, limit: impl fmt::Display, remedy: &str) -> Self {

@@ -2,7 +2,6 @@
 //!
 //! A [`Context`] is all that one call may reach. Starting it opens nothing: a folder, the database
 //! or a connection is opened by the first function that needs it.
-#![allow(dead_code, unused_imports, reason = "the calls that use this module are being written")]
 
 mod bind;
 mod crypto;

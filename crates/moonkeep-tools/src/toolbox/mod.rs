@@ -17,6 +17,7 @@ use moonkeep_host::Host;
 
 pub use self::config::{ToolSetting, ToolSettingSource};
 pub use self::listing::{HeldBack, Tool};
+pub use self::shelf::registry;
 use self::trial::Trial;
 use crate::{Builtin, Call, KnowledgeBase, ToolLimits};
 
@@ -30,7 +31,7 @@ type OpenKnowledge = dyn Fn(&Call) -> Arc<dyn KnowledgeBase> + Send + Sync;
 pub struct Toolbox {
     host: Arc<Host>,
     builtins: Vec<Builtin>,
-    trial: Mutex<Option<Trial>>,
+    trial: Mutex<Option<Arc<Trial>>>,
     limits: ToolLimits,
     filter: Box<dyn Filter>,
     knowledge: Option<Box<OpenKnowledge>>,

@@ -13,8 +13,10 @@ use moonkeep_value::Finding;
 
 use super::Toolbox;
 use super::config::{Managed, Resolved};
+use super::trial::Trial;
 use crate::catalog::binding;
 use crate::choices::{self, Choices};
+use crate::conversation::lock;
 use crate::grants::ToolPlugins;
 use crate::plugin::{Definition, names};
 use crate::text::listed;
@@ -53,10 +55,22 @@ pub(super) struct Owner {
     pub(super) is_on_trial: bool,
 }
 
+/// The valid tools of the host's plugins, for code that asks a [`Gate`] itself. It is empty while
+/// the user's grants cannot be read, since no tool is offered then.
+pub fn registry(host: &Host) -> Registry {
+    Shelf::new(host, &[], None).map(|shelf| shelf.registry).unwrap_or_default()
+}
+
 impl Toolbox {
     pub(super) fn shelf(&self) -> Result<Shelf<'_>, Error> {
-        let host = &*self.host;
-        let mut shelf = Shelf {
+        let trial = lock(&self.trial).clone();
+        Shelf::new(&self.host, &self.builtins, trial.as_deref())
+    }
+}
+
+impl<'a> Shelf<'a> {
+    fn new(host: &Host, builtins: &'a [Builtin], trial: Option<&Trial>) -> Result<Self, Error> {
+        let mut shelf = Self {
             tools: BTreeMap::new(),
             withheld: Vec::new(),
             owners: Vec::new(),
@@ -64,60 +78,58 @@ impl Toolbox {
             policy: binding(host).map(|it| it.policy(host)).unwrap_or_default(),
             choices: choices::read(host.home())?,
         };
-        for builtin in &self.builtins {
+        for builtin in builtins {
             let definition = Arc::clone(&builtin.definition);
             let entry =
                 Entry { definition, settings: Vec::new(), source: Source::Builtin(builtin) };
             shelf.tools.insert(builtin.definition.id.clone(), entry);
         }
-        self.add_plugins(&mut shelf);
+        shelf.add_plugins(host, trial);
         let declared = shelf.tools.values().map(|entry| entry.declare(host));
         shelf.registry = Registry::new(declared, collections(shelf.tools.values()));
         Ok(shelf)
     }
 
-    fn add_plugins(&self, shelf: &mut Shelf<'_>) {
-        let mut plugins = self.host.plugins();
-        let trial = self.join_trial(&mut plugins);
+    fn add_plugins(&mut self, host: &Host, trial: Option<&Trial>) {
+        let mut plugins = host.plugins();
+        let trial = trial.filter(|trial| trial.join(host, &mut plugins));
         plugins.retain(|it| it.content::<ToolPlugin>().is_some());
-        let reserved = self.builtins.iter().map(|it| it.definition.id.as_str());
+        let reserved = self.tools.keys().map(String::as_str);
         let claims = names::settle(&plugins, reserved);
 
-        let cap = self.host.settings::<ToolPlugins>().allowed_permissions;
+        let cap = host.settings::<ToolPlugins>().allowed_permissions;
         let owner = |plugin: Plugin| {
             let (id, declared) = (plugin.id?, plugin.content::<ToolPlugin>()?.permissions());
-            let allowed = trial.as_ref().filter(|(on_trial, _)| *on_trial == id).map(|it| &it.1);
+            let allowed = trial.filter(|it| it.id == id).map(|it| &it.allowed);
             let granted = match allowed {
                 Some(allowed) => allowed.clone(),
                 None if plugin.authority.is_organization() => declared.clone(),
-                None => shelf.choices.granted(id),
+                None => self.choices.granted(id),
             };
             let grants = Grants::new(declared, &granted, cap.as_ref());
             Some(Arc::new(Owner { id, plugin, grants, is_on_trial: allowed.is_some() }))
         };
         let owners: Vec<Option<Arc<Owner>>> = plugins.into_iter().map(owner).collect();
 
-        let managed = Managed::new(&self.host);
+        let managed = Managed::new(host);
         for names::Claim { position, tool, clash } in claims {
             let Some(owner) = owners[position].clone() else { continue };
             if let Some(clash) = clash {
-                shelf.withheld.push((tool.id.clone(), owner, invalid(&clash)));
+                self.withheld.push((tool.id.clone(), owner, invalid(&clash)));
                 continue;
             }
-            let settings = managed.resolve(&tool, shelf.choices.plugins.get(&owner.id));
+            let settings = managed.resolve(&tool, self.choices.plugins.get(&owner.id));
             let entry = Entry { definition: tool, settings, source: Source::Plugin(owner) };
-            shelf.tools.insert(entry.definition.id.clone(), entry);
+            self.tools.insert(entry.definition.id.clone(), entry);
         }
         for owner in owners.into_iter().flatten() {
             for (id, finding) in owner.content().iter().flat_map(|it| &it.withheld) {
-                shelf.withheld.push((id.clone(), Arc::clone(&owner), invalid(finding)));
+                self.withheld.push((id.clone(), Arc::clone(&owner), invalid(finding)));
             }
-            shelf.owners.push(owner);
+            self.owners.push(owner);
         }
     }
-}
 
-impl<'a> Shelf<'a> {
     /// The valid tool of this name, whatever the policy says of it.
     pub(super) fn entry(&self, name: &str) -> Result<&Entry<'a>, Error> {
         self.tools.get(name).ok_or_else(|| match self.withheld.iter().find(|it| it.0 == name) {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use moonkeep_contract::Id;
-use moonkeep_host::{Action, Checker, Plugin};
+use moonkeep_host::{Action, Checker, Host, Plugin};
 use moonkeep_plugins::Authority;
 use moonkeep_value::Finding;
 
@@ -13,9 +13,9 @@ use crate::conversation::lock;
 use crate::{Error, Permission, ToolPlugin};
 
 pub(super) struct Trial {
-    id: Id,
+    pub(super) id: Id,
     plugin: Plugin,
-    allowed: BTreeSet<Permission>,
+    pub(super) allowed: BTreeSet<Permission>,
 }
 
 impl Toolbox {
@@ -38,7 +38,7 @@ impl Toolbox {
         let mut trial = lock(&self.trial);
         *trial = None;
         let (loaded, findings) = loaded?;
-        *trial = Some(loaded);
+        *trial = Some(loaded.into());
         Ok(findings)
     }
 
@@ -77,21 +77,17 @@ impl Toolbox {
         plugin.authority = Authority::Local;
         Ok((Trial { id, plugin, allowed: allowed.clone() }, check.findings))
     }
+}
 
-    /// Puts the plugin on trial among `plugins`, and gives its ID and grants. The policy is asked
-    /// again, because it may have changed since the folder was loaded.
-    pub(super) fn join_trial(
-        &self,
-        plugins: &mut Vec<Plugin>,
-    ) -> Option<(Id, BTreeSet<Permission>)> {
-        let trial = lock(&self.trial);
-        let Trial { id, plugin, allowed } = trial.as_ref()?;
-        if self.host.require(Action::InstallPlugin).is_err() || is_organizations(*id, plugins) {
-            return None;
+impl Trial {
+    /// Puts the plugin among `plugins`, unless the policy has come to forbid that since it loaded.
+    pub(super) fn join(&self, host: &Host, plugins: &mut Vec<Plugin>) -> bool {
+        if host.require(Action::InstallPlugin).is_err() || is_organizations(self.id, plugins) {
+            return false;
         }
-        plugins.retain(|installed| installed.id != Some(*id));
-        plugins.insert(0, plugin.clone());
-        Some((*id, allowed.clone()))
+        plugins.retain(|installed| installed.id != Some(self.id));
+        plugins.insert(0, self.plugin.clone());
+        true
     }
 }
 
