@@ -96,6 +96,11 @@ impl Machine {
         std::fs::read_to_string(self.path(relative)).unwrap()
     }
 
+    /// Turns every example in a new plugin's source into code.
+    pub fn uncomment(&self, relative: &str) {
+        self.write(relative, self.read(relative).replace("\n-- ", "\n"));
+    }
+
     /// Copies a folder of the repository here.
     pub fn copy_in(&self, from: &str, to: &str) {
         for entry in std::fs::read_dir(repository().join(from)).unwrap().map(Result::unwrap) {

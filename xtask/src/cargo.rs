@@ -10,6 +10,9 @@ use anyhow::{Context, Result, ensure};
 /// Makes the test of the generated files write them instead of comparing them.
 pub(crate) const GENERATE: &str = "MOONKEEP_GENERATE";
 
+/// Makes it record today's contracts as the released ones.
+pub(crate) const BASELINE: &str = "MOONKEEP_BASELINE";
+
 /// A program that starts in the repository's root.
 pub(crate) fn program(name: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(name);
@@ -35,7 +38,8 @@ pub(crate) fn cargo(arguments: &str) -> Command {
 /// `cargo test`, such that a missing or stale expectation fails and is not rewritten.
 pub(crate) fn test(arguments: &str) -> Command {
     let mut command = cargo(&format!("test --no-fail-fast {arguments}"));
-    command.env("INSTA_UPDATE", "no").env_remove("INSTA_FORCE_PASS").env_remove(GENERATE);
+    command.env("INSTA_UPDATE", "no").env_remove("INSTA_FORCE_PASS");
+    command.env_remove(GENERATE).env_remove(BASELINE);
     command
 }
 

@@ -37,7 +37,11 @@ enum Task {
         arguments: Vec<OsString>,
     },
     /// Rewrite the generated files
-    Generate,
+    Generate {
+        /// Also record today's contracts as the released ones
+        #[arg(long)]
+        baseline: bool,
+    },
 }
 
 impl Task {
@@ -55,8 +59,9 @@ impl Task {
                 cargo("run --release --package moonkeep-bench --").args(arguments).run()
             }
             // Without the variable the same test fails on a stale file, so `verify` covers freshness.
-            Self::Generate => cargo::test("--package moonkeep-tests --test generated")
+            Self::Generate { baseline } => cargo::test("--package moonkeep-tests --test generated")
                 .env(cargo::GENERATE, "1")
+                .envs(baseline.then_some((cargo::BASELINE, "1")))
                 .run(),
         }
     }

@@ -67,6 +67,11 @@ impl Root {
         &self.name
     }
 
+    /// Reads `data` as its type and writes it again. `None` for a printed root.
+    pub fn rewrite(&self, data: &Json) -> Option<Result<Json, serde_json::Error>> {
+        self.reread.map(|reread| reread(data))
+    }
+
     /// Its JSON Schema 2020-12, which stands alone and is the same in every run.
     pub fn schema(&self) -> Json {
         let mut schema = (self.generate)();

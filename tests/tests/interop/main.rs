@@ -1,4 +1,5 @@
 //! Tests against real outside programs.
 
+mod editor;
 mod mcp;
 mod nginx;

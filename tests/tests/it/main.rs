@@ -2,12 +2,14 @@
 
 mod acme;
 mod archives;
+mod authoring;
 mod bad_input;
 mod deployment_faults;
 mod home;
 mod installing;
 mod knowledge;
 mod mcp;
+mod outputs;
 mod policy;
 mod pull_request;
 mod sharing;

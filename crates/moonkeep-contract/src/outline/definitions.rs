@@ -74,8 +74,7 @@ impl<'a> Definitions<'a> {
                 true => ("", "[]", "--- A GUID that stays with this entry.\n---@field Id string\n"),
                 false => ("?", "", ""),
             };
-            config +=
-                &format!("{about}---@field [{}]{optional} {class}{list}\n", quoted(table.name));
+            config += &format!("{about}---@field {}{optional} {class}{list}\n", key(table.name));
             classes.push(format!("{about}---@class {class}\n{id}{}", self.fields(table.contract)));
         }
         classes.insert(0, config + "CONFIG = {}\n");
@@ -122,7 +121,7 @@ impl<'a> Definitions<'a> {
     fn field(&self, Member { name, field }: &Member<'_>) -> String {
         let optional = if field.required { "" } else { "?" };
         let lua_type = self.type_of(&field.contract);
-        format!("{}---@field [{}]{optional} {lua_type}\n", self.hover(field), quoted(name))
+        format!("{}---@field {}{optional} {lua_type}\n", self.hover(field), key(name))
     }
 
     /// The comment above a field: what it is for, what its Lua type leaves unsaid, and its default.
@@ -165,6 +164,14 @@ pub(super) fn comment(text: &str) -> String {
     // At the start of a line, LuaLS would take these for an annotation.
     let text = format!("\n{}", wrapped(text)).replace("\n@", "\n\\@").replace("\n|", "\n\\|");
     prefixed("--- ", &text[1..])
+}
+
+/// Where a name is declared in quotes, LuaLS neither misses it nor checks what is appended to it.
+fn key(name: &str) -> String {
+    let is_bare = name.starts_with(|first: char| first.is_ascii_alphabetic())
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+        && !["public", "protected", "private", "package"].contains(&name);
+    if is_bare { name.to_owned() } else { format!("[{}]", quoted(name)) }
 }
 
 fn identifier(name: &str) -> String {

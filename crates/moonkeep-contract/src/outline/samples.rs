@@ -209,7 +209,7 @@ fn path(rules: &PathRules) -> Lua {
 fn is_blank(data: &Json) -> bool {
     match data {
         Json::Null => true,
-        Json::String(text) => text.is_empty(),
+        Json::String(text) => text.is_empty() || text.parse() == Ok(Id::NIL),
         Json::Array(items) => items.is_empty(),
         Json::Object(entries) => entries.is_empty(),
         Json::Bool(_) | Json::Number(_) => false,
