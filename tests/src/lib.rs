@@ -1,8 +1,8 @@
 //! A scratch folder with a home in it, and the real binary to run there.
 
-mod server;
-
 mod mcp;
+mod pages;
+mod server;
 
 use std::fmt;
 use std::io::Write as _;
@@ -13,7 +13,7 @@ use serde_json::Value as Json;
 use tempfile::TempDir;
 
 pub use crate::mcp::McpClient;
-
+pub use crate::pages::PAGES;
 pub use crate::server::{Answer, CONFIGS, Server, zip};
 
 /// A [`Machine`] that runs this package's build of the binary.

@@ -3,6 +3,7 @@
 mod cargo;
 mod deny;
 mod layering;
+mod package;
 mod verify;
 mod workspace;
 
@@ -29,6 +30,8 @@ enum Task {
     },
     /// Run the tests against real outside programs, which `.ci/run` installs
     Interop,
+    /// Package the crates, and install and use them outside the checkout
+    Package,
     /// Measure speed and memory in a release build
     #[command(disable_help_flag = true)]
     Bench {
@@ -50,11 +53,8 @@ impl Task {
             Self::Verify { advisories, only } => {
                 verify::run(&Workspace::read()?, &only, advisories)
             }
-            Self::Interop if !Workspace::read()?.has_target("interop") => {
-                eprintln!("no package has a test target named `interop`");
-                Ok(())
-            }
             Self::Interop => cargo::test("--workspace --all-features --test interop").run(),
+            Self::Package => package::run(&Workspace::read()?),
             Self::Bench { arguments } => {
                 cargo("run --release --package moonkeep-bench --").args(arguments).run()
             }

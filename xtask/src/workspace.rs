@@ -20,10 +20,10 @@ pub(crate) struct Workspace {
 #[derive(Deserialize, Default)]
 pub(crate) struct Package {
     pub(crate) name: String,
+    pub(crate) version: String,
     pub(crate) manifest_path: PathBuf,
     pub(crate) dependencies: Vec<Dependency>,
     pub(crate) features: BTreeMap<String, Vec<String>>,
-    pub(crate) targets: Vec<Target>,
 }
 
 #[derive(Deserialize)]
@@ -32,11 +32,6 @@ pub(crate) struct Dependency {
     pub(crate) name: String,
     /// `dev`, `build`, or nothing.
     pub(crate) kind: Option<String>,
-}
-
-#[derive(Deserialize)]
-pub(crate) struct Target {
-    name: String,
 }
 
 impl Workspace {
@@ -52,10 +47,6 @@ impl Workspace {
     pub(crate) fn crates(&self) -> impl Iterator<Item = &Package> {
         let folder = self.workspace_root.join("crates");
         self.packages.iter().filter(move |package| package.manifest_path.starts_with(&folder))
-    }
-
-    pub(crate) fn has_target(&self, name: &str) -> bool {
-        self.packages.iter().flat_map(|package| &package.targets).any(|target| target.name == name)
     }
 
     /// Every feature as `package/feature`, except those that bring [`LONG_BUILD`].
