@@ -33,7 +33,8 @@ fn released() -> BTreeMap<String, Json> {
 }
 
 fn registry() -> Registry {
-    let catalog = moonkeep_tools::register(moonkeep_ai_studio::builder()).build().unwrap();
+    let catalog = moonkeep_tools::register(moonkeep_ai_studio::builder());
+    let catalog = moonkeep_tools::knowledge::register(catalog).build().unwrap();
     Registry::new(catalog.roots()).unwrap()
 }
 
