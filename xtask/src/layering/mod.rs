@@ -17,7 +17,9 @@ use crate::workspace::{Package, Workspace};
 pub(crate) fn check(workspace: &Workspace) -> Result<()> {
     let mut faults = Vec::new();
     for package in workspace.crates() {
-        faults.extend(dependency_faults(workspace, package));
+        faults.extend(order_faults(workspace, package));
+        let built = built_with(&format!("{} --all-features", package.name))?;
+        faults.extend(ban_faults(&package.name, &built));
         for entry in WalkDir::new(package.folder().join("src")).sort_by_file_name() {
             let path = entry?.into_path();
             if path.extension().is_some_and(|it| it == "rs") && !path.ends_with("tests.rs") {
@@ -26,19 +28,19 @@ pub(crate) fn check(workspace: &Workspace) -> Result<()> {
             }
         }
     }
-    if workspace.package(FACADE).is_some() {
-        // `cargo metadata` merges the features of all members; this is what a user gets.
-        let tree =
-            cargo("tree --edges no-dev --target all --prefix none --package").arg(FACADE).read()?;
-        let names = tree.lines().filter_map(|line| line.split(' ').next());
-        faults.extend(facade_faults(workspace, &names.collect()));
-    }
+    faults.extend(facade_faults(workspace, &built_with(FACADE)?));
     ensure!(
         faults.is_empty(),
         "see xtask/src/layering/rules.rs for the layers\n{}",
         faults.join("\n")
     );
     Ok(())
+}
+
+/// What a user of a package builds. `cargo metadata` would merge the features of all members.
+fn built_with(package: &str) -> Result<BTreeSet<String>> {
+    let tree = format!("tree --edges normal --target all --prefix none --package {package}");
+    Ok(cargo(&tree).read()?.lines().filter_map(|it| it.split(' ').next()).map(Into::into).collect())
 }
 
 fn layer(name: &str) -> Option<usize> {
@@ -49,7 +51,7 @@ fn nevers(name: &str) -> &'static [Never] {
     layer(name).map_or(&[], |index| LAYERS[index].1)
 }
 
-fn dependency_faults(workspace: &Workspace, package: &Package) -> Vec<String> {
+fn order_faults(workspace: &Workspace, package: &Package) -> Vec<String> {
     let name = &package.name;
     let Some(own) = layer(name) else { return vec![format!("{name} has no layer")] };
     let mut faults = Vec::new();
@@ -59,23 +61,16 @@ fn dependency_faults(workspace: &Workspace, package: &Package) -> Vec<String> {
             faults.push(format!("{name} depends on {dependency}, which is not an earlier layer"));
         }
     }
-    let reached = reach(workspace, package);
-    for Never { what, crates, .. } in nevers(name) {
-        let banned = crates.iter().filter(|banned| reached.contains(*banned));
-        faults.extend(banned.map(|banned| format!("{name} never {what}, but reaches {banned}")));
-    }
     faults
 }
 
-/// The dependencies of a package and of the members that it depends on.
-fn reach<'a>(workspace: &'a Workspace, package: &'a Package) -> BTreeSet<&'a str> {
-    let mut reached = BTreeSet::new();
-    let mut pending = vec![package];
-    while let Some(package) = pending.pop() {
-        let new = package.shipped_dependencies().filter(|name| reached.insert(*name));
-        pending.extend(new.filter_map(|name| workspace.package(name)));
+fn ban_faults(name: &str, built: &BTreeSet<String>) -> Vec<String> {
+    let mut faults = Vec::new();
+    for Never { what, crates, .. } in nevers(name) {
+        let banned = crates.iter().filter(|banned| built.contains(**banned));
+        faults.extend(banned.map(|banned| format!("{name} never {what}, but reaches {banned}")));
     }
-    reached
+    faults
 }
 
 fn source_faults(name: &str, file: &str, source: &str) -> Vec<String> {
@@ -101,17 +96,17 @@ fn has_word(code: &str, word: &str) -> bool {
 }
 
 /// `built` names every package in a build of the facade with its default features.
-fn facade_faults(workspace: &Workspace, built: &BTreeSet<&str>) -> Vec<String> {
+fn facade_faults(workspace: &Workspace, built: &BTreeSet<String>) -> Vec<String> {
     let mut faults = Vec::new();
     for Package { name, .. } in workspace.crates().filter(|package| package.name != FACADE) {
-        match (layer(name) <= layer(LAST_DEFAULT_LAYER), built.contains(name.as_str())) {
+        match (layer(name) <= layer(LAST_DEFAULT_LAYER), built.contains(name)) {
             (true, false) => faults.push(format!("{FACADE} lacks {name} by default")),
             (false, true) => faults.push(format!("{FACADE} brings {name} by default")),
             _ => {}
         }
     }
     for (what, crates) in OPT_IN {
-        let found = crates.iter().filter(|name| built.contains(*name));
+        let found = crates.iter().filter(|name| built.contains(**name));
         faults.extend(found.map(|name| format!("{FACADE} brings {what} by default: {name}")));
     }
     faults

@@ -4,7 +4,7 @@
 pub(super) const LAYERS: &[(&str, &[Never])] = &[
     ("moonkeep-value", &[KNOWS_LUA]),
     ("moonkeep-runtime", &[]),
-    ("moonkeep-snippet", &[Never::uses("runs Lua", &["mlua"])]),
+    ("moonkeep-snippet", &[Never::uses("runs Lua", &["mlua-sys"])]),
     ("moonkeep-contract", &[DOES_IO]),
     ("moonkeep-settings", &[DOES_IO]),
     ("moonkeep-objects", &[DOES_IO]),
@@ -40,7 +40,7 @@ pub(super) const OPT_IN: &[(&str, &[&str])] = &[
 pub(super) struct Never {
     /// Completes "the crate never …".
     pub(super) what: &'static str,
-    /// Crates that it reaches neither directly nor through another layer, tests aside.
+    /// Crates that it reaches neither directly nor through another crate, tests aside.
     pub(super) crates: &'static [&'static str],
     /// Words that no line of its code starts an identifier with, tests and comments aside.
     pub(super) words: &'static [&'static str],
@@ -52,7 +52,7 @@ impl Never {
     }
 }
 
-const KNOWS_LUA: Never = Never::uses("runs or parses Lua", &["mlua", "full_moon"]);
+const KNOWS_LUA: Never = Never::uses("runs or parses Lua", &["mlua-sys", "full_moon"]);
 
 const KNOWS_SETTINGS: Never =
     Never::uses("knows settings or objects", &["moonkeep-settings", "moonkeep-objects"]);

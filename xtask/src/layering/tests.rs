@@ -24,7 +24,7 @@ fn workspace(lines: &[&str]) -> Workspace {
 
 fn dependencies(lines: &[&str]) -> String {
     let workspace = workspace(lines);
-    let faults = workspace.crates().flat_map(|package| dependency_faults(&workspace, package));
+    let faults = workspace.crates().flat_map(|package| order_faults(&workspace, package));
     faults.collect::<Vec<_>>().join("\n")
 }
 
@@ -39,11 +39,9 @@ fn dependencies_point_to_earlier_layers() {
 
 #[test]
 fn a_banned_crate_is_found_through_other_layers_but_not_in_tests() {
-    assert_eq!(dependencies(&["moonkeep-snippet dev:mlua"]), "");
-    assert_snapshot!(
-        dependencies(&["moonkeep-runtime mlua", "moonkeep-snippet moonkeep-runtime"]),
-        @"moonkeep-snippet never runs Lua, but reaches mlua"
-    );
+    let faults = |like| ban_faults("moonkeep-snippet", &built_with(like).unwrap()).join("\n");
+    assert_eq!(faults("moonkeep-snippet"), "", "only its tests run Lua");
+    assert_snapshot!(faults("moonkeep-host"), @"moonkeep-snippet never runs Lua, but reaches mlua-sys");
 }
 
 #[test]
@@ -68,8 +66,9 @@ mod tests {
 #[test]
 fn the_facade_gives_the_core_by_default_and_nothing_heavy() {
     let workspace = workspace(&["moonkeep", "moonkeep-host", "moonkeep-guard"]);
-    assert!(facade_faults(&workspace, &["moonkeep", "moonkeep-host"].into()).is_empty());
-    assert_snapshot!(facade_faults(&workspace, &["moonkeep-guard", "ureq"].into()).join("\n"), @r"
+    let faults = |built: [&str; 2]| facade_faults(&workspace, &built.map(String::from).into());
+    assert!(faults(["moonkeep", "moonkeep-host"]).is_empty());
+    assert_snapshot!(faults(["moonkeep-guard", "ureq"]).join("\n"), @r"
     moonkeep lacks moonkeep-host by default
     moonkeep brings moonkeep-guard by default
     moonkeep brings HTTP by default: ureq
