@@ -7,7 +7,7 @@
 //! table, and no input causes a panic or a deep recursion.
 //!
 //! ```
-//! use moonkeep_snippet::{Writer, parse, parse_table};
+//! use moonkeep_snippet::{Writer, parse, parse_table, serde_json};
 //!
 //! let text = Writer::new().snippet("PROFILES", &serde_json::json!({ "Name": "Editor" }))?;
 //! assert_eq!(text, r#"CONFIG["PROFILES"][#CONFIG["PROFILES"]+1] = {
@@ -36,12 +36,12 @@
 //! | Escapes | `\a \b \f \n \r \t \v \\ \" \'` | all others |
 //!
 //! [`parse_table`] and [`Writer::table`] take and give the table alone. [`Limits`] bounds the size.
+//! To get a type of your own, pass [`Value::to_json`] to [`serde_json::from_value`]; an empty table
+//! then counts as an object.
 //!
-//! # Looking into programs
+//! # Finding a key
 //!
-//! For any Lua 5.4 source, a [`Locator`] finds where a key is written and [`literal_string`] reads
-//! one global. [`newer_syntax`] and [`global_uses`] show what would not run on Lua 5.2, and
-//! [`overwrites`] which lines a later one undoes.
+//! For any Lua 5.4 source, a [`Locator`] finds where a key is written.
 
 mod limits;
 mod lines;
@@ -55,8 +55,20 @@ mod tokens;
 mod write;
 
 pub use limits::Limits;
-pub use locate::{Locator, Written, literal_string};
-pub use overwrite::{Overwrite, overwrites};
+pub use locate::{Locator, Written};
+pub use moonkeep_value::{
+    Code, Finding, Key, KeyPath, Location, NotData, Opaque, Severity, Source, Value,
+};
 pub use parse::{Error, ErrorKind, Snippet, parse, parse_table};
-pub use scan::{GlobalUse, NewerSyntax, SyntaxUse, global_uses, newer_syntax};
+/// A [`Writer`] takes this crate's values, which `serde_json::to_value` makes from any serde type.
+#[doc(no_inline)]
+pub use serde_json;
 pub use write::{WriteError, Writer, literal};
+
+// What the host and the lints read from a plugin's source.
+#[doc(hidden)]
+pub use self::{
+    locate::literal_string,
+    overwrite::{Overwrite, overwrites},
+    scan::{GlobalUse, NewerSyntax, SyntaxUse, global_uses, newer_syntax},
+};

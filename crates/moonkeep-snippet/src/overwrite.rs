@@ -30,7 +30,7 @@ pub struct Overwrite {
 /// Only statements at the top level count, because only those are sure to run.
 ///
 /// ```
-/// # use moonkeep_value::Source;
+/// # use moonkeep_snippet::Source;
 /// let source = Source::new("a.lua", "T = {}\nT.list = {}\nT.list[1] = 5\nT.list = {}");
 /// let [only] = &moonkeep_snippet::overwrites(&source, "T")[..] else { panic!() };
 /// assert_eq!(format!("{}: {}", only.location, only.path), "a.lua:4:1: T.list");

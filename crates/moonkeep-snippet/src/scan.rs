@@ -63,7 +63,7 @@ pub struct SyntaxUse {
 /// Every use of syntax beyond Lua 5.2, in the order of the text.
 ///
 /// ```
-/// # use moonkeep_value::Source;
+/// # use moonkeep_snippet::Source;
 /// let uses = moonkeep_snippet::newer_syntax(&Source::new("a.lua", "N = 7 // 2 -- a // b"));
 /// let [only] = &uses[..] else { panic!() };
 /// assert_eq!(format!("{}: {}", only.location, only.syntax), "a.lua:1:7: floor division");
@@ -141,7 +141,7 @@ impl GlobalUse {
 /// in `format:pack()`.
 ///
 /// ```
-/// # use moonkeep_value::Source;
+/// # use moonkeep_snippet::Source;
 /// let source = Source::new("a.lua", "local utf8 = {}\nN = utf8.len or math.type(1)");
 /// let uses = moonkeep_snippet::global_uses(&source);
 /// assert!(uses.iter().any(|used| used.is_within("math.type")));

@@ -12,9 +12,9 @@
 #![no_main]
 
 use moonkeep_snippet::{
-    Locator, Snippet, Writer, global_uses, literal_string, newer_syntax, parse, parse_table,
+    KeyPath, Locator, Snippet, Source, Value, Writer, global_uses, literal_string, newer_syntax,
+    parse, parse_table,
 };
-use moonkeep_value::{KeyPath, Source, Value};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let source = Source::new("m.lua", text);

@@ -12,7 +12,7 @@ use crate::tokens::{Kind, Symbol, Tokens};
 /// a function.
 ///
 /// ```
-/// # use moonkeep_value::Source;
+/// # use moonkeep_snippet::Source;
 /// let broken = Source::new("plugin.lua", "ID = 'a1'\nCONFIG = {{ oops");
 /// assert_eq!(moonkeep_snippet::literal_string(&broken, "ID").as_deref(), Some("a1"));
 /// ```

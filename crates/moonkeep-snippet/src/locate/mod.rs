@@ -25,8 +25,7 @@ use crate::syntax::outline;
 /// it gives no place rather than a guess. Building it takes linear time.
 ///
 /// ```
-/// use moonkeep_snippet::Locator;
-/// use moonkeep_value::{KeyPath, Source};
+/// use moonkeep_snippet::{KeyPath, Locator, Source};
 ///
 /// let plugin = Source::new("plugin.lua", "CONFIG = { PROFILES = require('profiles') }");
 /// let module = Source::new("profiles.lua", "return {\n  { Name = 'Editor' },\n}");
