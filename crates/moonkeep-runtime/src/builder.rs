@@ -20,7 +20,7 @@ impl SandboxBuilder {
     pub(crate) fn new() -> Self {
         Self {
             limits: Limits::default(),
-            modules: Modules::none(),
+            modules: Modules::default(),
             print: Box::new(|line| log::info!("{line}")),
             cancel: CancelHandle::new(),
             globals: HostTable::new(),

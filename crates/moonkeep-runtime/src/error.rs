@@ -51,7 +51,7 @@ impl ErrorKind {
         })
     }
 
-    fn usual_help(self) -> &'static str {
+    fn usual_hint(self) -> &'static str {
         match self {
             Self::Syntax => "look for a missing comma, quote, bracket or `end`, here or just above",
             Self::Runtime => "correct the script, or catch the error with `pcall`",
@@ -72,7 +72,7 @@ impl ErrorKind {
 
 /// A script could not be loaded or run to its end, or its data could not be read.
 ///
-/// It displays as `file:line: message`.
+/// It displays as `file:line: message`; the remedy is its [hint](Self::hint).
 #[derive(Debug, Clone, thiserror::Error)]
 #[error(transparent)]
 pub struct Error(Box<Details>);
@@ -81,7 +81,7 @@ pub struct Error(Box<Details>);
 struct Details {
     kind: ErrorKind,
     message: String,
-    help: Option<String>,
+    hint: Option<String>,
     location: Option<Location>,
     path: Option<KeyPath>,
 }
@@ -107,8 +107,8 @@ impl Error {
     }
 
     /// The remedy.
-    pub fn help(&self) -> &str {
-        self.0.help.as_deref().unwrap_or(self.kind().usual_help())
+    pub fn hint(&self) -> &str {
+        self.0.hint.as_deref().unwrap_or(self.kind().usual_hint())
     }
 
     /// The Lua file, by the name of its [`Source`](crate::Source), and the line.
@@ -123,7 +123,7 @@ impl Error {
 
     /// The same, as a finding with the [code](ErrorKind::code) of its kind.
     pub fn to_finding(&self) -> Finding {
-        let mut finding = Finding::error(self.kind().code(), self.message()).with_help(self.help());
+        let mut finding = Finding::error(self.kind().code(), self.message()).with_help(self.hint());
         finding.location = self.0.location.clone();
         finding.path = self.0.path.clone();
         finding
@@ -131,7 +131,7 @@ impl Error {
 
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self(Box::new(Details { kind, message, help: None, location: None, path: None }))
+        Self(Box::new(Details { kind, message, hint: None, location: None, path: None }))
     }
 
     pub(crate) fn out_of_memory(limits: &Limits) -> Self {
@@ -144,8 +144,8 @@ impl Error {
         Self::new(ErrorKind::SourceLimit, format!("the source is larger than the limit of {limit}"))
     }
 
-    pub(crate) fn with_help(mut self, help: impl Into<String>) -> Self {
-        self.0.help = Some(help.into());
+    pub(crate) fn with_hint(mut self, hint: impl Into<String>) -> Self {
+        self.0.hint = Some(hint.into());
         self
     }
 

@@ -38,7 +38,7 @@ pub(crate) fn raising(lua: Stack<'_>, body: impl FnOnce() -> Result<c_int, Error
 /// What a script that catches the error sees.
 fn lua_text(error: &Error) -> String {
     match error.kind() {
-        ErrorKind::Module => format!("{error}; {}", error.help()),
+        ErrorKind::Module => format!("{error}; {}", error.hint()),
         _ => error.to_string(),
     }
 }
@@ -67,8 +67,7 @@ impl Failed {
         let trail = &lua.context().trail;
         let (raised, running) = (trail.raised.take(), trail.location.take());
         let error = match (lua.bytes(-1), raised) {
-            // `coroutine.wrap` and `error` put more positions before a message that they pass on.
-            (Some(text), Some(raised)) if text.ends_with(lua_text(&raised).as_bytes()) => raised,
+            (Some(text), Some(raised)) if passes_on(lua, text, &raised) => raised,
             (Some(text), _) => parse(lua, text, kind),
             (None, _) => {
                 Error::new(kind, format!("the script raised a {} value", lua.type_name(-1)))
@@ -79,13 +78,19 @@ impl Failed {
     }
 }
 
+/// Whether `text` is that of `raised`, with at most the positions before it that `coroutine.wrap`
+/// and `error` add. Words of the script's own make it the script's error.
+fn passes_on(lua: Stack<'_>, text: &[u8], raised: &Error) -> bool {
+    text.strip_suffix(lua_text(raised).as_bytes()).is_some_and(|before| {
+        before.len() <= LONGEST_MESSAGE
+            && split_positions(lua, &String::from_utf8_lossy(before)).1.is_empty()
+    })
+}
+
 fn parse(lua: Stack<'_>, text: &[u8], kind: ErrorKind) -> Error {
     let ellipsis = if text.len() > LONGEST_MESSAGE { "…" } else { "" };
     let text = String::from_utf8_lossy(&text[..text.len().min(LONGEST_MESSAGE)]) + ellipsis;
-    let (mut message, mut location) = (&*text, None);
-    while let Some((inner, rest)) = split_position(lua, message) {
-        (message, location) = (rest, Some(inner));
-    }
+    let (location, message) = split_positions(lua, &text);
     let message = match (kind, message.split_once(" near '")) {
         // The token may be a secret.
         (ErrorKind::Syntax, Some((cause, token))) if is_string(token) => {
@@ -101,6 +106,15 @@ fn parse(lua: Stack<'_>, text: &[u8], kind: ErrorKind) -> Error {
 
 fn is_string(token: &str) -> bool {
     token.starts_with(['"', '\'']) || token.starts_with("[[") || token.starts_with("[=")
+}
+
+/// The last of the positions that a message starts with, and what follows them.
+fn split_positions<'a>(lua: Stack<'_>, mut message: &'a str) -> (Option<Location>, &'a str) {
+    let mut location = None;
+    while let Some((inner, rest)) = split_position(lua, message) {
+        (location, message) = (Some(inner), rest);
+    }
+    (location, message)
 }
 
 /// Splits `file:line: ` off a message, if it names one of the sandbox's files.

@@ -1,9 +1,9 @@
 //! What the host gives to scripts.
 
 use std::ffi::c_int;
-use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
+use std::{fmt, mem};
 
 use moonkeep_value::Value;
 use serde::Serialize;
@@ -58,7 +58,8 @@ impl HostTable {
     /// Adds a function. A dotted name such as `"fs.read"` makes the tables on its way, and a later
     /// entry replaces an earlier one.
     ///
-    /// A tuple stands for several arguments or results, `()` for none, and any other type for one.
+    /// A tuple or an array stands for several arguments or results, `()` for none, and any other
+    /// type for one.
     /// As in Lua, a missing argument is `nil`, which an `Option` accepts, and extra ones are
     /// ignored. A wrong argument, an `Err` and a panic each raise an error in the script.
     pub fn function<A, R>(
@@ -172,8 +173,10 @@ extern "C-unwind" fn call_host(lua: Stack<'_>) -> c_int {
 /// Runs the host's code, and keeps a panic from unwinding through Lua.
 pub(crate) fn contain<T>(name: &str, host: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
     // The panic's text is for the host's panic hook. It could tell the script a secret.
-    panic::catch_unwind(AssertUnwindSafe(host)).unwrap_or_else(|_| {
+    panic::catch_unwind(AssertUnwindSafe(host)).unwrap_or_else(|payload| {
+        // Dropping the payload runs the host's code as well.
+        mem::forget(panic::catch_unwind(AssertUnwindSafe(|| drop(payload))));
         let error = Error::new(ErrorKind::Host, format!("the host function `{name}` panicked"));
-        Err(error.with_help("this is a fault of the app, so report it to its makers"))
+        Err(error.with_hint("this is a fault of the app, so report it to its makers"))
     })
 }

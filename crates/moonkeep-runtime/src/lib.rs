@@ -4,7 +4,11 @@
 //! and exchanges serde-typed values with the functions of its host.
 //!
 //! **Invariant:** a script reaches only its own modules and the functions that it is given, and
-//! every run ends within its limits. No script can catch a stop.
+//! a run that passes a limit is stopped. No script can catch a stop.
+//!
+//! Lua runs in the app's process, and two of its inner loops cannot be interrupted: growing a table
+//! whose keys were chosen to collide, and following a long chain of `__call`. If scripts may be
+//! written to hang the app, run them in a process that can be killed.
 //!
 //! ```
 //! use std::time::Duration;
@@ -46,5 +50,7 @@ pub use error::{Error, ErrorKind};
 pub use host::{HostError, HostTable};
 pub use limits::Limits;
 pub use modules::Modules;
-pub use moonkeep_value::{KeyPath, Source, Value};
+pub use moonkeep_value::{
+    Code, Finding, Key, KeyPath, Location, NotData, Opaque, Severity, Source, Value,
+};
 pub use sandbox::Sandbox;

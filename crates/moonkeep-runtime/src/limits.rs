@@ -29,7 +29,8 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// Bounds one run or call, not counting the time in host functions. The default is 5 s.
+    /// Bounds the time on the clock for one run, call or copy of a global, not counting the time in
+    /// host functions. The default is 5 s.
     #[must_use]
     pub fn with_time(self, time: Duration) -> Self {
         Self { time, ..self }

@@ -8,7 +8,7 @@ use moonkeep_value::{Location, Source, decode_text};
 
 use crate::{Error, ErrorKind, Limits};
 
-/// Where `require` looks.
+/// Where `require` looks. The default has no modules at all.
 ///
 /// Each file is read once, and clones share what has been read. A later sandbox therefore runs the
 /// text that the first one ran, even if the file has changed since.
@@ -32,11 +32,6 @@ impl Modules {
         Self { folder: Some(std::path::absolute(&folder).unwrap_or(folder)), ..Self::default() }
     }
 
-    /// No modules at all.
-    pub fn none() -> Self {
-        Self::default()
-    }
-
     /// The source that `require(name)` runs: for `"lib/helpers"`, the file `lib/helpers.lua`.
     ///
     /// # Errors
@@ -48,8 +43,8 @@ impl Modules {
             return Ok(source.clone());
         }
         let Some(folder) = &self.folder else {
-            let help = "put the code into a plugin's folder, or do without `require`";
-            return Err(refusal(name, "this code has no folder").with_help(help));
+            let hint = "put the code into a plugin's folder, or do without `require`";
+            return Err(refusal(name, "this code has no folder").with_hint(hint));
         };
         let source = read_source(folder, name, limits)?;
         // Links give one file any number of names, and this memory is not Lua's.
@@ -87,12 +82,12 @@ fn plain_name(name: &str) -> Result<&str, Error> {
         return Err(outside(name));
     }
     if plain.contains('\\') {
-        let help = format!("write require({:?})", plain.replace('\\', "/"));
-        return Err(refusal(name, "folders are separated by `/`").with_help(help));
+        let hint = format!("write require({:?})", plain.replace('\\', "/"));
+        return Err(refusal(name, "folders are separated by `/`").with_hint(hint));
     }
     if plain.contains(char::is_control) || plain.split('/').any(|part| matches!(part, "" | ".")) {
-        let help = "write a path such as require(\"lib/helpers\")";
-        return Err(refusal(name, "that is not the name of a file").with_help(help));
+        let hint = "write a path such as require(\"lib/helpers\")";
+        return Err(refusal(name, "that is not the name of a file").with_hint(hint));
     }
     Ok(plain)
 }
@@ -132,10 +127,10 @@ fn read_source(folder: &Path, name: &str, limits: &Limits) -> Result<Source, Err
 fn missing(name: &str) -> Error {
     let error = refusal(name, &format!("the plugin's folder has no `{name}.lua`"));
     match name.strip_suffix(".lua") {
-        Some(stem) => error.with_help(format!("leave out the extension: require({stem:?})")),
+        Some(stem) => error.with_hint(format!("leave out the extension: require({stem:?})")),
         None if name.contains('.') => {
             let slashed = name.replace('.', "/");
-            error.with_help(format!("separate folders with a slash: require({slashed:?})"))
+            error.with_hint(format!("separate folders with a slash: require({slashed:?})"))
         }
         None => error,
     }
@@ -143,7 +138,7 @@ fn missing(name: &str) -> Error {
 
 fn outside(name: &str) -> Error {
     refusal(name, "it is outside the plugin's folder")
-        .with_help("copy the file into the folder, and name it relative to that")
+        .with_hint("copy the file into the folder, and name it relative to that")
 }
 
 fn refusal(name: &str, cause: &str) -> Error {

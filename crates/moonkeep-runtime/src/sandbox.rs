@@ -1,4 +1,5 @@
-use std::fmt;
+use std::panic::{self, AssertUnwindSafe};
+use std::{fmt, process};
 
 use moonkeep_value::{Key, KeyPath, Location, Source, Value};
 use serde::Serialize;
@@ -50,11 +51,12 @@ impl Sandbox {
         .map_err(|error| error.or_located(Location::file(source.name())))
     }
 
-    /// Calls a global function by its name, or one inside tables by its [`KeyPath`].
+    /// Calls a global function by its name, or one inside tables by its [`KeyPath`]. A name is not
+    /// split at dots.
     ///
-    /// A tuple stands for several arguments or results, `()` for none, and any other type for one.
-    /// Results must be data: a function, a cycle, NaN, a list with gaps and a table that mixes items
-    /// and names are each an error with their path.
+    /// A tuple or an array stands for several arguments or results, `()` for none, and any other
+    /// type for one. Results must be data: a function, a cycle, NaN, a list with gaps and a table
+    /// that mixes items and names are each an error with their path.
     ///
     /// ```
     /// # use moonkeep_runtime::{KeyPath, Sandbox, Source};
@@ -98,9 +100,10 @@ impl Sandbox {
     /// [`Value::Bytes`], so that a reader can refuse one entry and use the rest.
     ///
     /// # Errors
-    /// It is deeper or larger than the limits allow.
+    /// It is deeper or larger than the limits allow, copying it passes the time limit, or the
+    /// sandbox is cancelled.
     pub fn global(&self, name: &str) -> Result<Value, Error> {
-        self.enter(|lua| {
+        self.enter_timed(|lua| {
             let key = [Key::from(name)];
             execute(lua, |lua| push_at(lua, &key))?;
             Ok(data::copy_out(lua, lua.top(), Subject::Global(name))?.pop().unwrap_or_default())
@@ -141,7 +144,7 @@ impl Sandbox {
             if lua.type_of(-1) != Type::Function {
                 let message = format!("`{path}` must be a function, but is {}", lua.type_name(-1));
                 let error = Error::new(ErrorKind::Data, message).at(path.clone());
-                return Err(error.with_help("define the function, without `local`"));
+                return Err(error.with_hint("define the function, without `local`"));
             }
             execute(lua, |lua| {
                 if let Some(table) = table {
@@ -158,7 +161,10 @@ impl Sandbox {
     /// Lends `work` the empty main stack. A stop takes the place of whatever it returns.
     fn enter<T>(&self, work: impl FnOnce(Stack<'_>) -> Result<T, Error>) -> Result<T, Error> {
         let lua = self.state.stack();
-        let result = work(lua);
+        // The host's own panics are contained. One of ours would have unwound through Lua's C code,
+        // and left a state that can be neither used nor closed.
+        let result = panic::catch_unwind(AssertUnwindSafe(|| work(lua)))
+            .unwrap_or_else(|_| process::abort());
         lua.set_top(0);
         match lua.end_run() {
             Some(stop) => Err(stop.or_located(result.err().and_then(|it| it.location().cloned()))),

@@ -21,9 +21,6 @@ const MAP: usize = 640;
 /// once, so it refuses in a moment what copying would take long to.
 const UNMEASURED: usize = 4 << 20;
 
-/// The bytes between two looks at the clock.
-const STRIDE: usize = 64 << 10;
-
 /// Copies the values from the slot `first` to the top.
 pub(crate) fn copy_out(
     lua: Stack<'_>,
@@ -32,7 +29,7 @@ pub(crate) fn copy_out(
 ) -> Result<Vec<Value>, Error> {
     let (top, limit) = (lua.top(), lua.context().limits.data_size());
     let walk = |most: usize, sizes| {
-        let mut walker = Walker { lua, open: Vec::new(), size: 0, most, next_look: STRIDE, sizes };
+        let mut walker = Walker { lua, open: Vec::new(), size: 0, most, sizes };
         let copy = |(position, slot)| walker.value(slot).map_err(|it| it.in_position(position));
         let values = (1..).zip(first..=top).map(copy).collect::<Result<Vec<_>, _>>();
         lua.set_top(top);
@@ -51,7 +48,6 @@ struct Walker<'a> {
     open: Vec<*const c_void>,
     size: usize,
     most: usize,
-    next_look: usize,
     /// Present when only measuring: the sizes of the tables so far.
     sizes: Option<HashMap<*const c_void, usize>>,
 }
@@ -147,12 +143,10 @@ impl Walker<'_> {
             let cause = format_args!("the data is larger than the limit of {}", Size(self.most));
             return Err(Fault::new(ErrorKind::DataLimit, cause));
         }
-        if self.size > self.next_look {
-            self.next_look = self.size.saturating_add(STRIDE);
-            if self.lua.is_stopped() {
-                // The run's own stop takes this error's place.
-                return Err(Fault::new(ErrorKind::Cancelled, "stopped"));
-            }
+        // The size is no measure of time: an emptied table is small, but keeps its slots to walk.
+        if self.lua.is_stopped_after_step() {
+            // The run's own stop takes this error's place.
+            return Err(Fault::new(ErrorKind::Cancelled, "stopped"));
         }
         Ok(())
     }

@@ -83,5 +83,5 @@ fn circle(name: &[u8]) -> Error {
         ErrorKind::Module,
         format!("the module {name:?} is required while it is still loading"),
     )
-    .with_help("move one `require` of the circle into the function that needs it")
+    .with_hint("move one `require` of the circle into the function that needs it")
 }

@@ -131,8 +131,7 @@ extern "C-unwind" fn unpack(lua: Stack<'_>) -> c_int {
     let first = lua.integer_or(2, 1);
     let last = if lua.is_nil(3) { lua.length(1) } else { lua.expect_integer(3) };
     let count = c_int::try_from((i128::from(last) - i128::from(first) + 1).max(0));
-    // The spare slot is for a stop.
-    let Some(count) = count.ok().filter(|count| lua.reserve(count.saturating_add(1))) else {
+    let Some(count) = count.ok().filter(|count| lua.reserve(*count)) else {
         lua.raise(format_args!("too many results to unpack"));
     };
     for index in first..=last {

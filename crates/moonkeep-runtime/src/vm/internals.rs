@@ -1,5 +1,8 @@
-//! Two changes for which Lua 5.4 has no API. They rely on the vendored release, and each has a
-//! test that fails if another release makes it miss.
+//! Two changes for which Lua 5.4 has no API.
+//!
+//! An app's lock file chooses the release of Lua, so neither change may do harm in another one. The
+//! seed is set only in a state that looks exactly as expected, and the other change writes only to
+//! the bytes of a string. Each has a test that fails if a release makes it miss.
 
 use std::cell::Cell;
 use std::ffi::{c_uint, c_void};
@@ -10,23 +13,43 @@ use mlua_sys as ffi;
 
 use super::{Context, Stack};
 
-/// The layout of Lua's `global_State`, as far as the seed of its string hashes.
+/// The layout of Lua's `global_State`, to a little beyond the seed of its string hashes.
 #[repr(C)]
 struct GlobalState {
     allocator: *const c_void,
     context: *const Context,
-    collector: [usize; 4],
+    total_bytes: usize,
+    collector: [usize; 3],
     strings: *const c_void,
     string_counts: [c_uint; 2],
     registry: TaggedValue,
     nil: TaggedValue,
     seed: c_uint,
+    current_white: u8,
+    collector_state: u8,
 }
 
 #[repr(C)]
 struct TaggedValue {
     value: i64,
     tag: u8,
+}
+
+impl GlobalState {
+    /// Whether the fields on both sides of the seed hold what `lua_newstate` writes there, for a
+    /// block of `size` bytes. A field that a release adds, drops or moves would shift some of them.
+    fn is_newborn(&self, context: *const Context, size: usize) -> bool {
+        const FIRST_WHITE: u8 = 1 << 3;
+        const PAUSED: u8 = 8;
+        ptr::eq(self.context, context)
+            && self.total_bytes == size
+            && self.strings.is_null()
+            && self.string_counts == [0, 0]
+            && self.registry.tag == ffi::LUA_TNIL as u8
+            // While a state is being built, its `nil` holds the integer 0.
+            && (self.nil.tag, self.nil.value) == (ffi::LUA_TNUMBER as u8, 0)
+            && (self.current_white, self.collector_state) == (FIRST_WHITE, PAUSED)
+    }
 }
 
 /// Fixes the seed of string hashes, and with it the order in which `pairs` visits string keys.
@@ -55,15 +78,12 @@ impl Birth {
         let offsets =
             (0..size.saturating_sub(size_of::<GlobalState>())).step_by(align_of::<GlobalState>());
         for offset in offsets {
-            // SAFETY: the candidate is aligned, and lies within the initialised block.
-            unsafe {
-                let global = state.add(offset).cast::<GlobalState>();
-                // While a state is being built, its `nil` holds the integer 0.
-                let is_being_built = (*global).nil.tag == ffi::LUA_TNUMBER as u8;
-                if ptr::eq((*global).context, context) && is_being_built {
-                    (*global).seed = 0;
-                    return;
-                }
+            // SAFETY: the candidate is aligned and lies within the initialised block, any bytes are
+            // valid in its fields, and Lua is waiting for the allocator.
+            let global = unsafe { &mut *state.add(offset).cast::<GlobalState>() };
+            if global.is_newborn(context, size) {
+                global.seed = 0;
+                return;
             }
         }
     }
@@ -87,5 +107,38 @@ impl Stack<'_> {
             bytes.copy_from_nonoverlapping(unguessable.as_ptr(), KEY.len());
         }
         self.pop(1);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{CancelHandle, Limits, Modules};
+
+    /// What is at the seed's usual place after the birth of a state with `gap` more bytes there.
+    fn after_birth(gap: usize) -> [u8; 4] {
+        let print = Box::new(|_: &str| ());
+        let context =
+            Context::new(Limits::default(), Modules::default(), print, CancelHandle::new());
+        let mut block = [0_u64; 64];
+        let (size, state) = (size_of_val(&block), block.as_mut_ptr().cast::<u8>());
+        let birth = Birth::default();
+        // SAFETY: the block is aligned, and much larger than what is written to it.
+        unsafe {
+            birth.observe(&context, state, size);
+            let global = state.cast::<GlobalState>();
+            ((*global).context, (*global).total_bytes) = (&raw const context, size);
+            (*global).nil.tag = ffi::LUA_TNUMBER as u8;
+            let place = state.add(std::mem::offset_of!(GlobalState, seed));
+            place.write_bytes(7, gap + 4);
+            place.add(gap + 4).write_bytes(8, 2);
+            birth.observe(&context, ptr::null_mut(), 0);
+            place.cast::<[u8; 4]>().read()
+        }
+    }
+
+    #[test]
+    fn a_state_with_another_layout_is_left_alone() {
+        assert_eq!([0, 4, 8].map(after_birth), [[0; 4], [7; 4], [7; 4]]);
     }
 }

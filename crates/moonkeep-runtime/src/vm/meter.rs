@@ -167,25 +167,42 @@ impl Stack<'_> {
         stop.is_some()
     }
 
+    /// Counts one round of a loop, which may take as long as one instruction, and tells whether the
+    /// run must end. Never raises.
+    #[inline]
+    pub(crate) fn is_stopped_after_step(self) -> bool {
+        let meter = &self.context().meter;
+        if let Some(left) = meter.steps_left.get().checked_sub(1) {
+            meter.steps_left.set(left);
+            return false;
+        }
+        let is_stopped = self.is_stopped();
+        meter.steps_left.set(meter.interval.get() - 1);
+        is_stopped
+    }
+
     /// Reads the clock, and raises if the run must end.
     pub(crate) fn checkpoint(self) {
         if self.is_stopped() {
-            self.push_nil();
-            self.throw();
+            self.throw_stop();
         }
     }
 
-    /// Counts one round of a loop, which may take as long as one instruction. May raise.
+    /// Counts one round of a loop, and raises if the run must end.
     #[inline]
     pub(crate) fn step(self) {
-        let meter = &self.context().meter;
-        match meter.steps_left.get().checked_sub(1) {
-            Some(left) => meter.steps_left.set(left),
-            None => {
-                self.checkpoint();
-                meter.steps_left.set(meter.interval.get() - 1);
-            }
+        if self.is_stopped_after_step() {
+            self.throw_stop();
         }
+    }
+
+    /// The meter has the reason, so any value will do: on a full stack, the one on top.
+    #[cold]
+    fn throw_stop(self) -> ! {
+        if self.reserve(1) {
+            self.push_nil();
+        }
+        self.throw()
     }
 }
 

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use insta::assert_snapshot;
-use moonkeep_runtime::{ByteString, ErrorKind, Limits, Sandbox, Value};
-use moonkeep_value::Opaque;
+use moonkeep_runtime::{ByteString, ErrorKind, Limits, Opaque, Sandbox, Value};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};

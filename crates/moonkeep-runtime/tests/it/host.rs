@@ -35,6 +35,26 @@ fn a_failure_is_an_error_that_the_script_may_catch() {
 }
 
 #[test]
+fn a_failure_keeps_its_kind_unless_the_script_adds_words() {
+    let caught = "local _, cause = pcall(app.math.divide, 1, 0)\n";
+    assert_snapshot!(with_app(&format!("{caught}error(cause)")), @"host-error: plugin.lua:1: app.math.divide: division by zero");
+    assert_snapshot!(with_app("coroutine.wrap(function()\napp.math.divide(1, 0) end)()"), @"host-error: plugin.lua:2: app.math.divide: division by zero");
+    assert_snapshot!(with_app(&format!("{caught}error('no average: ' .. cause)")), @"runtime-error: plugin.lua:2: no average: plugin.lua:1: app.math.divide: division by zero");
+}
+
+#[test]
+fn a_panic_whose_payload_panics_is_an_error() {
+    struct Fuse;
+    impl Drop for Fuse {
+        fn drop(&mut self) {
+            panic!("again");
+        }
+    }
+    let crash = |()| -> Result<(), HostError> { std::panic::panic_any(Fuse) };
+    assert_snapshot!(outcome_in(Sandbox::builder().function("crash", crash), "crash()"), @"host-error: plugin.lua:1: the host function `crash` panicked");
+}
+
+#[test]
 fn a_panic_is_an_error() {
     assert_snapshot!(with_app("app.crash()"), @"host-error: plugin.lua:1: the host function `app.crash` panicked");
     assert_eq!(with_app("pcall(app.crash) return app.sum({ 1 })"), "1");

@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use insta::assert_snapshot;
-use moonkeep_runtime::{ErrorKind, Limits, Sandbox, SandboxBuilder, Value};
+use moonkeep_runtime::{CancelHandle, ErrorKind, Limits, Sandbox, SandboxBuilder, Value};
 
 use crate::support::{outcome_in, plugin, shown, started};
 
@@ -115,4 +115,41 @@ fn a_source_has_a_size_limit() {
     let small = || within(Limits::default().with_source_size(1024));
     assert_snapshot!(outcome_in(small(), &" ".repeat(1024)), @"source-limit: plugin.lua: the source is larger than the limit of 1 KiB");
     assert_snapshot!(outcome_in(small(), "return load((' '):rep(1025))"), @"nil the source is larger than the limit of 1 KiB");
+}
+
+#[test]
+fn a_stop_needs_no_room_on_a_stack_full_of_results() {
+    let handle = CancelHandle::new();
+    let builder = Sandbox::builder().cancel_handle(handle.clone()).function("many", move |()| {
+        handle.cancel();
+        Ok([0; 32])
+    });
+    assert_snapshot!(outcome_in(builder, "many()"), @"cancelled: plugin.lua:1: the script was cancelled");
+}
+
+#[test]
+fn copying_data_out_has_the_time_limit() {
+    // An emptied table keeps its slots, so it is slow to walk though it adds nothing to the copy.
+    let script = "local hollow = { table.unpack({}, 1, 200000) }
+                  T = { hollow, hollow } for _ = 1, 20 do T = { T, T } end
+                  function get() return T end";
+    let limits = Limits::default().with_time(Duration::from_secs(1));
+    let mut sandbox = started(within(limits.with_data_size(usize::MAX)), script);
+    assert_eq!(sandbox.global("T").unwrap_err().kind(), ErrorKind::TimeLimit);
+    assert_eq!(sandbox.call::<()>("get", ()).unwrap_err().kind(), ErrorKind::TimeLimit);
+    assert_eq!(sandbox.global("_VERSION").unwrap(), Value::from("Lua 5.4"));
+}
+
+#[test]
+fn the_deepest_data_from_the_deepest_call_fits_a_small_stack() {
+    let script = "local data = {} for _ = 2, 200 do data = { inner = data } end
+                  local levels = 0
+                  local function dive() levels = levels + 1 echo(data) string.gsub('a', 'a', dive) end
+                  return select(2, pcall(dive)):match('C stack overflow'), levels > 190";
+    let run = move || {
+        let builder = within(Limits::default().with_data_depth(200).with_time(Duration::MAX));
+        outcome_in(builder.function("echo", |it: serde_json::Value| Ok(it)), script)
+    };
+    let small = thread::Builder::new().stack_size(2 << 20);
+    assert_eq!(small.spawn(run).unwrap().join().unwrap(), "C stack overflow true");
 }

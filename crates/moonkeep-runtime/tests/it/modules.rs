@@ -37,7 +37,7 @@ impl Folder {
     fn refusal(&self, name: &str) -> String {
         let error =
             self.modules().read(name, &Limits::default().with_source_size(1024)).unwrap_err();
-        format!("{}; {}", shown(&error), error.help())
+        format!("{}; {}", shown(&error), error.hint())
     }
 }
 
