@@ -6,12 +6,14 @@ use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches, Parser};
 use moonkeep_contract::Target;
 
-use crate::App;
 use crate::commands::Command;
+use crate::{App, help};
 
 /// Check, preview and apply the plugins that manage an app.
 #[derive(Parser)]
-#[command(after_help = "Example:\n  moonkeep --home fixtures/acme apply")]
+#[command(
+    after_help = "Examples:\n  moonkeep check base\n  moonkeep plan --with base\n  moonkeep status"
+)]
 pub(crate) struct Args {
     #[command(subcommand)]
     pub(crate) command: Command,
@@ -23,7 +25,7 @@ pub(crate) struct Args {
 #[command(next_help_heading = "Global options")]
 pub(crate) struct Options {
     /// The folder with settings.json and plugins/ [default: in the platform's data folder]
-    #[arg(long, global = true, env = "MOONKEEP_HOME", value_name = "DIR")]
+    #[arg(long, global = true, value_name = "DIR")]
     pub(crate) home: Option<PathBuf>,
     /// Print one JSON document
     #[arg(long, global = true)]
@@ -32,16 +34,10 @@ pub(crate) struct Options {
     #[arg(long, global = true, value_name = "MS", value_parser = clap::value_parser!(u64).range(1..))]
     pub(crate) time_limit: Option<u64>,
     /// The release of the app to judge for
-    #[arg(long, global = true, env = "MOONKEEP_TARGET", value_name = "RELEASE", default_value_t)]
+    #[arg(long, global = true, value_name = "RELEASE", default_value_t)]
     pub(crate) target: Target,
     /// Where your secrets are kept
-    #[arg(
-        long,
-        global = true,
-        env = "MOONKEEP_SECRETS",
-        value_name = "STORE",
-        default_value = "keyring"
-    )]
+    #[arg(long, global = true, value_name = "STORE", default_value = "keyring")]
     pub(crate) secrets: SecretStore,
     /// Show what plugins print
     #[arg(long, short, global = true)]
@@ -55,15 +51,25 @@ pub(crate) enum SecretStore {
 }
 
 impl Args {
-    /// Parses this process's arguments. On wrong usage, it says so and exits.
-    pub(crate) fn parse_for(app: &App) -> Self {
-        let mut parser = Self::command().name(app.name.clone());
+    /// The commands and options of this app's program.
+    pub(crate) fn parser(app: &App) -> clap::Command {
+        let mut parser = Self::command().name(app.name.clone()).bin_name(&app.name);
         if let Some(version) = &app.version {
             parser = parser.version(version.clone());
         }
-        for unbound in Command::unbound(&app.catalog) {
-            parser = hide(parser, unbound);
-        }
+        let with_variable = |option: clap::Arg| match option.get_id().as_str() {
+            name @ ("home" | "target" | "secrets") => {
+                let variable = app.variable(name);
+                option.env(variable)
+            }
+            _ => option,
+        };
+        help::adapt(parser.mut_args(with_variable), app)
+    }
+
+    /// Parses this process's arguments. On wrong usage, it says so and exits.
+    pub(crate) fn parse_for(app: &App) -> Self {
+        let mut parser = Self::parser(app);
         let args = Self::from_arg_matches(&parser.get_matches_mut()).unwrap_or_else(|it| it.exit());
 
         let target = args.options.target;
@@ -74,13 +80,5 @@ impl Args {
             parser.error(ErrorKind::InvalidValue, message).exit();
         }
         args
-    }
-}
-
-/// Leaves a command such as `plugin grant` out of the help.
-fn hide(parser: clap::Command, words: &str) -> clap::Command {
-    match words.split_once(' ') {
-        Some((first, rest)) => parser.mut_subcommand(first, |command| hide(command, rest)),
-        None => parser.mut_subcommand(words, |command| command.hide(true)),
     }
 }

@@ -25,6 +25,10 @@ impl Context {
         Self { app, options }
     }
 
+    pub(crate) fn app(&self) -> &App {
+        &self.app
+    }
+
     /// The program's name, for hints that name a command.
     pub(crate) fn program(&self) -> &str {
         &self.app.name
@@ -51,8 +55,9 @@ impl Context {
         Ok(match self.options.secrets {
             SecretStore::File => builder.secret_store(FileSecrets::new),
             SecretStore::Keyring => builder.secret_store(|home| {
+                let variable = self.app.variable("secrets");
                 let other_choice =
-                    "set MOONKEEP_SECRETS=file to keep secrets in a file of the home";
+                    format!("set {variable}=file to keep secrets in a file of the home");
                 KeyringSecrets::new(home, self.program()).with_other_choice(other_choice)
             }),
         })

@@ -1,5 +1,6 @@
 //! How a command that was refused, or failed, ends.
 
+use std::fmt;
 use std::process::ExitCode;
 
 use moonkeep_value::Finding;
@@ -21,10 +22,33 @@ pub(crate) struct Failure {
     findings: Vec<Finding>,
 }
 
+/// A command's own reason to stop, with the remedy kept apart as the libraries keep it.
+#[derive(Debug)]
+pub(crate) struct Refusal {
+    cause: String,
+    remedy: String,
+}
+
+impl Refusal {
+    pub(crate) fn new(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { cause: cause.into(), remedy: remedy.into() }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.cause)
+    }
+}
+
+impl std::error::Error for Refusal {}
+
 pub(crate) fn report(context: &Context, error: &anyhow::Error) -> ExitCode {
     let mut failure = Failure { error: format!("{error:#}"), help: None, findings: Vec::new() };
-    if let Some(error) = error.downcast_ref::<moonkeep_host::Error>() {
-        failure.help = error.hint();
+    if let Some(refusal) = error.downcast_ref::<Refusal>() {
+        failure.help = Some(refusal.remedy.clone());
+    } else if let Some(error) = error.downcast_ref::<moonkeep_host::Error>() {
+        failure.help = error.hint().or_else(|| where_to_look(context, error));
         if let moonkeep_host::Error::Invalid(findings) = error {
             failure.findings.clone_from(findings);
         }
@@ -46,4 +70,18 @@ pub(crate) fn report(context: &Context, error: &anyhow::Error) -> ExitCode {
     // The cause is on stderr already, and the exit code tells of the failure either way.
     let _ = context.emit(&failure, |_| Ok(()));
     ExitCode::FAILURE
+}
+
+/// For an unknown name that resembles no known one, the command that lists them.
+fn where_to_look(context: &Context, error: &moonkeep_host::Error) -> Option<String> {
+    let moonkeep_host::Error::Unknown { kind, .. } = error else { return None };
+    let command = match *kind {
+        "setting" => "get",
+        "table" => "object list --help",
+        "object" => "object list TABLE",
+        "plugin" => "plugin list",
+        "info" => "info list",
+        _ => return None,
+    };
+    Some(format!("`{} {command}` names them all", context.program()))
 }

@@ -3,24 +3,18 @@
 //! **Invariant:** this crate parses arguments and prints. Every rule lives in the libraries, so an
 //! app that embeds them behaves as these commands do.
 //!
-//! ```no_run
-//! #[derive(Default, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
-//! #[serde(default)]
-//! struct Editor {
-//!     width: u16,
-//! }
+//! This is a whole program. It has `team-notes set Editor.Width 100`, `team-notes check`, and every
+//! other command that its catalog has something for:
 //!
-//! fn main() -> std::process::ExitCode {
-//!     let catalog = moonkeep_host::Catalog::builder("notes").settings::<Editor>("Editor");
-//!     moonkeep_cli::run(catalog.build().expect("the declarations are sound"))
-//! }
-//! ```
+#![doc = concat!("```no_run\n", include_str!("../examples/team_notes.rs"), "```")]
 
 mod args;
 mod commands;
 mod consent;
 mod context;
 mod failure;
+mod help;
+mod input;
 mod output;
 mod outputs;
 mod progress;
@@ -35,7 +29,8 @@ use crate::context::Context;
 
 /// Runs the command that this process's arguments name. It is short for `App::new(catalog).run()`.
 ///
-/// The exit code is 0 when done, 1 when refused or errors were found, and 2 for wrong usage.
+/// The exit code is 0 when done, and 1 when refused or errors were found. It does not return after
+/// `--help`, `--version` or wrong usage, which ends the process with code 2.
 pub fn run(catalog: Catalog) -> ExitCode {
     App::new(catalog).run()
 }
@@ -50,12 +45,17 @@ pub struct App {
 }
 
 impl App {
-    /// A program that is named after the catalog's app.
+    /// A program that is named after the catalog's app: `team-notes` for "Team Notes".
     pub fn new(catalog: Catalog) -> Self {
-        Self { name: catalog.name().to_owned(), version: None, catalog }
+        let name = catalog.name().split_whitespace().collect::<Vec<_>>().join("-").to_lowercase();
+        Self { name, version: None, catalog }
     }
 
-    /// Names the program, and its default home in the platform's data folder.
+    /// Names the program as users type it, in its help, hints and shell completions.
+    ///
+    /// The name keeps one app's data from another's, so it must not change between releases. That of
+    /// `team-notes` is also its default home in the platform's data folder, its service in the
+    /// keyring, and the start of `TEAM_NOTES_HOME`, `TEAM_NOTES_TARGET` and `TEAM_NOTES_SECRETS`.
     pub fn name(self, name: &str) -> Self {
         Self { name: name.to_owned(), ..self }
     }
@@ -71,5 +71,11 @@ impl App {
         output::log_to_stderr(options.verbose);
         let context = Context::new(self, options);
         command.run(&context).unwrap_or_else(|error| failure::report(&context, &error))
+    }
+
+    /// The environment variable that stands for a global option.
+    fn variable(&self, option: &str) -> String {
+        let name = format!("{}_{option}", self.name);
+        name.replace(|it: char| !it.is_ascii_alphanumeric(), "_").to_ascii_uppercase()
     }
 }

@@ -59,7 +59,7 @@ moonkeep_contract::roots! {
         printed "output/schemas" => std::collections::BTreeMap<String, commands::contract::Schema>,
         /// What `contract schema --list` prints.
         printed "output/schema-list" => Vec<commands::contract::SchemaSummary>,
-        /// What `contract lua` and `contract markdown` print.
+        /// What `contract lua`, `contract markdown` and `completions` print.
         printed "output/generated" => commands::contract::Generated,
 
         /// What `plugin new` prints.

@@ -8,7 +8,7 @@ use crate::render::{self, Tense};
 
 /// Reconcile the home with its plugins, and show what changed
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  moonkeep --home fixtures/acme apply")]
+#[command(after_help = "Example:\n  moonkeep apply")]
 pub(crate) struct Apply;
 
 impl Apply {

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::fmt::Write as _;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use moonkeep_contract::{Registry, Root};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value as Json;
 
 use crate::context::Context;
+use crate::failure::Refusal;
 use crate::outputs::Outputs;
 
 /// Print the schemas, the editor's definitions or the reference
@@ -49,7 +50,7 @@ pub(crate) struct SchemaSummary {
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Generated {
     /// Its content.
-    text: String,
+    pub(super) text: String,
 }
 
 impl Contract {
@@ -93,12 +94,12 @@ fn summary(root: &Root) -> SchemaSummary {
     SchemaSummary { name: root.name().to_owned(), description }
 }
 
-fn unknown(context: &Context, name: &str, registry: &Registry) -> anyhow::Error {
+fn unknown(context: &Context, name: &str, registry: &Registry) -> Refusal {
     let mut names = registry.iter().map(Root::name);
     let nearest = moonkeep_value::nearest(name, registry.iter().map(Root::name));
     let remedy = match names.find(|it| it.ends_with(&format!("/{name}"))).or(nearest) {
         Some(meant) => format!("did you mean `{meant}`?"),
         None => format!("`{} contract schema --list` names them all", context.program()),
     };
-    anyhow!("there is no schema `{name}`; {remedy}")
+    Refusal::new(format!("there is no schema `{name}`"), remedy)
 }

@@ -3,6 +3,7 @@
 mod apply;
 mod backup;
 mod check;
+mod completions;
 pub(crate) mod contract;
 mod explain;
 mod info;
@@ -50,25 +51,37 @@ pub(crate) enum Command {
     Reset(settings::Reset),
 
     #[command(subcommand)]
+    #[command(after_help = "Example:\n  moonkeep object list PROFILES")]
     Object(object::Object),
     Export(share::Export),
     Import(share::Import),
     #[command(subcommand)]
+    #[command(after_help = "Example:\n  moonkeep secret list")]
     Secret(secret::Secret),
     #[command(subcommand)]
+    #[command(after_help = "Example:\n  moonkeep info list")]
     Info(info::Info),
     #[command(subcommand)]
+    #[command(
+        after_help = "Examples:\n  moonkeep plugin new CONFIGURATION base\n  moonkeep plugin list"
+    )]
     Plugin(plugin::Plugin),
     #[cfg(feature = "tools")]
     #[command(subcommand)]
+    #[command(after_help = "Example:\n  moonkeep tool list")]
     Tool(tools::tool::Tool),
     #[cfg(feature = "tools")]
     Mcp(tools::mcp::Mcp),
     #[cfg(feature = "knowledge")]
     #[command(subcommand)]
+    #[command(
+        after_help = "Examples:\n  moonkeep knowledge add handbook/\n  moonkeep knowledge search paid vacation"
+    )]
     Knowledge(knowledge::Knowledge),
     #[command(subcommand)]
+    #[command(after_help = "Example:\n  moonkeep contract schema --list")]
     Contract(contract::Contract),
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -101,6 +114,7 @@ impl Command {
             #[cfg(feature = "knowledge")]
             Self::Knowledge(command) => command.run(context).map(done),
             Self::Contract(command) => command.run(context).map(done),
+            Self::Completions(command) => command.run(context).map(done),
         }
     }
 

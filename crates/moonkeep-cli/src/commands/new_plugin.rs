@@ -10,7 +10,7 @@ use crate::render;
 
 /// Start a plugin, with its editor set-up and commented examples
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  moonkeep plugin new configuration base")]
+#[command(after_help = "Example:\n  moonkeep plugin new CONFIGURATION base")]
 pub(crate) struct New {
     /// Its type, such as CONFIGURATION
     #[arg(value_name = "TYPE")]

@@ -1,5 +1,4 @@
 use std::fmt::Write as _;
-use std::io::Read as _;
 
 use anyhow::{Context as _, Result, bail};
 use moonkeep_contract::Id;
@@ -7,8 +6,9 @@ use moonkeep_host::{Edit, Error, Host};
 use serde_json::{Map, Value as Json};
 
 use crate::context::Context;
-use crate::output;
+use crate::failure::Refusal;
 use crate::render::{self, Plain};
+use crate::{input, output};
 
 /// List the objects of a table, and change your own
 #[derive(clap::Subcommand)]
@@ -113,9 +113,7 @@ impl Fields {
         let mut fields = Map::new();
         for mut argument in self.fields {
             if argument == "-" {
-                let mut bytes = Vec::new();
-                std::io::stdin().read_to_end(&mut bytes).context("cannot read stdin")?;
-                argument = moonkeep_value::decode_text(&bytes)?.into_owned();
+                argument = input::stdin(16, "shorten its texts")?;
             }
             if argument.trim_start().starts_with('{') {
                 let several: Map<_, _> =
@@ -124,7 +122,11 @@ impl Fields {
                 continue;
             }
             let Some((name, text)) = argument.split_once('=') else {
-                bail!("write each field as NAME=VALUE, or all as one JSON object");
+                // The argument is not quoted, since it may be a secret.
+                bail!(Refusal::new(
+                    "a field has no `=`",
+                    "write each as NAME=VALUE, with quotes around a value that has spaces"
+                ));
             };
             let value =
                 match declared.iter().any(|it| it.name() == name && it.contract().is_table()) {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use crate::context::Context;
+use crate::failure::Refusal;
 use crate::{output, render};
 
 /// Check a plugin, and make the archive that a configuration server hands out
@@ -60,7 +61,10 @@ impl Hash {
         let text = match (self.snippet, &hashed.snippet) {
             (false, _) => hashed.hash.as_str(),
             (true, Some(snippet)) => snippet.trim_end(),
-            (true, None) => bail!("{} has no approvals", context.catalog().name()),
+            (true, None) => bail!(Refusal::new(
+                format!("{} has no approvals", context.catalog().name()),
+                "leave out `--snippet`"
+            )),
         };
         context.emit(&hashed, |out| writeln!(out, "{text}"))
     }

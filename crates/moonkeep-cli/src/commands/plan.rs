@@ -14,7 +14,7 @@ use crate::render;
                         moonkeep plan --from main/plugins --to branch/plugins --format markdown")]
 pub(crate) struct Plan {
     /// Count these plugins as deployed, each in place of any with its ID
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", num_args = 1..)]
     with: Vec<PathBuf>,
     /// Count the plugin with this ID or name as gone
     #[arg(long, value_name = "ID")]

@@ -4,7 +4,7 @@ use super::{install, pack, switch};
 use crate::context::Context;
 use crate::render;
 
-/// Work with plugins
+/// Start, pack, install and switch plugins
 #[derive(clap::Subcommand)]
 pub(crate) enum Plugin {
     New(super::new_plugin::New),

@@ -1,5 +1,5 @@
 use std::fmt::Write as _;
-use std::io::{self, IsTerminal as _, Read as _};
+use std::io::{self, IsTerminal as _};
 
 use anyhow::{Context as _, Result, bail, ensure};
 use moonkeep_contract::Id;
@@ -9,10 +9,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::context::Context;
-use crate::render;
-
-/// The most that is read as one secret.
-const MOST_BYTES: u64 = 1 << 20;
+use crate::failure::Refusal;
+use crate::{input, render};
 
 /// Encrypt values for plugins, and keep your own keys. Secrets come from stdin or a prompt
 #[derive(clap::Subcommand)]
@@ -101,15 +99,20 @@ impl Secret {
                 let host = context.open()?;
                 let secret =
                     host.reveal_secret(&place.table, place.object(&host)?, &place.field)?;
-                let absent = || format!("no `{}` is set; store one with `secret set`", place.field);
-                print(secret.with_context(absent)?.expose())
+                let absent = || {
+                    let remedy = format!("store one with `{} secret set`", context.program());
+                    Refusal::new(format!("no `{}` is set", place.field), remedy)
+                };
+                print(secret.ok_or_else(absent)?.expose())
             }
             Self::Remove(place) => {
                 let host = context.open()?;
                 // The object of an unused secret may be gone.
                 let id = place.id.parse().or_else(|_| place.object(&host))?;
                 if !host.remove_secret(&place.table, id, &place.field)? {
-                    bail!("you have no such secret; `secret list` shows those that are stored");
+                    let remedy =
+                        format!("`{} secret list` shows those that are stored", context.program());
+                    bail!(Refusal::new("you have no such secret", remedy));
                 }
                 place.report(context, id, false)
             }
@@ -162,11 +165,9 @@ pub(super) fn read() -> Result<Plaintext> {
     let secret = if io::stdin().is_terminal() {
         rpassword::prompt_password("Secret: ").context("cannot read the secret")?
     } else {
-        let (mut stdin, mut bytes) = (io::stdin().take(MOST_BYTES + 1), Vec::new());
-        stdin.read_to_end(&mut bytes).context("cannot read stdin")?;
-        ensure!(stdin.limit() > 0, "the secret is longer than the limit of 1 MiB");
-        moonkeep_value::decode_text(&bytes)?.trim_end_matches(['\r', '\n']).to_owned()
+        input::stdin(1, "pipe in the secret alone")?.trim_end_matches(['\r', '\n']).to_owned()
     };
-    ensure!(!secret.trim().is_empty(), "the secret is blank; type it at the prompt or pipe it in");
+    let blank = Refusal::new("the secret is blank", "type it at the prompt or pipe it in");
+    ensure!(!secret.trim().is_empty(), blank);
     Ok(secret.into())
 }

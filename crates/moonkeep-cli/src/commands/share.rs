@@ -2,20 +2,19 @@
 
 use std::collections::HashSet;
 use std::fmt::{self, Write as _};
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::Result;
 use moonkeep_host::{ExportOptions, ImportOptions, ImportReport};
 use moonkeep_value::{Finding, Severity, Source};
 
 use crate::context::Context;
-use crate::output;
 use crate::render::{self, Plain, style};
+use crate::{input, output};
 
 /// More than the longest snippet takes in any encoding.
-const MOST_BYTES: u64 = 4 << 20;
+const MOST_MEBIBYTES: u64 = 4;
 
 /// Write one of your objects as a snippet, for a plugin or for someone's `import`
 #[derive(clap::Args)]
@@ -92,21 +91,12 @@ impl Import {
 }
 
 fn read(file: &Path) -> Result<Source> {
-    let is_stdin = file == Path::new("-");
-    let name = if is_stdin { "<stdin>".to_owned() } else { file.display().to_string() };
-    let unreadable = || format!("cannot read {name}");
-    let input: Box<dyn Read> = match is_stdin {
-        true => Box::new(std::io::stdin()),
-        false => Box::new(std::fs::File::open(file).with_context(unreadable)?),
-    };
-    let mut bytes = Vec::new();
-    let length = input.take(MOST_BYTES).read_to_end(&mut bytes).with_context(unreadable)?;
-    ensure!(
-        (length as u64) < MOST_BYTES,
-        "{name} is longer than a snippet's limit of 1,000,000 characters; shorten its texts"
-    );
-    let text = moonkeep_value::decode_text(&bytes).with_context(unreadable)?;
-    Ok(Source::new(name.as_str(), text))
+    let remedy = "a snippet has at most 1,000,000 characters; shorten its texts";
+    Ok(if file == Path::new("-") {
+        Source::new("<stdin>", input::stdin(MOST_MEBIBYTES, remedy)?)
+    } else {
+        Source::new(file.display().to_string(), input::file(file, MOST_MEBIBYTES, remedy)?)
+    })
 }
 
 fn write_preview(out: &mut String, preview: &ImportReport) -> fmt::Result {

@@ -12,7 +12,7 @@ use crate::render::{self, Plain, style};
 
 /// Show each folder that is searched, each plugin's state, and its findings
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  moonkeep --home fixtures/acme status")]
+#[command(after_help = "Example:\n  moonkeep status")]
 pub(crate) struct Status {
     /// List everything that the home may hold, and whether it belongs in a backup
     #[arg(long)]
