@@ -3,11 +3,12 @@
 mod mcp;
 mod pages;
 mod server;
+mod usage;
 
 use std::fmt;
 use std::io::Write as _;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use serde_json::Value as Json;
 use tempfile::TempDir;
@@ -130,8 +131,28 @@ impl Machine {
 
     /// The command, not yet started.
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(&self.binary);
-        command.args(arguments).current_dir(self.path("")).env_clear().stdin(Stdio::null());
+        let mut command = self.isolated(&self.binary);
+        command.args(arguments);
+        command
+    }
+
+    /// Bash, about to run `script`. It has the binary on its `PATH` as `moonkeep`.
+    #[cfg(unix)]
+    pub fn bash(&self, script: &str) -> Command {
+        let link = self.path("bin/moonkeep");
+        if !link.exists() {
+            std::fs::create_dir_all(self.path("bin")).unwrap();
+            std::os::unix::fs::symlink(&self.binary, link).unwrap();
+        }
+        let path = format!("{}:{}", self.path("bin").display(), std::env::var("PATH").unwrap());
+        let mut bash = self.isolated("bash".as_ref());
+        bash.args(["-e", "-c", script]).env("PATH", path);
+        bash
+    }
+
+    fn isolated(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.path("")).env_clear().stdin(Stdio::null());
         command.env("MOONKEEP_HOME", "home").env("MOONKEEP_SECRETS", "file");
         command.env("HOME", self.path("user")).env("XDG_CONFIG_DIRS", self.path("etc"));
         command.envs(self.variables.iter().map(|(name, value)| (name, value)));
@@ -150,7 +171,11 @@ impl Machine {
         let mut child = command.spawn().unwrap();
         // A command that refuses early need not read its input.
         let _ = child.stdin.take().unwrap().write_all(input.as_ref());
-        let output = child.wait_with_output().unwrap();
+        self.ended(child.wait_with_output().unwrap())
+    }
+
+    /// What a command printed that was started here.
+    pub fn ended(&self, output: Output) -> Run {
         let here = self.path("").display().to_string();
         let text = |bytes| String::from_utf8(bytes).unwrap().replace(&here, "");
         let code = output.status.code().expect("the command ends by itself");

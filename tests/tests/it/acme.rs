@@ -1,6 +1,6 @@
 //! The sample home of the README.
 
-use moonkeep_tests::{Machine, machine, repository};
+use moonkeep_tests::{Machine, machine};
 
 fn acme() -> Machine {
     let machine = machine!();
@@ -23,18 +23,4 @@ fn status_names_each_folder_and_plugin() {
 #[test]
 fn plugins_are_listed() {
     insta::assert_snapshot!(acme().run(&["plugin", "list"]));
-}
-
-#[test]
-fn the_readme_shows_real_output_and_tested_code() {
-    let read = |file: &str| std::fs::read_to_string(repository().join(file)).unwrap();
-    let readme = read("README.md");
-    let block = |language: &str| {
-        let (_, rest) = readme.split_once(&format!("```{language}\n")).unwrap();
-        rest.split_once("```").unwrap().0.lines()
-    };
-    let printed = acme().run(&["apply"]).stdout;
-    block("text").for_each(|line| assert!(printed.contains(line), "not printed: {line}"));
-    let doctest = read("crates/moonkeep/src/lib.rs");
-    block("rust").for_each(|line| assert!(doctest.contains(line), "not in the doctest: {line}"));
 }

@@ -19,6 +19,12 @@ fn a_new_plugin_of_every_type_is_clean_as_written_and_with_all_its_examples() {
         let machine = machine!();
         for plugin_type in plugin_types(&machine, target) {
             machine.json(&["plugin", "new", &plugin_type, &plugin_type, "--target", target]);
+            if (plugin_type.as_str(), target) == ("TOOL", "26.8.1") {
+                // Only Moonkeep runs these, so a fleet on that release is told so.
+                let check = machine.run(&["check", "TOOL", "--target", target, "--json"]).json();
+                assert_eq!(check["findings"][0]["code"], "not-in-release");
+                continue;
+            }
             let check = || machine.json(&["check", "--strict", &plugin_type, "--target", target]);
             assert_eq!(check()["plugins"][0]["type"], plugin_type);
             machine.uncomment(&format!("{plugin_type}/plugin.lua"));
@@ -92,10 +98,12 @@ fn nothing_is_replaced_and_each_refusal_has_its_remedy() {
     error: there is no plugin type `MODEL`; choose CONFIGURATION, LANGUAGE, ASSISTANT, TOOL
     exit 1
     --- stderr
-    error: there is no schema `check`; did you mean `output/check`?
+    error: there is no schema `check`
+    help: did you mean `output/check`?
     exit 1
     --- stderr
-    error: there is no schema `banana`; `moonkeep contract schema --list` names them all
+    error: there is no schema `banana`
+    help: `moonkeep contract schema --list` names them all
     ");
     assert_eq!(machine.read("taken/.luarc.json"), "mine");
     assert_eq!(machine.path("taken").read_dir().unwrap().count(), 1);

@@ -47,20 +47,8 @@ impl Tour {
         self.schemas_seen.insert(name);
     }
 
-    /// The commands at or below `command`, as the help lists them.
-    fn commands(&self, command: &[&str]) -> Vec<String> {
-        let help = self.machine.run(&[command, &["--help"]].concat()).stdout;
-        let Some((_, list)) = help.split_once("\nCommands:\n") else {
-            return vec![command.join(" ")];
-        };
-        let names = list.lines().map_while(|line| line.split_whitespace().next());
-        let names = names.filter(|name| *name != "help");
-        names.flat_map(|name| self.commands(&[command, &[name]].concat())).collect()
-    }
-
     fn assert_complete(&self) {
-        let commands = self.commands(&[]);
-        assert!(commands.iter().any(|it| it == "object list"), "the help is not understood");
+        let commands = self.machine.commands();
         let is_seen = |command: &String| {
             self.commands_seen.iter().any(|it| format!("{it} ").starts_with(&format!("{command} ")))
         };
@@ -87,6 +75,7 @@ fn every_command_prints_what_its_schema_says() {
     secrets(&mut tour);
     plugins(&mut tour);
     tools(&mut tour);
+    knowledge(&mut tour);
     deployment(&mut tour);
     contracts(&mut tour);
     tour.assert_complete();
@@ -96,6 +85,7 @@ fn judging(tour: &mut Tour) {
     tour.machine.write("broken/plugin.lua", "ID = ");
     tour.run("check", "check home/plugins/.config broken");
     tour.run("report", "plan");
+    tour.run("report", "plan --with broken --without Admin");
     tour.run("report", "plan --from broken --to home/plugins/.config");
     tour.run("report", "apply");
     tour.run("status", "status");
@@ -117,6 +107,7 @@ fn settings_and_objects(tour: &mut Tour) {
     tour.run("export", "export PROFILES Editor");
     let snippet = tour.machine.run(&["export", "PROFILES", "Editor"]).stdout;
     tour.run("object", "object remove PROFILES Editor");
+    tour.run_with_input("import", "import - --dry-run", &snippet);
     tour.run_with_input("import", "import - --yes", &snippet);
 
     let infos = tour.run("infos", "info list");
@@ -157,12 +148,24 @@ fn tools(tour: &mut Tour) {
     tour.machine.write(&file, source);
     tour.run("grants", "plugin grant greeter env:A");
     tour.run("tool-setting", "tool set greet.greeting Hi");
+    tour.run("tool-setting", "tool set greet.greeting --reset");
     tour.run("tool-switch", "tool off greet");
+    tour.run("failure", "tool run greet");
     tour.run("tool-switch", "tool on greet");
     tour.run("tools", "tool list");
     tour.run("tool-answer", "tool run greet");
     tour.run("mcp-config", "mcp --print-config");
     tour.run("grants", "plugin revoke greeter env:A");
+}
+
+fn knowledge(tour: &mut Tour) {
+    tour.machine.write("handbook/leave.md", "Everyone gets thirty days of paid vacation.");
+    tour.machine.write("handbook/logo.png", [0x89, b'P', b'N', b'G']);
+    tour.run("knowledge-addition", "knowledge add handbook");
+    tour.run("knowledge-documents", "knowledge list");
+    tour.run("knowledge-hits", "knowledge search vacation");
+    tour.run("tool-answer", r#"tool run semantic_search {"query":"vacation"}"#);
+    tour.run("knowledge-removal", "knowledge remove handbook");
 }
 
 fn deployment(tour: &mut Tour) {
@@ -172,11 +175,18 @@ fn deployment(tour: &mut Tour) {
     tour.run("sync", "sync");
     tour.run("status", "status");
 
-    let mut command = tour.machine.command(&["watch", "--json", "--no-sync"]);
+    server.upload(1, &configuration(1, "Served", "S['DataApp.AddressForm'] = 'FORMAL'"));
+    let mut command = tour.machine.command(&["watch", "--json", "--interval", "1"]);
     let mut watch = command.stdout(Stdio::piped()).spawn().unwrap();
-    let first = BufReader::new(watch.stdout.take().unwrap()).lines().next();
+    let (mut events, mut awaited) = (Vec::new(), vec!["start", "sync", "reload"]);
+    let mut lines = BufReader::new(watch.stdout.take().unwrap()).lines();
+    while !awaited.is_empty() {
+        let event: Json = serde_json::from_str(&lines.next().unwrap().unwrap()).unwrap();
+        awaited.retain(|kind| event["event"] != *kind);
+        events.push(event);
+    }
     watch.kill().and_then(|()| watch.wait()).unwrap();
-    tour.validate("watch", &serde_json::from_str(&first.unwrap().unwrap()).unwrap());
+    events.iter().for_each(|event| tour.validate("watch", event));
     tour.commands_seen.push("watch".to_owned());
 }
 
@@ -188,6 +198,7 @@ fn contracts(tour: &mut Tour) {
     tour.run("schema-list", "contract schema --list");
     tour.run("generated", "contract lua");
     tour.run("generated", "contract markdown");
+    tour.run("generated", "completions bash");
 
     let stored = serde_json::from_str(&tour.machine.read("home/settings.json")).unwrap();
     jsonschema::draft202012::validate(&tour.schemas["file/settings"], &stored).unwrap();

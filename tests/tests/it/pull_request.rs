@@ -205,8 +205,8 @@ fn a_plan_tells_of_texts_that_users_must_accept_again() {
 /// The recipe of docs/ci.md.
 #[cfg(unix)]
 mod recipe {
-    use std::os::unix::fs::{PermissionsExt, symlink};
-    use std::process::{Command, Output};
+    use std::os::unix::fs::PermissionsExt;
+    use std::process::Output;
 
     use super::*;
 
@@ -227,15 +227,10 @@ mod recipe {
     fn run(machine: &Machine) -> Vec<Output> {
         machine.write("bin/gh", "#!/bin/sh\nfor last; do :; done\ncp \"$last\" posted.md\n");
         std::fs::set_permissions(machine.path("bin/gh"), PermissionsExt::from_mode(0o755)).unwrap();
-        symlink(env!("CARGO_BIN_EXE_moonkeep-under-test"), machine.path("bin/moonkeep")).unwrap();
-        let path = format!("{}:{}", machine.path("bin").display(), std::env::var("PATH").unwrap());
         let (scripts, target) = workflow();
         let step = |script: &String| {
-            let mut bash = Command::new("bash");
-            bash.args(["-e", "-c", script]).current_dir(machine.path("")).env_clear();
-            bash.env("PATH", &path).env("MOONKEEP_TARGET", target).env("PULL_REQUEST", "1");
-            bash.env("HOME", machine.path("user")).env("XDG_CONFIG_DIRS", machine.path("etc"));
-            bash.output().unwrap()
+            let variables = [("MOONKEEP_TARGET", target), ("PULL_REQUEST", "1")];
+            machine.bash(script).envs(variables).output().unwrap()
         };
         scripts.iter().map(step).collect()
     }
