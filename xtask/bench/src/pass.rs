@@ -21,7 +21,8 @@ pub(crate) const MEMORY: Probe = Probe {
 
 pub(crate) fn rows() -> Result<Vec<Row>> {
     let catalog = moonkeep_ai_studio::catalog();
-    let mut rows = vec![language(&catalog)?, parallel(&catalog)?];
+    let mut rows = Vec::from(language(&catalog)?);
+    rows.push(parallel(&catalog)?);
     let growths = [
         ("1,000 plugins, against 100", [home(1_000, 2)?, home(100, 2)?]),
         ("10,000 objects, against 1,000", [home(1, 10_000)?, home(1, 1_000)?]),
@@ -35,7 +36,7 @@ pub(crate) fn rows() -> Result<Vec<Row>> {
     Ok(rows)
 }
 
-fn language(catalog: &Catalog) -> Result<Row> {
+fn language(catalog: &Catalog) -> Result<[Row; 2]> {
     let mut source = metadata(1, "LANGUAGE");
     source += "IETF_TAG = \"de-DE\"\nLANG_NAME = \"Deutsch\"\nUI_TEXT_CONTENT = {}\n";
     for text in 0..3_600_u32 {
@@ -48,15 +49,16 @@ fn language(catalog: &Catalog) -> Result<Row> {
             text.wrapping_mul(2_654_435_761),
         )?;
     }
-    let folder = TempDir::new()?;
-    let file = write_plugin(folder.path(), &source)?;
+    let home = TempDir::new()?;
+    let folder = home.path().join("plugins/languages/de-DE");
+    let file = write_plugin(&folder, &source)?;
     let bare = || run_bare(&std::fs::read_to_string(&file)?);
-    let times = race(60, || check(catalog, folder.path()), bare)?;
-    let what = format!(
-        "A {} KB language plugin read, run and validated, against bare",
-        source.len() / 1000
-    );
-    Ok(Row::new(what, times).at_most(1.5))
+    let size = source.len() / 1000;
+    let what = format!("A pass that reads, runs and validates a {size} KB language plugin");
+    Ok([
+        Row::new(what, race(100, || open(catalog, home.path()), bare)?).at_most(1.5),
+        Row::new("`check` on it, with the lints", race(20, || check(catalog, &folder), bare)?),
+    ])
 }
 
 fn parallel(catalog: &Catalog) -> Result<Row> {
