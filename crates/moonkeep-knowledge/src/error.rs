@@ -14,9 +14,13 @@ pub enum Error {
     /// The query is blank.
     #[error("the query is blank; say what to look for")]
     BlankQuery,
-    /// The document of this name has no text.
-    #[error("the document {0:?} is blank; give it some text")]
-    BlankDocument(String),
+    /// A document has no text.
+    #[error("the document {name:?} is blank; give it some text")]
+    #[non_exhaustive]
+    BlankDocument {
+        /// Its name.
+        name: String,
+    },
     /// A document's name cannot be shown on one line.
     #[error("a document's name must be one line of 1 to 1024 bytes; choose another")]
     InvalidName,
@@ -29,9 +33,15 @@ pub enum Error {
         /// The most bytes of one document.
         limit: u64,
     },
-    /// A plugin's documents would together pass this many bytes.
-    #[error("the plugin's documents would pass the limit of {0} bytes; replace some by less text")]
-    PluginFull(u64),
+    /// A plugin's documents would together be too large.
+    #[error(
+        "the plugin's documents would pass the limit of {limit} bytes; replace some by less text"
+    )]
+    #[non_exhaustive]
+    PluginFull {
+        /// The most bytes of one plugin's documents.
+        limit: u64,
+    },
     /// A file or folder cannot be read or written.
     #[error("cannot use {}: {cause}", path.display())]
     #[non_exhaustive]

@@ -66,7 +66,7 @@ impl Index {
                 .map(|text| self.ingest_with_progress(&Owner::User, &name, &text, &mut within));
             match ingested {
                 Ok(Ok(ingested)) => addition.added.push(ingested),
-                Ok(Err(error @ (Error::BlankDocument(_) | Error::InvalidName))) => {
+                Ok(Err(error @ (Error::BlankDocument { .. } | Error::InvalidName))) => {
                     addition.skip(&file.path, error);
                 }
                 Ok(Err(error)) => return Err(error),

@@ -1,6 +1,6 @@
 //! Searching several sources for a model.
 
-use std::{panic, thread};
+use std::{fmt, panic, thread};
 
 use moonkeep_guard::injection::{Scope, Screen};
 use moonkeep_guard::{
@@ -224,7 +224,19 @@ impl<'a> Asker<'a> {
     }
 }
 
+impl fmt::Debug for Asker<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut asker = formatter.debug_struct("Asker");
+        asker.field("provider", self.provider).field("conversation", self.conversation);
+        asker.finish_non_exhaustive()
+    }
+}
+
 impl Passage {
+    pub(crate) fn of(Hit { document, text, similarity }: Hit) -> Self {
+        Self { document, text, similarity: Some(similarity), ..Self::default() }
+    }
+
     fn filtered(&self, source: &str, filter: impl Fn(&str) -> String) -> Self {
         Self {
             source: source.to_owned(),
@@ -234,11 +246,5 @@ impl Passage {
             surroundings: self.surroundings.iter().map(|text| filter(text)).collect(),
             links: self.links.iter().map(|link| filter(link)).collect(),
         }
-    }
-}
-
-impl From<Hit> for Passage {
-    fn from(Hit { document, text, similarity }: Hit) -> Self {
-        Self { document, text, similarity: Some(similarity), ..Self::default() }
     }
 }

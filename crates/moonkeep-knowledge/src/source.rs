@@ -52,7 +52,7 @@ impl Source {
         let mut restrictions = asker.admit(&self.demands)?;
         let passages = match &self.kind {
             Kind::Index(index) => {
-                index.search(Visible::All, query, count)?.into_iter().map(Passage::from).collect()
+                index.search(Visible::All, query, count)?.into_iter().map(Passage::of).collect()
             }
             Kind::Eri(client) => {
                 if client.security()? == SecurityPolicy::SelfHosted {

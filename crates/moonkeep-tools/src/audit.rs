@@ -11,6 +11,9 @@ use serde::Serialize;
 
 pub(crate) const ENTRY: Entry = Entry::folder("tool-audit").left_out("this machine's own record");
 
+/// Each line has its own format, so that releases can share a log. None of them reads it.
+pub(crate) const FORMAT: u32 = 1;
+
 /// A log of this size becomes the previous one, in place of the one before.
 const FULL: u64 = 4 << 20;
 
@@ -18,6 +21,8 @@ const FULL: u64 = 4 << 20;
 #[derive(Serialize, JsonSchema)]
 #[serde(rename = "ToolAuditRecord")]
 pub(crate) struct Record {
+    /// The version of this line's format. Skip a line whose format you do not know.
+    pub(crate) format: u32,
     /// When the call began, in UTC.
     pub(crate) time: String,
     /// The name that was called, shortened.
@@ -74,6 +79,9 @@ impl Log {
 }
 
 fn append_to(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     // Windows locks only a file that is open for reading or overwriting too.
-    File::options().read(true).append(true).create(true).open(path)
+    options.read(true).append(true).create(true).open(path)
 }

@@ -6,7 +6,7 @@ use moonkeep_host::Host;
 use moonkeep_value::{Finding, KeyPath, Value};
 use serde_json::Value as Json;
 
-use crate::plugin::Definition;
+use crate::plugin::{Definition, bad_name};
 use crate::schema::Parameters;
 use crate::{Call, Error, ErrorKind};
 
@@ -29,16 +29,17 @@ impl Builtin {
     /// tells its [`Call`] what the result demands.
     ///
     /// # Errors
-    /// The schema is not valid.
+    /// The `id` is not 1 to 48 ASCII letters, digits, `_` or `-`, or the schema is not valid.
     pub fn new(
         id: &str,
         description: &str,
         parameters: &Json,
         run: impl Fn(&Call, Json) -> Result<Json, BuiltinError> + Send + Sync + 'static,
     ) -> Result<Self, Error> {
-        let mut findings = Vec::new();
+        let mut findings = Vec::from_iter(bad_name(id, KeyPath::root()));
+        let has_valid_name = findings.is_empty();
         let parameters = Parameters::read(&Value::from(parameters), &id.into(), &mut findings);
-        let parameters = parameters.ok_or_else(|| {
+        let parameters = parameters.filter(|_| has_valid_name).ok_or_else(|| {
             let causes: Vec<String> = findings.iter().map(Finding::to_string).collect();
             Error::new(ErrorKind::InvalidTool, causes.join("; "))
         })?;

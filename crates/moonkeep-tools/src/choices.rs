@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
 use crate::Permission;
+use crate::identity::Identity;
 
 pub(crate) const ENTRY: Entry = Entry::file("tools.json");
 const DOCUMENT: Document<Choices> = Document::new(ENTRY, 1);
@@ -17,8 +18,10 @@ const DOCUMENT: Document<Choices> = Document::new(ENTRY, 1);
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename = "ToolChoices")]
 pub(crate) struct Choices {
-    /// By the plugin's `ID`.
-    pub(crate) plugins: BTreeMap<Id, PluginChoices>,
+    /// For the local plugins, by `ID`.
+    plugins: BTreeMap<Id, PluginChoices>,
+    /// For the organization's plugins, by `ID`.
+    organization_plugins: BTreeMap<Id, PluginChoices>,
 }
 
 /// What the user has granted and set for one tool plugin.
@@ -37,6 +40,12 @@ pub(crate) struct PluginChoices {
 }
 
 impl Choices {
+    pub(crate) fn of(&self, plugin: Identity) -> Option<&PluginChoices> {
+        let side = if plugin.is_organizations { &self.organization_plugins } else { &self.plugins };
+        side.get(&plugin.id)
+    }
+
+    /// The user's grants to the local plugin with this ID.
     pub(crate) fn granted(&self, plugin: Id) -> BTreeSet<Permission> {
         let texts = self.plugins.get(&plugin).into_iter().flat_map(|own| &own.granted);
         texts.filter_map(|text| text.parse().ok()).collect()
@@ -51,16 +60,21 @@ pub(crate) fn read(home: &Home) -> Result<Choices, Error> {
 }
 
 pub(crate) fn change(
-    plugin: Id,
+    plugin: Identity,
     lock: &Lock,
     change: impl FnOnce(&mut PluginChoices),
 ) -> Result<(), Error> {
     let mut choices = DOCUMENT.load(lock)?.value;
-    change(choices.plugins.entry(plugin).or_default());
-    choices.plugins.retain(|_, it| *it != PluginChoices::default());
+    let side = if plugin.is_organizations {
+        &mut choices.organization_plugins
+    } else {
+        &mut choices.plugins
+    };
+    change(side.entry(plugin.id).or_default());
+    side.retain(|_, it| *it != PluginChoices::default());
     DOCUMENT.save(lock, &choices).map(drop)
 }
 
-pub(crate) fn forget(plugin: Id, lock: &Lock) -> Result<(), Error> {
+pub(crate) fn forget(plugin: Identity, lock: &Lock) -> Result<(), Error> {
     change(plugin, lock, |choices| *choices = PluginChoices::default())
 }

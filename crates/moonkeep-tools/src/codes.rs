@@ -8,3 +8,5 @@ pub const DUPLICATE_TOOL: Code = Code::new("duplicate-tool");
 pub const INVALID_SCHEMA: Code = Code::new("invalid-schema");
 /// A keyword of a schema reaches the model, but arguments are not checked against it.
 pub const UNCHECKED_KEYWORD: Code = Code::new("unchecked-keyword");
+/// A folder on trial is given a permission that it does not declare.
+pub const UNDECLARED_PERMISSION: Code = Code::new("undeclared-permission");

@@ -1,7 +1,7 @@
 //! One model's dealings with the tools, and one call within them.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use moonkeep_contract::Id;
 use moonkeep_guard::{OutboundRestriction, Payload, Policy, Provider, Restrictions};
@@ -9,6 +9,8 @@ use moonkeep_host::Host;
 use moonkeep_runtime::CancelHandle;
 
 use crate::catalog::binding;
+use crate::identity::Identity;
+use crate::threads::lock;
 use crate::{Artifact, Error, ErrorKind};
 
 /// Who gets the results of calls, and what the results so far demand. Threads may share one.
@@ -16,7 +18,7 @@ use crate::{Artifact, Error, ErrorKind};
 pub struct Conversation {
     recipient: Recipient,
     restrictions: Mutex<Restrictions>,
-    artifacts: Mutex<BTreeMap<(Id, String), Artifact>>,
+    artifacts: Mutex<BTreeMap<(Id, String), (Identity, Artifact)>>,
 }
 
 #[derive(Debug)]
@@ -54,16 +56,17 @@ impl Conversation {
 
     /// What its calls have saved, each with the plugin that did.
     pub fn artifacts(&self) -> Vec<(Id, Artifact)> {
-        lock(&self.artifacts).iter().map(|((plugin, _), it)| (*plugin, it.clone())).collect()
+        lock(&self.artifacts).values().map(|(plugin, it)| (plugin.id, it.clone())).collect()
     }
 
-    pub(crate) fn has_artifact(&self, plugin: Id, name: &str) -> bool {
-        lock(&self.artifacts).contains_key(&(plugin, name.to_owned()))
+    /// Who saved this artifact, if a call of this conversation did.
+    pub(crate) fn author_of(&self, plugin: Id, name: &str) -> Option<Identity> {
+        lock(&self.artifacts).get(&(plugin, name.to_owned())).map(|(author, _)| *author)
     }
 
-    pub(crate) fn add_artifacts(&self, plugin: Id, artifacts: &[Artifact]) {
-        lock(&self.artifacts)
-            .extend(artifacts.iter().map(|it| ((plugin, it.name.clone()), it.clone())));
+    pub(crate) fn add_artifacts(&self, plugin: Identity, artifacts: &[Artifact]) {
+        let entry = |it: &Artifact| ((plugin.id, it.name.clone()), (plugin, it.clone()));
+        lock(&self.artifacts).extend(artifacts.iter().map(entry));
     }
 
     pub(crate) fn provider(&self, host: &Host) -> Result<Provider, Error> {
@@ -98,13 +101,11 @@ pub(crate) struct Circumstances {
     pub(crate) demands: Mutex<Restrictions>,
 }
 
-impl From<Circumstances> for Call {
-    fn from(circumstances: Circumstances) -> Self {
+impl Call {
+    pub(crate) fn new(circumstances: Circumstances) -> Self {
         Self(Arc::new(circumstances))
     }
-}
 
-impl Call {
     /// The host.
     pub fn host(&self) -> &Host {
         &self.0.host
@@ -148,9 +149,4 @@ impl Call {
     pub(crate) fn cancel_handle(&self) -> &CancelHandle {
         &self.0.cancel
     }
-}
-
-/// Each of these values is whole between any two statements, so a panic elsewhere does no harm.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -18,7 +18,7 @@ type Permissions = BTreeSet<Permission>;
 pub(crate) struct ToolPlugins {
     /// The only permissions that any tool plugin can have, the organization's too. Without this
     /// list there is no cap, and an empty one allows none.
-    #[schemars(example = ["rag", "net:api.example.org"])]
+    #[schemars(example = vec!["rag", "net:api.example.org"])]
     pub(crate) allowed_permissions: Option<Permissions>,
 }
 

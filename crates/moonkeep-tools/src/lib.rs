@@ -41,21 +41,21 @@ mod conversation;
 mod ctx;
 mod error;
 mod grants;
+mod identity;
 #[cfg(feature = "knowledge")]
 pub mod knowledge;
 mod permission;
 mod plugin;
 mod schema;
 mod text;
+mod threads;
 mod toolbox;
 
 pub use answer::Answer;
 pub use builtin::{Builtin, BuiltinError};
 pub use catalog::{is_registered, register};
 pub use conversation::{Call, Conversation};
-pub use ctx::{
-    Artifact, KnowledgeBase, KnowledgeDocument, KnowledgeError, KnowledgeHit, ToolLimits,
-};
+pub use ctx::{Artifact, ToolLimits};
 pub use error::{Error, ErrorKind};
 pub use grants::Grants;
 pub use moonkeep_runtime::CancelHandle;

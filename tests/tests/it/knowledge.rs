@@ -4,7 +4,7 @@
 #[path = "../../../crates/moonkeep-knowledge/tests/it/server.rs"]
 mod server;
 
-use moonkeep_tests::{Machine, configuration, id, machine, plugin};
+use moonkeep_tests::{Machine, McpClient, configuration, id, machine, plugin};
 use serde_json::{Value as Json, json};
 
 use self::server::{Reply, Server};
@@ -65,6 +65,15 @@ fn files_are_added_searched_listed_and_removed() {
 }
 
 #[test]
+fn a_query_may_start_with_a_dash() {
+    let machine = with_handbook();
+    for query in [&["-train"][..], &["--train", "-5", "-n", "1"], &["-n", "1", "- train"]] {
+        let hits = machine.json(&[&["knowledge", "search"], query].concat());
+        assert_eq!(column(&hits, "text"), ["Go by train."], "{query:?}");
+    }
+}
+
+#[test]
 fn a_backup_holds_the_documents() {
     let machine = with_handbook();
     machine.json(&["backup", "saved.zip"]);
@@ -91,6 +100,77 @@ fn a_plugin_has_the_users_documents_and_its_own_until_it_goes() {
     assert_eq!(machine.json(&["knowledge", "list"])[0]["plugin"], id(1));
     machine.withdraw("one");
     assert_eq!(column(&machine.json(&["knowledge", "search", "train"]), "text"), ["Go by train."]);
+}
+
+#[test]
+fn a_local_plugin_does_not_inherit_the_documents_of_the_organizations() {
+    let (machine, source) = (machine!(), rag_plugin(1, "one", r#""rag""#));
+    machine.deploy("one", &source);
+    call(&machine, "one", json!({ "f": "ingest", "a": "pay", "b": "Salaries rise." }));
+    machine.withdraw("one");
+    machine.install("one", &source);
+    machine.json(&["plugin", "grant", "one", "rag"]);
+    assert_eq!(
+        call(&machine, "one", json!({ "f": "search", "a": "salaries" }))["result"],
+        json!([])
+    );
+    assert_eq!(
+        machine.json(&["knowledge", "remove", "pay", "--plugin", "one"])["removed"],
+        json!(["pay"])
+    );
+}
+
+#[test]
+fn the_user_decides_when_a_local_plugins_documents_go() {
+    let machine = machine!();
+    let source = rag_plugin(1, "one", r#""rag""#);
+    machine.write("mine/plugin.lua", &source);
+    for name in ["first", "second"] {
+        let arguments = json!({ "f": "ingest", "a": name, "b": "text" }).to_string();
+        machine.json(&["tool", "run", "one", &arguments, "--plugin", "mine", "--allow", "rag"]);
+    }
+    machine.json(&["knowledge", "remove", "first", "--plugin", &id(1)]);
+    machine.install("one", &source);
+    assert!(machine.run(&["plugin", "remove", "one"]).stderr.contains("needs your consent"));
+    assert_eq!(column(&machine.json(&["knowledge", "list"]), "name"), ["second"]);
+    machine.json(&["plugin", "remove", "one", "--yes"]);
+    assert_eq!(machine.json(&["knowledge", "list"]), json!([]));
+}
+
+#[test]
+fn a_passage_closes_the_way_out_of_its_connection() {
+    let machine = with_handbook();
+    machine.deploy("offline", rag_plugin(1, "offline", r#""rag""#));
+    machine.deploy("online", rag_plugin(2, "online", r#""net:localhost""#));
+    let searches = [
+        ("offline", json!({ "f": "search", "a": "train" })),
+        ("semantic_search", json!({ "query": "train" })),
+    ];
+    for (tool, arguments) in searches {
+        let mut client = McpClient::connect(&machine, &[]);
+        assert_eq!(client.tools(), ["offline", "online", "semantic_search"]);
+        assert_eq!(client.call(tool, arguments)["isError"], false);
+        assert_eq!(client.tools(), ["offline", "semantic_search"]);
+    }
+}
+
+#[test]
+fn a_silent_data_source_does_not_keep_the_server_alive() {
+    let (machine, server) = (machine!(), Server::start(|_| Reply::Silence));
+    let (hostname, port) = server.address.rsplit_once(':').unwrap();
+    let source = format!(
+        r#"CONFIG.DATA_SOURCES = {{ {{ Id = "{}", Name = "Wiki", Type = "ERI_V1", Hostname = "{hostname}",
+          Port = {port}, SecurityPolicy = "ALLOW_ANY", SelectedRetrievalId = "r", MaxMatches = 4,
+          AuthMethod = "NONE" }} }}"#,
+        id(7)
+    );
+    machine.deploy("acme", configuration(1, "Acme", &source));
+    let mut client = McpClient::connect(&machine, &[]);
+    client.send("tools/call", json!({ "name": "semantic_search", "arguments": { "query": "a" } }));
+    crate::mcp::eventually(|| server.requests().pop());
+    assert!(client.close().success());
+    assert!(machine.read("home/tool-audit/current.jsonl").contains("CANCELLED"));
+    assert_eq!(server.lines(), [""; 0], "the request has not had the time to be repeated");
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn serving(tools: &[(&str, &str)]) -> Machine {
     machine
 }
 
-fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> T {
+pub(crate) fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> T {
     let pause = || std::thread::sleep(Duration::from_millis(10));
     (0..3000).find_map(|_| look().or_else(|| (pause(), None).1)).expect("it happens in the end")
 }

@@ -46,11 +46,12 @@ fn the_sample_tools_work() {
     machine.copy_in("fixtures/acme/plugins", "home/plugins");
     insta::assert_snapshot!(machine.run(&["tool", "list"]));
 
-    let table = r#"{"columns": ["name", "sum"], "rows": [["=1+1", -2], ["a \"b\", c", 1.5]]}"#;
+    let table =
+        r#"{"columns": ["name", "sum"], "rows": [["=1+1", -2], ["a \"b\", c", 1.5], [null, 0]]}"#;
     let report = machine.json(&["tool", "run", "csv_report", table, "--provider", "Acme Chat"]);
     let csv =
         machine.read(report["artifacts"][0]["path"].as_str().unwrap().trim_start_matches('/'));
-    assert_eq!(csv, "name,sum\r\n'=1+1,-2\r\n\"a \"\"b\"\", c\",1.5\r\n");
+    assert_eq!(csv, "name,sum\r\n'=1+1,-2\r\n\"a \"\"b\"\", c\",1.5\r\n,0\r\n");
 
     let python = ["run_python", r#"{"code": "print(2 ** 70)"}"#, "--provider", "Acme Chat"];
     insta::assert_snapshot!(run(&machine, &python), @r#""plugin.lua:22: shell.runPython: the permission `shell` is missing"; "the user can give it with `plugin grant c4f81b6a-0e93-47d5-b2a8-3d6e5f907c11 shell`""#);
@@ -70,7 +71,9 @@ fn a_new_plugin_is_clean_and_runs_without_being_installed() {
         &["tool", "run", "greet", "-", "--plugin", "mine"],
         "\u{feff}{\"name\": \"Ada\"}\r\n",
     );
-    assert!(piped.stdout.contains("Hello, Ada!"), "{piped}");
+    assert!(piped.stdout.contains("Hello, Ada!") && piped.stderr.is_empty(), "{piped}");
+    let needless = machine.run(&["tool", "run", "greet", "--plugin", "mine", "--allow", "shell"]);
+    assert!(needless.stderr.contains("the plugin does not ask for `shell`"), "{needless}");
 }
 
 #[test]
@@ -250,7 +253,7 @@ fn removal_warns_exports_and_leaves_nothing_to_a_successor() {
     insta::assert_snapshot!(machine.run(&["plugin", "remove", "P"]), @r"
     exit 1
     --- stderr
-    This clears the plugin's storage, files and artifacts. To keep its storage, add `--export FILE`.
+    This clears the plugin's storage, files, artifacts and documents. To keep its storage, add `--export FILE`.
     error: nothing was changed, because this needs your consent; run it again with `--yes`
     ");
     machine.write("taken.json", "mine");
@@ -260,6 +263,56 @@ fn removal_warns_exports_and_leaves_nothing_to_a_successor() {
     assert!(!machine.read("home/secrets.json").contains("hunter2"));
     machine.install("p", &source);
     assert_eq!(run(&machine, &["count"]), "[1,false,false]");
+}
+
+#[test]
+fn a_local_plugin_and_the_organizations_share_nothing_through_their_id() {
+    let machine = machine!();
+    let keep = "Settings = { key = { Secret = true } }, Run = function(ctx, params)
+        if params.text then
+            ctx.storage.set('a', params.text) ctx.fs.writeFile('a', params.text)
+        end
+        local file = ctx.fs.exists('a') and ctx.fs.readFile('a')
+        return { ctx.storage.get('a', false), file, ctx.config.key or false } end";
+    let source = tool_plugin(1, "P", "", &[("keep", keep)]);
+    let kept = || run(&machine, &["keep"]);
+    let keep = |text: &str| {
+        machine.json(&["tool", "set", "keep.key", text]);
+        run(&machine, &["keep", &json!({ "text": text }).to_string()]);
+        assert_eq!(kept(), json!([text, text, text]).to_string());
+    };
+    const NOTHING: &str = "[false,false,false]";
+
+    machine.install("p", &source);
+    keep("mine");
+    machine.deploy("p", &source);
+    assert_eq!(kept(), NOTHING);
+    keep("theirs");
+    machine.withdraw("p");
+    assert_eq!(kept(), r#"["mine","mine","mine"]"#);
+
+    machine.deploy("p", &source);
+    machine.json(&["plugin", "remove", &id(1), "--yes"]);
+    assert_eq!(kept(), r#"["theirs","theirs","theirs"]"#);
+    // Both at once, so that no pass sees the ID gone.
+    machine.withdraw("p");
+    machine.install("p", &source);
+    assert_eq!(kept(), NOTHING);
+
+    machine.json(&["plugin", "remove", &id(1), "--yes"]);
+    for folder in ["home/tool-files", "home/tool-storage"] {
+        assert_eq!(machine.path(folder).read_dir().unwrap().count(), 0, "{folder}");
+    }
+}
+
+#[test]
+fn the_choices_of_a_newer_release_are_refused_and_stay() {
+    let machine = machine!();
+    machine.install("p", tool_plugin(1, "P", "'shell'", &[("one", ONE)]));
+    machine.write("home/tools.json", r#"{"format": 2}"#);
+    assert!(run(&machine, &["one"]).contains("has format 2"));
+    assert_eq!(machine.run(&["plugin", "grant", "P", "shell"]).code, 1);
+    assert_eq!(machine.read("home/tools.json"), r#"{"format": 2}"#);
 }
 
 #[test]

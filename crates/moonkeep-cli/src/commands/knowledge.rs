@@ -3,6 +3,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
+use moonkeep_contract::Id;
 use moonkeep_host::Host;
 use moonkeep_knowledge::{Document, Hit, Index, Owner, Visible};
 use moonkeep_tools::knowledge;
@@ -26,8 +27,11 @@ pub(crate) enum Knowledge {
     #[command(after_help = "Example:\n  moonkeep knowledge search how many days off do I get")]
     Search {
         /// Plain text. Nothing in it is an operator
-        #[arg(required = true)]
-        query: Vec<String>,
+        #[arg(allow_hyphen_values = true)]
+        query: String,
+        /// More of it, so that it needs no quotes
+        #[arg(value_name = "WORD", allow_negative_numbers = true)]
+        words: Vec<String>,
         /// The most passages to show
         #[arg(long, short = 'n', default_value = "3")]
         count: NonZeroUsize,
@@ -62,8 +66,9 @@ impl Knowledge {
         let unembedded = || knowledge::Knowledge::default().keyword_index(&host);
         match self {
             Self::Add { paths } => add(context, &embedded(&host)?, &paths),
-            Self::Search { query, count } => {
-                let hits = embedded(&host)?.search(Visible::All, &query.join(" "), count.get())?;
+            Self::Search { query, words, count } => {
+                let query = [vec![query], words].concat().join(" ");
+                let hits = embedded(&host)?.search(Visible::All, &query, count.get())?;
                 context.emit(&hits, |out| write_hits(out, &hits))
             }
             Self::List => {
@@ -71,9 +76,9 @@ impl Knowledge {
                 context.emit(&documents, |out| write_documents(out, &documents))
             }
             Self::Remove { name, plugin } => {
-                let plugin = plugin.map(|it| host.find_plugin(&it)).transpose()?;
-                let owner = plugin.map_or(Owner::User, |id| Owner::Plugin(id.to_string()));
-                remove(context, &unembedded()?, &owner, &name)
+                // A folder that was only tried has documents too, and the host does not know it.
+                let find = |it: String| it.parse().or_else(|_| host.find_plugin(&it));
+                remove(context, &unembedded()?, plugin.map(find).transpose()?, &name)
             }
         }
     }
@@ -115,10 +120,17 @@ fn add(context: &Context, index: &Index, paths: &[PathBuf]) -> Result<()> {
     })
 }
 
-fn remove(context: &Context, index: &Index, owner: &Owner, name: &str) -> Result<()> {
-    let removed = index.remove_below(owner, name)?;
+fn remove(context: &Context, index: &Index, plugin: Option<Id>, name: &str) -> Result<()> {
+    let owners = match plugin.map(|id| id.to_string()) {
+        Some(id) => vec![Owner::LocalPlugin(id.clone()), Owner::OrganizationPlugin(id)],
+        None => vec![Owner::User],
+    };
+    let mut removed = Vec::new();
+    for owner in &owners {
+        removed.extend(index.remove_below(owner, name)?);
+    }
     if removed.is_empty() {
-        let whose = if *owner == Owner::User { "you have" } else { "the plugin has" };
+        let whose = if plugin.is_none() { "you have" } else { "the plugin has" };
         bail!("{whose} no document `{name}`; `{} knowledge list` shows all", context.program());
     }
     let removal = Removal { removed };

@@ -221,9 +221,11 @@ fn read<T: DeserializeOwned>(
     })
 }
 
+/// To a proxy, a loopback address means the proxy's own machine.
 fn is_loopback(uri: &Uri) -> bool {
     let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
-    host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+    host.trim_end_matches('.').eq_ignore_ascii_case("localhost")
+        || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
 }
 
 /// The system's roots, with the provider that the app installed for its process, or else ring.

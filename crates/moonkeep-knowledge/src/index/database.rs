@@ -26,14 +26,19 @@ impl Database {
             found = database.write(|sql| {
                 // Another process may have come first.
                 if format(sql)? == 0 {
+                    #[cfg(unix)]
+                    keep_private(sql);
                     sql.execute_batch(include_str!("schema.sql"))?;
                 }
                 format(sql)
             })?;
         }
         if found != FORMAT {
-            let file = file.display();
-            return Err(Error::Database(format!("{file} is from a later release; update the app")));
+            return Err(Error::Database(format!(
+                "{} has format {found}, and this release reads formats up to {FORMAT}; use the \
+                 newer release that wrote it",
+                file.display()
+            )));
         }
         Ok(database)
     }
@@ -72,6 +77,17 @@ fn connect(file: &Path) -> rusqlite::Result<Connection> {
     connection.busy_timeout(Duration::from_secs(60))?;
     connection.pragma_update(None, "foreign_keys", true)?;
     Ok(connection)
+}
+
+/// The file holds the whole text of each document, whoever could read the original.
+#[cfg(unix)]
+fn keep_private(sql: &Connection) {
+    use std::os::unix::fs::PermissionsExt as _;
+
+    // An index in memory has no file, and some file systems have no modes.
+    if let Some(file) = sql.path() {
+        let _ = std::fs::set_permissions(file, std::fs::Permissions::from_mode(0o600));
+    }
 }
 
 fn format(sql: &Connection) -> rusqlite::Result<i64> {

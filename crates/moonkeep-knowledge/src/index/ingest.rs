@@ -51,7 +51,7 @@ impl Index {
         let replaced = self.database.write(|sql| {
             let replaced = delete(sql, owner, Some(name))? > 0;
             sql.execute(
-                "INSERT INTO document (plugin, name, bytes) VALUES (?, ?, ?)",
+                "INSERT INTO document (owner, name, bytes) VALUES (?, ?, ?)",
                 params![owner.column(), name, text.len() as i64],
             )?;
             self.insert_chunks(sql, sql.last_insert_rowid(), &chunks, &vectors)?;
@@ -68,15 +68,17 @@ impl Index {
             return Err(Error::TooLarge { name: name.to_owned(), limit: self.max_document_bytes });
         }
         if text.trim().is_empty() {
-            return Err(Error::BlankDocument(name.to_owned()));
+            return Err(Error::BlankDocument { name: name.to_owned() });
         }
-        let Owner::Plugin(plugin) = owner else { return Ok(()) };
+        if *owner == Owner::User {
+            return Ok(());
+        }
         let others: f64 = self.database.read(|sql| {
-            let query = "SELECT total(bytes) FROM document WHERE plugin = ? AND name != ?";
-            sql.query_row(query, params![plugin, name], |row| row.get(0))
+            let query = "SELECT total(bytes) FROM document WHERE owner = ? AND name != ?";
+            sql.query_row(query, params![owner.column(), name], |row| row.get(0))
         })?;
         if others as u64 + text.len() as u64 > self.max_plugin_bytes {
-            return Err(Error::PluginFull(self.max_plugin_bytes));
+            return Err(Error::PluginFull { limit: self.max_plugin_bytes });
         }
         Ok(())
     }

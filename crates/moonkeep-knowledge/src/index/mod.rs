@@ -2,6 +2,7 @@
 
 mod database;
 mod ingest;
+mod owner;
 mod rank;
 mod vectors;
 mod words;
@@ -15,6 +16,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::database::Database;
+pub use self::owner::{Owner, Visible};
 use crate::{Embedder, Error};
 
 /// Documents, cut into chunks and indexed in one SQLite file. Threads and processes can share it.
@@ -25,26 +27,6 @@ pub struct Index {
     max_plugin_bytes: u64,
 }
 
-/// Whose a document is. Each owner has its own names.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Owner {
-    /// The user's.
-    User,
-    /// That of the plugin with this ID.
-    Plugin(String),
-}
-
-/// Whose documents count.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Visible<'a> {
-    /// Everyone's.
-    All,
-    /// The user's, and those of the plugin with this ID.
-    ToPlugin(&'a str),
-}
-
 /// A stored document.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -53,8 +35,10 @@ pub struct Document {
     pub name: String,
     /// The ID of the plugin that added it, or null for the user's own.
     pub plugin: Option<String>,
+    /// Whether that plugin is the organization's.
+    pub organization: bool,
     /// How many chunks it was cut into.
-    pub chunks: u32,
+    pub chunks: usize,
 }
 
 /// A document that has just been stored.
@@ -82,7 +66,7 @@ pub struct Hit {
 }
 
 impl Index {
-    /// Opens the index in this file, or creates it.
+    /// Opens the index in this file, or creates it for this user alone.
     ///
     /// # Errors
     /// The file cannot be opened, is not an index, or is from a later release.
@@ -128,14 +112,29 @@ impl Index {
     pub fn documents(&self, visible: Visible<'_>) -> Result<Vec<Document>, Error> {
         self.database.read(|sql| {
             sql.prepare(
-                "SELECT name, nullif(plugin, ''), (SELECT count(*) FROM chunk WHERE document = d.id)
-                 FROM document AS d WHERE ?1 IS NULL OR plugin IN ('', ?1) ORDER BY id DESC",
+                "SELECT name, owner, (SELECT count(*) FROM chunk WHERE document = d.id)
+                 FROM document AS d WHERE ?1 IS NULL OR owner IN ('', ?1) ORDER BY id DESC",
             )?
-            .query_map([visible.plugin()], |row| {
-                Ok(Document { name: row.get(0)?, plugin: row.get(1)?, chunks: row.get(2)? })
+            .query_map([visible.column()], |row| {
+                let (plugin, organization) = owner::plugin_in(row.get_ref(1)?.as_str()?);
+                Ok(Document {
+                    name: row.get(0)?,
+                    plugin,
+                    organization,
+                    chunks: row.get::<_, u32>(2)? as usize,
+                })
             })?
             .collect()
         })
+    }
+
+    /// Whether this owner has a document.
+    ///
+    /// # Errors
+    /// The database fails.
+    pub fn has_any(&self, owner: &Owner) -> Result<bool, Error> {
+        let query = "SELECT 1 FROM document WHERE owner = ?";
+        self.database.read(|sql| sql.prepare(query)?.exists([owner.column()]))
     }
 
     /// Whether there is no document at all.
@@ -162,10 +161,10 @@ impl Index {
     pub fn remove_below(&self, owner: &Owner, name: &str) -> Result<Vec<String>, Error> {
         self.database.write(|sql| {
             sql.prepare(
-                "DELETE FROM document WHERE plugin = ?1
+                "DELETE FROM document WHERE owner = ?1
                  AND (name = ?2 OR instr(name, rtrim(?2, '/') || '/') = 1) RETURNING name",
             )?
-            .query_map([owner.column(), name], |row| row.get(0))?
+            .query_map((owner.column(), name), |row| row.get(0))?
             .collect()
         })
     }
@@ -181,30 +180,12 @@ impl Index {
 
 /// Chunks, words and vectors follow by the schema.
 fn delete(sql: &Connection, owner: &Owner, name: Option<&str>) -> rusqlite::Result<usize> {
-    let plugin = owner.column();
+    let owner = owner.column();
     match name {
         Some(name) => {
-            sql.execute("DELETE FROM document WHERE plugin = ? AND name = ?", [plugin, name])
+            sql.execute("DELETE FROM document WHERE owner = ? AND name = ?", (owner, name))
         }
-        None => sql.execute("DELETE FROM document WHERE plugin = ?", [plugin]),
-    }
-}
-
-impl Owner {
-    fn column(&self) -> &str {
-        match self {
-            Self::User => "",
-            Self::Plugin(id) => id,
-        }
-    }
-}
-
-impl<'a> Visible<'a> {
-    fn plugin(self) -> Option<&'a str> {
-        match self {
-            Self::All => None,
-            Self::ToPlugin(id) => Some(id),
-        }
+        None => sql.execute("DELETE FROM document WHERE owner = ?", [owner]),
     }
 }
 

@@ -15,11 +15,11 @@ const CANDIDATES: usize = 200;
 /// The share of meaning in a hybrid score. The rest is the keywords'.
 const MEANING: f64 = 0.7;
 
-/// The chunks that the plugin `?1` may not see, and none if that is null.
+/// The chunks that the owner `?1` may not see, and none if that is null.
 macro_rules! hidden_chunks {
     () => {
         "(SELECT chunk.id FROM document CROSS JOIN chunk ON chunk.document = document.id
-          WHERE ?1 IS NOT NULL AND plugin > '' AND plugin != ?1)"
+          WHERE ?1 IS NOT NULL AND owner > '' AND owner != ?1)"
     };
 }
 
@@ -85,7 +85,7 @@ fn by_keywords(
             hidden_chunks!(),
             " ORDER BY score DESC, rowid LIMIT ?3"
         ))?
-        .query_map(params![visible.plugin(), terms.join(" OR "), limit], |row| row.try_into())?
+        .query_map(params![visible.column(), terms.join(" OR "), limit], |row| row.try_into())?
         .collect::<Result<_, _>>()?;
     let Some(&(best, best_score)) = ranking.first() else { return Ok(ranking) };
 
@@ -110,7 +110,7 @@ fn cosines(
         "SELECT chunk, iif(model = ?2, data, x'') FROM vector WHERE +chunk NOT IN ",
         hidden_chunks!()
     ))?
-    .query_map(params![visible.plugin(), model], |row| {
+    .query_map(params![visible.column(), model], |row| {
         let id = row.get(0)?;
         Ok(query.cosine(row.get_ref(1)?.as_blob()?).map(|cosine| (id, cosine)))
     })?

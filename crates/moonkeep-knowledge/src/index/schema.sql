@@ -1,9 +1,9 @@
 CREATE TABLE document (
     id     INTEGER PRIMARY KEY AUTOINCREMENT, -- The newest has the highest.
-    plugin TEXT NOT NULL,                     -- Empty for the user's own.
+    owner  TEXT NOT NULL,                     -- `local:ID`, `organization:ID`, or empty for the user.
     name   TEXT NOT NULL,
     bytes  INTEGER NOT NULL,
-    UNIQUE (plugin, name)
+    UNIQUE (owner, name)
 ) STRICT;
 
 CREATE TABLE chunk (

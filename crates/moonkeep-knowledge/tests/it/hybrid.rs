@@ -46,8 +46,11 @@ fn meaning_and_keywords_both_count() {
 #[test]
 fn another_plugins_documents_stay_hidden() {
     let index = fill(open(":memory:", FIRST), &DOCUMENTS[1..]);
-    index.ingest(&Owner::Plugin("p".into()), "leave", "vacation").unwrap();
-    let best = |id| index.search(Visible::ToPlugin(id), "holiday", 1).unwrap().remove(0).document;
+    index.ingest(&Owner::LocalPlugin("p".into()), "leave", "vacation").unwrap();
+    let best = |id: &str| {
+        let owner = Owner::LocalPlugin(id.into());
+        index.search(Visible::To(&owner), "holiday", 1).unwrap().remove(0).document
+    };
     assert_eq!([best("p"), best("q")], ["leave", "travel"]);
 }
 

@@ -111,7 +111,7 @@ fn a_folders_documents_are_removed_together() {
 fn a_refused_document_leaves_the_old_one() {
     let index = index(&[("a", "apples")]).with_max_document_bytes(10).with_max_plugin_bytes(12);
     let check = |owner, name, text| index.ingest(owner, name, text).unwrap_err().to_string();
-    let (user, plugin) = (&Owner::User, &Owner::Plugin("p".into()));
+    let (user, plugin) = (&Owner::User, &Owner::LocalPlugin("p".into()));
     insta::assert_snapshot!(check(user, "a", " \n"), @r#"the document "a" is blank; give it some text"#);
     insta::assert_snapshot!(check(user, "a", "eleven byte"), @r#"the document "a" passes the limit of 10 bytes; split it"#);
     assert!(check(user, "a\nb", "pears").contains("one line"));
@@ -125,18 +125,22 @@ fn a_refused_document_leaves_the_old_one() {
 #[test]
 fn a_plugin_sees_the_users_documents_and_replaces_only_its_own() {
     let index = index(&[("notes", "shared by the user")]);
-    for id in ["p", "q"] {
-        let ingested = index.ingest(&Owner::Plugin(id.into()), "notes", &format!("shared by {id}"));
-        assert!(!ingested.unwrap().replaced);
+    // The same ID does not make the same owner.
+    let (p, q) = (Owner::LocalPlugin("id".into()), Owner::OrganizationPlugin("id".into()));
+    for (owner, text) in [(&p, "shared by p"), (&q, "shared by q")] {
+        assert!(!index.ingest(owner, "notes", text).unwrap().replaced);
     }
     let texts = |visible| -> Vec<_> {
         index.search(visible, "shared", 2).unwrap().into_iter().map(|hit| hit.text).collect()
     };
-    assert_eq!(texts(Visible::ToPlugin("q")), ["shared by q", "shared by the user"]);
-    assert_eq!(index.documents(Visible::ToPlugin("q")).unwrap().len(), 2);
-    assert_eq!(index.documents(Visible::All).unwrap().len(), 3);
+    assert_eq!(texts(Visible::To(&q)), ["shared by q", "shared by the user"]);
+    assert_eq!(index.documents(Visible::To(&q)).unwrap().len(), 2);
+    let all = index.documents(Visible::All).unwrap();
+    let owners = Vec::from_iter(all.iter().map(|it| (it.plugin.as_deref(), it.organization)));
+    assert_eq!(owners, [(Some("id"), true), (Some("id"), false), (None, false)]);
 
-    assert_eq!(index.remove_all(&Owner::Plugin("q".into())).unwrap(), 1);
+    assert_eq!(index.remove_all(&q).unwrap(), 1);
+    assert_eq!([&p, &q].map(|owner| index.has_any(owner).unwrap()), [true, false]);
     assert_eq!(texts(Visible::All), ["shared by p", "shared by the user"]);
 }
 
@@ -150,9 +154,13 @@ fn a_file_is_shared_and_a_bad_one_is_named_and_kept() {
         }
     });
     assert_eq!(found(&Index::open(&file).unwrap(), "apples").len(), 3);
+    #[cfg(unix)]
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&file.metadata().unwrap()) & 0o777, 0o600);
 
     rusqlite::Connection::open(&file).unwrap().pragma_update(None, "user_version", 2).unwrap();
-    assert!(Index::open(&file).unwrap_err().to_string().contains("from a later release"));
+    let newer = std::fs::read(&file).unwrap();
+    assert!(Index::open(&file).unwrap_err().to_string().contains("has format 2, and this release"));
+    assert!(std::fs::read(&file).unwrap() == newer);
 
     std::fs::write(&file, "my notes").unwrap();
     let message = Index::open(&file).unwrap_err().to_string();

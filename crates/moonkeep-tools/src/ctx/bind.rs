@@ -31,8 +31,8 @@ impl Running {
             .collect();
         let call = Arc::clone(self);
         let values = HostTable::new()
-            .value("pluginId", self.context.plugin_id)
-            .value("params", json::for_lua(self.context.params.clone()))
+            .value("pluginId", self.context.plugin.id)
+            .value("params", &self.context.params)
             .value("config", &self.context.config)
             .value("env", variables)
             .function("log", move |parts| call.answer(|| log::write(&call, parts)));

@@ -5,7 +5,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use moonkeep_contract::Id;
 use moonkeep_store::{Entry, Home};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -15,6 +14,7 @@ use super::error::if_present;
 use super::fs::{self, Folder};
 use super::storage::Database;
 use super::{Error, Result, ToolLimits};
+use crate::identity::Identity;
 
 const FILES: Entry = Entry::folder("tool-files");
 const STORAGE: Entry = Entry::folder("tool-storage");
@@ -43,7 +43,7 @@ pub(crate) struct PluginData {
 
 impl PluginData {
     /// Touches no disk.
-    pub(crate) fn new(home: &Home, plugin: Id) -> Self {
+    pub(crate) fn new(home: &Home, plugin: Identity) -> Self {
         Self {
             files: home.path(&FILES).join(plugin.to_string()),
             database: home.path(&STORAGE).join(format!("{plugin}.sqlite")),
@@ -63,13 +63,7 @@ impl PluginData {
         Folder::new(self.files.join("tmp"))
     }
 
-    /// The artifacts, by name. Folders, links and hidden files are none.
-    #[cfg(test)]
-    pub(crate) fn artifacts(&self) -> io::Result<Vec<Artifact>> {
-        let names = self.artifacts_folder().list(Path::new(""))?;
-        Ok(names.iter().filter_map(|name| self.artifact(name)).collect())
-    }
-
+    /// Folders and links are no artifacts.
     pub(super) fn artifact(&self, name: &str) -> Option<Artifact> {
         let path = self.artifacts_folder().path().join(name);
         let metadata = path.symlink_metadata().ok().filter(|it| it.is_file())?;

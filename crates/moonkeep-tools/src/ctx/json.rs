@@ -46,7 +46,7 @@ pub(super) fn check_size<'a>(texts: impl IntoIterator<Item = &'a str>) -> Result
 
 /// `None` for `null`, which would else be no result at all rather than `nil`. An integer too large
 /// for Lua becomes a float, as it does in Lua source.
-pub(super) fn for_lua(mut json: Json) -> Option<Json> {
+pub(crate) fn for_lua(mut json: Json) -> Option<Json> {
     fn fit(json: &mut Json) {
         match json {
             Json::Number(number) if !number.is_i64() => *json = number.as_f64().into(),

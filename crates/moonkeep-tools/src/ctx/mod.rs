@@ -13,7 +13,7 @@ mod http;
 mod json;
 mod limits;
 mod log;
-mod rag;
+pub(crate) mod rag;
 mod shell;
 mod storage;
 #[cfg(test)]
@@ -23,10 +23,9 @@ mod time;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicUsize;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Instant;
 
-use moonkeep_contract::Id;
 use moonkeep_store::Home;
 use serde_json::Value as Json;
 
@@ -34,19 +33,19 @@ pub use self::data::Artifact;
 pub(crate) use self::data::{ENTRIES, PluginData};
 pub(crate) use self::error::Refusal;
 use self::error::{Error, Result};
+pub(crate) use self::json::for_lua;
 pub use self::limits::ToolLimits;
-pub use self::rag::{KnowledgeBase, KnowledgeDocument, KnowledgeError, KnowledgeHit};
+use self::rag::KnowledgeBase;
 use crate::Permission;
+use crate::identity::Identity;
+use crate::threads::{TICK, lock};
 
 /// The LuaLS definitions of `ctx`, as the class `ToolContext`. They have no `---@meta` line.
 pub(crate) const LUA_DEFINITIONS: &str = include_str!("definitions.lua");
 
-/// How often a function that waits looks for a cancellation.
-const TICK: Duration = Duration::from_millis(10);
-
 /// All that one call's `ctx` needs. It has no `Debug`, because `config` holds secrets.
 pub(crate) struct Context {
-    pub(crate) plugin_id: Id,
+    pub(crate) plugin: Identity,
     /// Where the plugin's own code and assets are. They can be read, never written.
     pub(crate) plugin_folder: PathBuf,
     /// A home with the [`ENTRIES`].
@@ -97,7 +96,7 @@ impl Running {
     }
 
     fn data(&self) -> PluginData {
-        PluginData::new(&self.context.home, self.context.plugin_id)
+        PluginData::new(&self.context.home, self.context.plugin)
     }
 
     fn has(&self, permission: &Permission) -> bool {
@@ -127,9 +126,4 @@ impl Running {
             _ => None,
         })
     }
-}
-
-/// A panic in a host function ends its call, so nobody relies on what it left half done.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

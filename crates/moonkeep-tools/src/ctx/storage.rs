@@ -40,7 +40,13 @@ impl Database {
                 ))
             })?,
             FORMAT => {}
-            _ => return Err(Error::cannot("use", path, "a later release wrote it; use that one")),
+            _ => {
+                let cause = format!(
+                    "it has format {format}, and this release reads formats up to {FORMAT}; use \
+                     the newer release that wrote it"
+                );
+                return Err(Error::cannot("use", path, cause));
+            }
         }
         Ok(database)
     }

@@ -8,7 +8,7 @@ use moonkeep_host::Host;
 use moonkeep_knowledge::{EriClient, Error, SignIn, Source};
 
 use super::{Knowledge, reveal, services};
-use crate::conversation::lock;
+use crate::threads::lock;
 
 /// A client that stays signed in for as long as its service and credentials stay the same.
 pub(super) struct Session {

@@ -50,7 +50,7 @@ impl Knowledge {
     ) -> Result<Arc<dyn Embedder>, Error> {
         use moonkeep_knowledge::{Hub, LocalEmbedder};
 
-        let mut loaded = crate::conversation::lock(&self.local_model);
+        let mut loaded = crate::threads::lock(&self.local_model);
         if let Some((_, embedder)) = loaded.as_ref().filter(|(name, _)| name == model) {
             return Ok(embedder.clone());
         }

@@ -30,7 +30,6 @@ mod settings;
 use std::sync::{Arc, Mutex};
 use std::{fmt, fs, io};
 
-use moonkeep_contract::Id;
 use moonkeep_guard::services::{SearchServices, SecretField};
 use moonkeep_host::{Catalog, CatalogBuilder, Host};
 use moonkeep_knowledge::{Error, Index, Owner, Progress, Source};
@@ -38,6 +37,7 @@ use moonkeep_store::Home;
 
 use self::settings::Settings;
 use crate::Toolbox;
+use crate::identity::Identity;
 use crate::plugin::KNOWLEDGE_FILE;
 
 /// What answers call the knowledge base.
@@ -105,9 +105,12 @@ impl Knowledge {
     /// Gives a toolbox `ctx.rag` and the tool `semantic_search`.
     pub fn equip(&self, toolbox: Toolbox) -> Toolbox {
         let knowledge = self.clone();
-        toolbox.with_builtin(search::tool(self)).with_knowledge(move |call| {
-            Arc::new(rag::Rag { knowledge: knowledge.clone(), call: call.clone() })
-        })
+        let mut toolbox = toolbox.with_builtin(search::tool(self));
+        toolbox.knowledge = Some(Box::new(move |call, plugin| {
+            let (knowledge, call) = (knowledge.clone(), call.clone());
+            Arc::new(rag::Rag { knowledge, call, owner: owner(plugin) })
+        }));
+        toolbox
     }
 
     /// A file that cannot be read counts, so that a search names its fault.
@@ -123,8 +126,14 @@ impl fmt::Debug for Knowledge {
     }
 }
 
+/// A file that cannot be read may hold some.
+pub(crate) fn has_documents_of(plugin: Identity, home: &Home) -> bool {
+    let file = home.path(&KNOWLEDGE_FILE);
+    file.exists() && Index::open(file).and_then(|it| it.has_any(&owner(plugin))).unwrap_or(true)
+}
+
 /// Removes the documents of a plugin that is gone.
-pub(crate) fn forget(plugin: Id, home: &Home) -> io::Result<()> {
+pub(crate) fn forget(plugin: Identity, home: &Home) -> io::Result<()> {
     let file = home.path(&KNOWLEDGE_FILE);
     if file.exists() {
         Index::open(file)
@@ -134,8 +143,9 @@ pub(crate) fn forget(plugin: Id, home: &Home) -> io::Result<()> {
     Ok(())
 }
 
-fn owner(plugin: Id) -> Owner {
-    Owner::Plugin(plugin.to_string())
+fn owner(plugin: Identity) -> Owner {
+    let id = plugin.id.to_string();
+    if plugin.is_organizations { Owner::OrganizationPlugin(id) } else { Owner::LocalPlugin(id) }
 }
 
 fn services(host: &Host) -> Option<&SearchServices<Host>> {

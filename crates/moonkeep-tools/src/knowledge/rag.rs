@@ -1,51 +1,46 @@
 //! The knowledge base behind `ctx.rag`.
 
-use moonkeep_contract::Id;
-use moonkeep_knowledge::{Index, Visible};
+use moonkeep_knowledge::{Hit, Index, Owner, Visible};
 
-use super::{Knowledge, Settings, owner};
-use crate::{Call, KnowledgeBase, KnowledgeDocument, KnowledgeError, KnowledgeHit};
+use super::{Knowledge, Settings};
+use crate::ctx::rag::{self, KnowledgeBase};
+use crate::{BuiltinError, Call};
 
 pub(super) struct Rag {
     pub(super) knowledge: Knowledge,
     pub(super) call: Call,
+    pub(super) owner: Owner,
 }
 
 impl Rag {
     /// Comes before any reading, since even an empty result tells a tool about the documents.
-    fn admit(&self) -> Result<(), KnowledgeError> {
+    fn admit(&self) -> Result<(), BuiltinError> {
         let demands = self.call.host().settings::<Settings>().demands();
         Ok(self.call.admit(&demands.restrictions(self.call.policy())?)?)
     }
 
-    fn index(&self) -> Result<Index, KnowledgeError> {
+    fn index(&self) -> Result<Index, BuiltinError> {
         Ok(self.knowledge.index(self.call.host(), &mut |_, _| {})?)
     }
 }
 
 impl KnowledgeBase for Rag {
-    fn search(
-        &self,
-        plugin: Id,
-        query: &str,
-        count: usize,
-    ) -> Result<Vec<KnowledgeHit>, KnowledgeError> {
+    fn search(&self, query: &str, count: usize) -> Result<Vec<rag::Hit>, BuiltinError> {
         self.admit()?;
-        let hits = self.index()?.search(Visible::ToPlugin(&plugin.to_string()), query, count)?;
-        Ok(hits
-            .into_iter()
-            .map(|it| KnowledgeHit::new(it.document, it.text, it.similarity))
-            .collect())
+        let hits = self.index()?.search(Visible::To(&self.owner), query, count)?;
+        let for_lua =
+            |Hit { document, text, similarity, .. }| rag::Hit { document, text, similarity };
+        Ok(hits.into_iter().map(for_lua).collect())
     }
 
-    fn ingest(&self, plugin: Id, name: &str, text: &str) -> Result<usize, KnowledgeError> {
-        Ok(self.index()?.ingest(&owner(plugin), name, text)?.chunks)
+    fn ingest(&self, name: &str, text: &str) -> Result<usize, BuiltinError> {
+        Ok(self.index()?.ingest(&self.owner, name, text)?.chunks)
     }
 
-    fn documents(&self, plugin: Id) -> Result<Vec<KnowledgeDocument>, KnowledgeError> {
+    fn documents(&self) -> Result<Vec<rag::Document>, BuiltinError> {
         self.admit()?;
         let index = self.knowledge.keyword_index(self.call.host())?;
-        let documents = index.documents(Visible::ToPlugin(&plugin.to_string()))?.into_iter();
-        Ok(documents.map(|it| KnowledgeDocument::new(it.name, it.chunks as usize)).collect())
+        let documents = index.documents(Visible::To(&self.owner))?.into_iter();
+        Ok(documents.map(|it| rag::Document { name: it.name, chunk_count: it.chunks }).collect())
     }
 }

@@ -9,7 +9,8 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::{Knowledge, services};
-use crate::{Builtin, BuiltinError, Call};
+use crate::threads::wait_for;
+use crate::{Builtin, BuiltinError, Call, Error, ErrorKind};
 
 const DESCRIPTION: &str = "Searches the user's documents and the organization's data sources, and \
     returns the passages that fit best. `failed` and `withheld` name sources that were left out; \
@@ -34,7 +35,14 @@ pub(super) fn tool(knowledge: &Knowledge) -> Builtin {
         "required": ["query"],
     });
     let (searcher, knowledge) = (knowledge.clone(), knowledge.clone());
-    let run = move |call: &Call, arguments| search(&searcher, call, arguments);
+    let run = move |call: &Call, arguments| {
+        let (searcher, asker) = (searcher.clone(), call.clone());
+        let go_on = || match call.is_cancelled() {
+            true => Err(Error::new(ErrorKind::Cancelled, "the call was cancelled")),
+            false => Ok(()),
+        };
+        wait_for(move || search(&searcher, &asker, arguments), go_on)?
+    };
     let tool = Builtin::new(SEARCH_TOOL, DESCRIPTION, &parameters, run);
     tool.expect("the schema is fixed, and tests build it").declaring(move |host, _| {
         let has_servers = services(host).is_some_and(|it| !it.data_sources(host).is_empty());

@@ -103,7 +103,7 @@ impl Definition {
     }
 }
 
-fn bad_name(name: &str, path: KeyPath) -> Option<Finding> {
+pub(crate) fn bad_name(name: &str, path: KeyPath) -> Option<Finding> {
     let is_allowed = |letter: char| letter.is_ascii_alphanumeric() || "_-".contains(letter);
     let is_valid = (1..=LONGEST_NAME).contains(&name.len()) && name.chars().all(is_allowed);
     (!is_valid).then(|| {

@@ -15,9 +15,9 @@ use moonkeep_value::{Finding, KeyPath, Value};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub(crate) use self::definition::{Definition, Setting};
-use crate::ctx::{self, PluginData};
-use crate::{Permission, audit, choices};
+pub(crate) use self::definition::{Definition, Setting, bad_name};
+use crate::identity::Identity;
+use crate::{Permission, audit, choices, ctx};
 
 pub(crate) const TOOLS: &str = "TOOLS";
 const PERMISSIONS: &str = "PERMISSIONS";
@@ -47,11 +47,6 @@ impl ToolPlugin {
     /// What it asks for. A local plugin has of these only what the user grants.
     pub fn permissions(&self) -> &BTreeSet<Permission> {
         &self.permissions
-    }
-
-    /// The `Id` of each valid tool.
-    pub fn tool_ids(&self) -> impl Iterator<Item = &str> {
-        self.tools.iter().map(|tool| tool.id.as_str())
     }
 
     fn read_permissions(&mut self, loading: &mut Loading<'_>) {
@@ -128,11 +123,10 @@ impl PluginType for ToolPlugin {
         claims.filter_map(|claim| Some((claim.position, withheld(claim.clash?)))).collect()
     }
 
-    fn removed(plugin: Id, lock: &Lock) -> io::Result<()> {
-        choices::forget(plugin, lock).map_err(io::Error::other)?;
-        #[cfg(feature = "knowledge")]
-        crate::knowledge::forget(plugin, lock.home())?;
-        PluginData::new(lock.home(), plugin).clear()
+    /// The host calls this once no location has the `ID` any more.
+    fn removed(id: Id, lock: &Lock) -> io::Result<()> {
+        let both = [false, true].map(|is_organizations| Identity { id, is_organizations });
+        both.map(|plugin| plugin.clear(lock)).into_iter().collect()
     }
 }
 

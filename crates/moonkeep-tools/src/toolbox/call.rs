@@ -11,7 +11,7 @@ use serde_json::Value as Json;
 use super::Toolbox;
 use super::shelf::Source;
 use crate::answer::Sieve;
-use crate::audit::{Log, Record};
+use crate::audit::{self, Log, Record};
 use crate::conversation::Circumstances;
 use crate::ctx::PluginData;
 use crate::{Answer, Call, Conversation, Error, ErrorKind, text};
@@ -32,6 +32,7 @@ impl Toolbox {
     ) -> Result<Answer, Error> {
         let (log, started) = (Log::open(self.host.home())?, Instant::now());
         let mut record = Record {
+            format: audit::FORMAT,
             time: format!("{:.3}", jiff::Timestamp::now()),
             tool: text::shortened(tool),
             plugin: None,
@@ -66,12 +67,11 @@ impl Toolbox {
         name: &str,
     ) -> Result<Vec<u8>, Error> {
         // Another conversation's artifact may hold data whose restrictions this one lacks.
-        if !conversation.has_artifact(plugin, name) {
-            return Err(Error::unknown("artifact", name, []));
-        }
+        let author = conversation.author_of(plugin, name);
+        let author = author.ok_or_else(|| Error::unknown("artifact", name, []))?;
         let provider = conversation.provider(&self.host)?;
         self.shelf()?.policy.admit(&provider, &conversation.restrictions())?;
-        let bytes = PluginData::new(self.host.home(), plugin).read_artifact(name, &self.limits)?;
+        let bytes = PluginData::new(self.host.home(), author).read_artifact(name, &self.limits)?;
         Ok(String::from_utf8(bytes).map_or_else(
             |binary| binary.into_bytes(),
             |mut text| {
@@ -93,12 +93,12 @@ impl Toolbox {
         record.provider = provider.id().map(str::to_owned);
         let shelf = self.shelf()?;
         let entry = shelf.entry(tool)?;
-        let plugin = entry.owner().map(|owner| owner.id);
-        record.plugin = plugin;
+        let plugin = entry.owner().map(|owner| owner.identity);
+        record.plugin = plugin.map(|it| it.id);
         shelf.admit(entry, &provider, &conversation.restrictions())?;
         let arguments = entry.definition.parameters.check(arguments)?;
 
-        let call = Call::from(Circumstances {
+        let call = Call::new(Circumstances {
             host: Arc::clone(&self.host),
             policy: shelf.policy.clone(),
             provider,
@@ -127,6 +127,6 @@ impl Toolbox {
         record.filtered = sieve.found;
         let (result, artifacts) = outcome?;
         plugin.into_iter().for_each(|plugin| conversation.add_artifacts(plugin, &artifacts));
-        Ok(Answer { result, plugin, artifacts, filtered: sieve.found })
+        Ok(Answer { result, plugin: record.plugin, artifacts, filtered: sieve.found })
     }
 }

@@ -4,7 +4,7 @@
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
-use moonkeep_contract::{Id, Secret};
+use moonkeep_contract::Secret;
 use moonkeep_guard::Block;
 use moonkeep_host::Host;
 use moonkeep_store::{Plaintext, SecretName};
@@ -14,6 +14,7 @@ use serde::Serialize;
 use crate::Error;
 use crate::catalog::binding;
 use crate::choices::PluginChoices;
+use crate::identity::Identity;
 use crate::plugin::{Definition, Setting};
 
 /// The type under which the secret store keeps the user's secrets for tools.
@@ -37,7 +38,7 @@ pub struct ToolSetting {
     /// Where the value comes from. Null if there is none.
     pub source: Option<ToolSettingSource>,
     /// Why the organization's value is not used.
-    pub fault: Option<&'static str>,
+    pub fault: Option<String>,
 }
 
 /// Where the value of a tool's setting comes from.
@@ -92,7 +93,7 @@ impl<'a> Managed<'a> {
                 required: setting.required,
                 value: if let Some(Kept::Plain(text)) = &value { Some(text.clone()) } else { None },
                 source,
-                fault,
+                fault: fault.map(str::to_owned),
             };
             Resolved { field: field.clone(), shown, value }
         };
@@ -152,7 +153,7 @@ impl Resolved {
     }
 
     /// The value in the clear, for a call of its tool.
-    pub(super) fn open(&self, host: &Host, plugin: Id) -> Result<Option<Plaintext>, Error> {
+    pub(super) fn open(&self, host: &Host, plugin: Identity) -> Result<Option<Plaintext>, Error> {
         Ok(match &self.value {
             None => None,
             Some(Kept::Plain(text)) => Some(text.clone().into()),
@@ -167,6 +168,6 @@ impl Resolved {
     }
 }
 
-pub(super) fn secret_name(plugin: Id, key: &str) -> SecretName {
+pub(super) fn secret_name(plugin: Identity, key: &str) -> SecretName {
     SecretName::new(SECRET_TYPE, plugin.to_string(), key)
 }

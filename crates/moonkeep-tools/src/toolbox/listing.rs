@@ -84,7 +84,7 @@ impl Tool {
             description: String::new(),
             parameters: Json::Null,
             collection: None,
-            plugin: owner.map(|it| it.id),
+            plugin: owner.map(|it| it.identity.id),
             plugin_name: owner.and_then(|it| it.plugin.name.clone()),
             permissions: owner.map(|it| it.grants.clone()).unwrap_or_default(),
             settings: Vec::new(),

@@ -14,6 +14,7 @@ use super::{ToolSetting, ToolSettingSource, Toolbox};
 use crate::catalog::binding;
 use crate::ctx::PluginData;
 use crate::grants::{CAP, ToolPlugins, covers};
+use crate::identity::Identity;
 use crate::text::{listed, shortened};
 use crate::{Error, ErrorKind, Grants, Permission, choices};
 
@@ -54,7 +55,7 @@ impl Toolbox {
                 return Err(Error::refused(message, "ask whoever manages that setting"));
             }
         }
-        choices::change(plugin, &self.host.home().lock()?, |own| {
+        choices::change(Identity::local(plugin), &self.host.home().lock()?, |own| {
             own.granted.extend(permissions.iter().map(Permission::to_string));
         })?;
         self.grants(plugin)
@@ -73,7 +74,7 @@ impl Toolbox {
             let hint = format!("revoke `{wider}`, and grant what is to stay");
             return Err(Error::refused(format!("the grant `{wider}` covers more than that"), hint));
         }
-        choices::change(plugin, &self.host.home().lock()?, |own| {
+        choices::change(Identity::local(plugin), &self.host.home().lock()?, |own| {
             own.granted.retain(|text| !text.parse().is_ok_and(|it| covers(&revoked, &it)));
         })?;
         self.grants(plugin)
@@ -149,29 +150,34 @@ impl Toolbox {
         self.setting(key)
     }
 
-    /// Whether a plugin has storage or files, which go when it is removed.
+    /// Whether the local plugin with this ID has storage, files or documents, which go when it is
+    /// removed.
     pub fn has_data(&self, plugin: Id) -> bool {
-        PluginData::new(self.host.home(), plugin).exists()
+        Identity::local(plugin).has_data(self.host.home())
     }
 
-    /// Every key of a plugin's `ctx.storage`, with its value.
+    /// Every key of a local plugin's `ctx.storage`, with its value.
     ///
     /// # Errors
     /// The storage cannot be read.
     pub fn export_storage(&self, plugin: Id) -> Result<Map<String, Json>, Error> {
-        Ok(PluginData::new(self.host.home(), plugin).export_storage()?)
+        Ok(PluginData::new(self.host.home(), Identity::local(plugin)).export_storage()?)
     }
 
-    /// Like [`Host::remove_plugin`](moonkeep_host::Host::remove_plugin), and also deletes the
-    /// user's secrets for its tools. Otherwise they stay in the store, though no tool gets them.
+    /// Like [`Host::remove_plugin`](moonkeep_host::Host::remove_plugin), and more thorough. It also
+    /// deletes the user's secrets for the plugin's tools, which otherwise stay unused in the store,
+    /// and clears the plugin's data even while another plugin has its `ID`.
     ///
     /// # Errors
-    /// The host refuses, or the secret store fails after the plugin has gone.
+    /// The host refuses, or the home or the secret store fails after the plugin has gone.
     pub fn remove_plugin(&self, plugin: Id) -> Result<Report, Error> {
-        let own = choices::read(self.host.home())?.plugins.remove(&plugin).unwrap_or_default();
+        let (local, choices) = (Identity::local(plugin), choices::read(self.host.home())?);
         let report = self.host.remove_plugin(plugin)?;
-        for key in &own.secrets {
-            self.host.secret_store()?.remove(&secret_name(plugin, key))?;
+        if self.host.plugins().iter().any(|it| it.id == Some(plugin)) {
+            local.clear(&self.host.home().lock()?)?;
+        }
+        for key in choices.of(local).into_iter().flat_map(|own| &own.secrets) {
+            self.host.secret_store()?.remove(&secret_name(local, key))?;
         }
         Ok(report)
     }
@@ -179,13 +185,13 @@ impl Toolbox {
 
 impl Shelf<'_> {
     fn owner(&self, plugin: Id) -> Result<Arc<Owner>, Error> {
-        self.owners.iter().find(|owner| owner.id == plugin).cloned().ok_or_else(|| {
+        self.owners.iter().find(|owner| owner.identity.id == plugin).cloned().ok_or_else(|| {
             Error::new(ErrorKind::Unknown, format!("{plugin} is no running tool plugin"))
                 .with_hint("see that its type is `TOOL`, that it loads, and that it is enabled")
         })
     }
 
-    fn setting(&self, key: &str) -> Result<(Id, ToolSetting), Error> {
+    fn setting(&self, key: &str) -> Result<(Identity, ToolSetting), Error> {
         let Some((tool, _)) = key.split_once('.') else {
             let message = format!("`{}` names no setting of a tool", shortened(key));
             return Err(
@@ -197,13 +203,13 @@ impl Shelf<'_> {
         let found = entry.owner().zip(settings.clone().find(|it| it.key == key));
         let (owner, setting) = found
             .ok_or_else(|| Error::unknown("setting", key, settings.map(|it| it.key.as_str())))?;
-        Ok((owner.id, setting.clone()))
+        Ok((owner.identity, setting.clone()))
     }
 }
 
 impl Owner {
     fn require_local(&self) -> Result<(), Error> {
-        if self.plugin.authority.is_organization() {
+        if self.identity.is_organizations {
             let message = "the organization deploys this plugin, so it has what it declares";
             return Err(Error::refused(message, "to stop one of its tools, switch that off"));
         }

@@ -19,9 +19,11 @@ pub use self::config::{ToolSetting, ToolSettingSource};
 pub use self::listing::{HeldBack, Tool};
 pub use self::shelf::registry;
 use self::trial::Trial;
-use crate::{Builtin, Call, KnowledgeBase, ToolLimits};
+use crate::ctx::rag::KnowledgeBase;
+use crate::identity::Identity;
+use crate::{Builtin, Call, ToolLimits};
 
-type OpenKnowledge = dyn Fn(&Call) -> Arc<dyn KnowledgeBase> + Send + Sync;
+type OpenKnowledge = dyn Fn(&Call, Identity) -> Arc<dyn KnowledgeBase> + Send + Sync;
 
 /// Lists, calls and manages the tools of a host whose catalog went through
 /// [`register`](crate::register).
@@ -34,7 +36,8 @@ pub struct Toolbox {
     trial: Mutex<Option<Arc<Trial>>>,
     limits: ToolLimits,
     filter: Box<dyn Filter>,
-    knowledge: Option<Box<OpenKnowledge>>,
+    /// Gives `ctx.rag` its documents.
+    pub(crate) knowledge: Option<Box<OpenKnowledge>>,
     working_directory: Option<PathBuf>,
 }
 
@@ -57,7 +60,7 @@ impl Toolbox {
         }
     }
 
-    /// Adds a tool of the app's own.
+    /// Adds a tool of the app's own, in place of an earlier one of that name.
     #[must_use]
     pub fn with_builtin(mut self, tool: Builtin) -> Self {
         self.builtins.push(tool);
@@ -74,16 +77,6 @@ impl Toolbox {
     #[must_use]
     pub fn with_filter(self, filter: impl Filter + 'static) -> Self {
         Self { filter: Box::new(filter), ..self }
-    }
-
-    /// Gives `ctx.rag` its documents. `open` runs for each call of a tool that holds `rag`; what it
-    /// returns must ask [`Call::admit`] before it hands out a passage.
-    #[must_use]
-    pub fn with_knowledge(
-        self,
-        open: impl Fn(&Call) -> Arc<dyn KnowledgeBase> + Send + Sync + 'static,
-    ) -> Self {
-        Self { knowledge: Some(Box::new(open)), ..self }
     }
 
     /// Names the folder that the permission `workdir` opens for reading.

@@ -10,10 +10,10 @@ use serde_json::{Map, Value as Json};
 
 use super::Toolbox;
 use super::shelf::{Entry, Owner};
-use crate::conversation::lock;
-use crate::ctx::{Context, Refusal};
+use crate::ctx::{self, Context, Refusal};
 use crate::grants::{CAP, covers};
 use crate::plugin::TOOLS;
+use crate::threads::lock;
 use crate::{Artifact, Call, Error, ErrorKind, Permission};
 
 /// A tool that tries host after host must not bloat the audit log.
@@ -32,9 +32,9 @@ impl Toolbox {
         let log = Logger { tool: entry.definition.id.as_str().into(), secrets };
         let refused = Arc::new(Mutex::new(Vec::new()));
         let cancel = call.cancel_handle().clone();
-        let has_rag = owner.grants.held.contains(&Permission::Rag);
+        let arguments = ctx::for_lua(arguments).unwrap_or_default();
         let running = Context {
-            plugin_id: owner.id,
+            plugin: owner.identity,
             plugin_folder: owner.plugin.folder.clone(),
             home: self.host.home().clone(),
             permissions: owner.grants.held.clone(),
@@ -42,7 +42,7 @@ impl Toolbox {
             config,
             working_directory: self.working_directory.clone(),
             limits: self.limits,
-            knowledge: self.knowledge.as_ref().filter(|_| has_rag).map(|open| open(call)),
+            knowledge: self.knowledge.as_ref().map(|open| open(call, owner.identity)),
             is_cancelled: Box::new(move || cancel.is_cancelled()),
             on_log: Box::new(log.clone().sink()),
             on_refusal: Box::new(collect(Arc::clone(&refused))),
@@ -55,8 +55,11 @@ impl Toolbox {
             })?;
             let function = find_run(&sandbox, &entry.definition.id)?;
             match sandbox.call_with(function, &running.functions(), (arguments,))? {
-                // Lua's own way to fail must not look like an empty success.
-                (Json::Null, Json::String(cause)) => Err(Error::new(ErrorKind::Failed, cause)),
+                // Lua's own ways to fail must not look like an empty success.
+                (Json::Null | Json::Bool(false), cause) if !Json::is_null(&cause) => {
+                    let cause = cause.as_str().map_or_else(|| cause.to_string(), str::to_owned);
+                    Err(Error::new(ErrorKind::Failed, cause))
+                }
                 (result, _) => Ok(result),
             }
         })();
@@ -84,7 +87,7 @@ impl Toolbox {
     ) -> Result<(Json, Arc<[Plaintext]>), Error> {
         let (mut config, mut secrets) = (Map::new(), Vec::new());
         for setting in &entry.settings {
-            let Some(value) = setting.open(&self.host, owner.id)? else { continue };
+            let Some(value) = setting.open(&self.host, owner.identity)? else { continue };
             config.insert(setting.field.clone(), value.expose().into());
             secrets.extend((setting.is_secret() && !value.expose().is_empty()).then_some(value));
         }
@@ -138,7 +141,7 @@ fn remedy(missing: &Permission, owner: &Owner) -> String {
     } else if owner.is_on_trial {
         format!("the user can give it with `--allow {missing}`")
     } else {
-        format!("the user can give it with `plugin grant {} {missing}`", owner.id)
+        format!("the user can give it with `plugin grant {} {missing}`", owner.identity.id)
     }
 }
 

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use moonkeep_contract::Id;
 use moonkeep_guard::{
     Block, Collection, ConfidenceLevel, Destination, Gate, Policy, Provider, Readiness, Registry,
     Request, Restrictions,
@@ -16,10 +15,11 @@ use super::config::{Managed, Resolved};
 use super::trial::Trial;
 use crate::catalog::binding;
 use crate::choices::{self, Choices};
-use crate::conversation::lock;
 use crate::grants::ToolPlugins;
+use crate::identity::Identity;
 use crate::plugin::{Definition, names};
 use crate::text::listed;
+use crate::threads::lock;
 use crate::{Builtin, Error, ErrorKind, Grants, Permission, ToolPlugin};
 
 /// The part of the app that the gate is asked about.
@@ -49,7 +49,7 @@ pub(super) enum Source<'a> {
 
 /// A running tool plugin.
 pub(super) struct Owner {
-    pub(super) id: Id,
+    pub(super) identity: Identity,
     pub(super) plugin: Plugin,
     pub(super) grants: Grants,
     pub(super) is_on_trial: bool,
@@ -99,15 +99,16 @@ impl<'a> Shelf<'a> {
 
         let cap = host.settings::<ToolPlugins>().allowed_permissions;
         let owner = |plugin: Plugin| {
-            let (id, declared) = (plugin.id?, plugin.content::<ToolPlugin>()?.permissions());
-            let allowed = trial.filter(|it| it.id == id).map(|it| &it.allowed);
+            let identity = Identity::of(&plugin)?;
+            let declared = plugin.content::<ToolPlugin>()?.permissions();
+            let allowed = trial.filter(|it| it.id == identity.id).map(|it| &it.allowed);
             let granted = match allowed {
                 Some(allowed) => allowed.clone(),
-                None if plugin.authority.is_organization() => declared.clone(),
-                None => self.choices.granted(id),
+                None if identity.is_organizations => declared.clone(),
+                None => self.choices.granted(identity.id),
             };
             let grants = Grants::new(declared, &granted, cap.as_ref());
-            Some(Arc::new(Owner { id, plugin, grants, is_on_trial: allowed.is_some() }))
+            Some(Arc::new(Owner { identity, plugin, grants, is_on_trial: allowed.is_some() }))
         };
         let owners: Vec<Option<Arc<Owner>>> = plugins.into_iter().map(owner).collect();
 
@@ -118,7 +119,7 @@ impl<'a> Shelf<'a> {
                 self.withheld.push((tool.id.clone(), owner, invalid(&clash)));
                 continue;
             }
-            let settings = managed.resolve(&tool, self.choices.plugins.get(&owner.id));
+            let settings = managed.resolve(&tool, self.choices.of(owner.identity));
             let entry = Entry { definition: tool, settings, source: Source::Plugin(owner) };
             self.tools.insert(entry.definition.id.clone(), entry);
         }

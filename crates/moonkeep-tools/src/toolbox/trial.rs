@@ -6,11 +6,11 @@ use std::path::Path;
 use moonkeep_contract::Id;
 use moonkeep_host::{Action, Checker, Host, Plugin};
 use moonkeep_plugins::Authority;
-use moonkeep_value::Finding;
+use moonkeep_value::{Finding, Severity};
 
 use super::Toolbox;
-use crate::conversation::lock;
-use crate::{Error, Permission, ToolPlugin};
+use crate::threads::lock;
+use crate::{Error, Permission, ToolPlugin, codes};
 
 pub(super) struct Trial {
     pub(super) id: Id,
@@ -20,8 +20,9 @@ pub(super) struct Trial {
 
 impl Toolbox {
     /// Serves the tool plugin in `folder` as a local one, in place of any that has its `ID`, with
-    /// `allowed` as its only grants. Call it again after each save. The result is what `checker`
-    /// found wrong with the plugin.
+    /// `allowed` as its only grants. Call it again after each save. The result is the errors and
+    /// warnings that `checker` found, and a warning for each of `allowed` that the plugin does not
+    /// ask for.
     ///
     /// The organization's policy holds for it as for an installed plugin.
     ///
@@ -75,8 +76,20 @@ impl Toolbox {
         let mut plugin = plugin.clone();
         // A checker judges every plugin as deployed.
         plugin.authority = Authority::Local;
-        Ok((Trial { id, plugin, allowed: allowed.clone() }, check.findings))
+        let mut findings = check.findings;
+        // A note is about a rollout, and would be repeated on each run.
+        findings.retain(|it| it.severity > Severity::Note);
+        findings.extend(allowed.iter().filter_map(|it| undeclared(&plugin, it)));
+        Ok((Trial { id, plugin, allowed: allowed.clone() }, findings))
     }
+}
+
+fn undeclared(plugin: &Plugin, allowed: &Permission) -> Option<Finding> {
+    let declared = plugin.content::<ToolPlugin>()?.permissions();
+    (!declared.iter().any(|it| it.covers(allowed) || allowed.covers(it))).then(|| {
+        let message = format!("the plugin does not ask for `{allowed}`, so it does not get it");
+        Finding::warning(codes::UNDECLARED_PERMISSION, message).with_help("add it to `PERMISSIONS`")
+    })
 }
 
 impl Trial {

@@ -111,13 +111,21 @@ fn data_comes_back_unchanged() {
         run("ctx.storage.set('n', params.big) return ctx.storage.get('n')"),
         "9007199254740993"
     );
-    assert_eq!(run(""), "null");
+    assert_eq!([run(""), run("return false")], ["null", "false"]);
+}
+
+#[test]
+fn an_integer_too_large_for_lua_is_a_float() {
+    let line = check("{ type = 'number' }", &["10000000000000000000"]);
+    assert_eq!(line.split_once(" -> ").unwrap().1.trim().parse(), Ok(1e19));
 }
 
 #[test]
 fn a_failure_never_looks_like_a_result() {
     insta::assert_snapshot!(run("return { rows = { 'a', total = 1 } }"), @"FAILED: bad result at `rows`: a table that mixes list items and named keys is not data");
     insta::assert_snapshot!(run("return nil, 'no such customer'"), @"FAILED: no such customer");
+    insta::assert_snapshot!(run("return false, 'no such customer'"), @"FAILED: no such customer");
+    insta::assert_snapshot!(run("return nil, { code = 404 }"), @r#"FAILED: {"code":404}"#);
     insta::assert_snapshot!(run("error('no such customer')"), @"FAILED: plugin.lua:2: no such customer");
 }
 

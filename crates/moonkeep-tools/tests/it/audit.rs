@@ -24,13 +24,14 @@ fn calls_and_refusals_are_recorded_without_arguments() {
     let log = fs::read_to_string(folder.path().join("tool-audit/current.jsonl")).unwrap();
     assert!(!log.contains("hunter2"), "{log}");
     let records = log.lines().map(|line| serde_json::from_str::<Json>(line).unwrap());
-    let summary =
-        records.map(|it| format!("{} {} {}\n", it["tool"], it["outcome"], it["refusals"]));
+    let summary = records.map(|it| {
+        format!("{} {} {} {}\n", it["format"], it["tool"], it["outcome"], it["refusals"])
+    });
     insta::assert_snapshot!(summary.collect::<String>(), @r#"
-    "echo" "OK" []
-    "sly" "OK" ["the permission `shell` is missing","a host or variable is not declared"]
-    "nope" "UNKNOWN" []
-    "echo" "INVALID_ARGUMENTS" []
+    1 "echo" "OK" []
+    1 "sly" "OK" ["the permission `shell` is missing","a host or variable is not declared"]
+    1 "nope" "UNKNOWN" []
+    1 "echo" "INVALID_ARGUMENTS" []
     "#);
 }
 

@@ -69,3 +69,11 @@ fn one_run_reports_every_slip_and_serves_the_rest() {
     assert_eq!(offered(&toolbox, &chat()), ["g"]);
     insta::assert_snapshot!(findings(&toolbox));
 }
+
+#[test]
+fn a_tool_of_the_apps_own_needs_a_plain_name_too() {
+    let schema = serde_json::json!({});
+    let error =
+        moonkeep_tools::Builtin::new("files.read", "d", &schema, |_, it| Ok(it)).unwrap_err();
+    assert!(error.to_string().contains("`files.read` cannot be a name here"), "{error}");
+}

@@ -13,12 +13,14 @@ use moonkeep_tools::ToolPlugin;
 use crate::context::Context;
 use crate::output;
 
+const DATA: &str = "storage, files, artifacts and documents";
+
 #[derive(clap::Args)]
 pub(crate) struct Removal {
     /// First save a tool plugin's storage as JSON, in this new file
     #[arg(long, value_name = "FILE")]
     export: Option<PathBuf>,
-    /// Clear a tool plugin's storage and files without asking
+    /// Clear a tool plugin's storage, files and documents without asking
     #[arg(long, short)]
     yes: bool,
 }
@@ -36,8 +38,9 @@ impl Removal {
             return Ok(host.remove_plugin(id)?);
         }
         let toolbox = super::toolbox(context, Arc::new(host))?;
-        if toolbox.has_data(id) {
-            let mut warning = "This clears the plugin's storage, files and artifacts.".to_owned();
+        let has_data = toolbox.has_data(id);
+        if has_data {
+            let mut warning = format!("This clears the plugin's {DATA}.");
             if self.export.is_none() {
                 warning += " To keep its storage, add `--export FILE`.";
             }
@@ -51,10 +54,9 @@ impl Removal {
                     format!("nothing was removed: cannot create {}", path.display())
                 })?;
         }
-        let had_data = toolbox.has_data(id);
         let report = toolbox.remove_plugin(id)?;
-        if had_data && !toolbox.has_data(id) {
-            output::note("its storage, files and artifacts are cleared");
+        if has_data && !toolbox.has_data(id) {
+            output::note(&format!("its {DATA} are cleared"));
         }
         Ok(report)
     }

@@ -177,6 +177,7 @@ fn write_tool(out: &mut String, tool: &moonkeep_tools::Tool) -> fmt::Result {
     tool.plugin_name.iter().try_for_each(|it| write!(out, ", from \"{}\"", Plain(it)))?;
     writeln!(out)?;
     tool.description.lines().take(1).try_for_each(|line| writeln!(out, "  {}", Plain(line)))?;
+    write_arguments(out, &tool.parameters)?;
     if let Some(held_back) = &tool.held_back {
         write!(out, "  {0}held back{0:#}: {1}", style::CHANGED, Plain(&held_back.reason))?;
         held_back.help.iter().try_for_each(|help| write!(out, "; {}", Plain(help)))?;
@@ -184,6 +185,20 @@ fn write_tool(out: &mut String, tool: &moonkeep_tools::Tool) -> fmt::Result {
     }
     grant::write_grants(out, &tool.permissions)?;
     tool.settings.iter().try_for_each(|it| write!(out, "  ").and_then(|()| write_setting(out, it)))
+}
+
+/// The names that `tool run` takes, the optional ones in brackets.
+fn write_arguments(out: &mut String, schema: &Json) -> fmt::Result {
+    let required = schema["required"].as_array().map_or(&[][..], Vec::as_slice);
+    let names = schema["properties"].as_object().into_iter().flat_map(|it| it.keys());
+    let shown = |name: &String| match required.iter().any(|it| it == name) {
+        true => name.clone(),
+        false => format!("[{name}]"),
+    };
+    match &names.map(shown).collect::<Vec<_>>()[..] {
+        [] => Ok(()),
+        names => writeln!(out, "  arguments: {}", Plain(names.join(" "))),
+    }
 }
 
 fn write_setting(out: &mut String, setting: &ToolSetting) -> fmt::Result {
@@ -194,7 +209,7 @@ fn write_setting(out: &mut String, setting: &ToolSetting) -> fmt::Result {
         Some(ToolSettingSource::EditableDefault) => "the organization's default",
         Some(_) => "the tool's default",
     };
-    let value = match (&setting.value, setting.fault) {
+    let value = match (&setting.value, &setting.fault) {
         (_, Some(fault)) => format!("is unusable: {fault}"),
         (Some(value), _) => format!("= {}", Plain(Json::from(value.as_str()))),
         (None, _) => "is secret".to_owned(),

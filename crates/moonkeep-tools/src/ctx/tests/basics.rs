@@ -1,8 +1,9 @@
 use std::collections::BTreeSet;
 
 use super::*;
+use crate::BuiltinError;
 use crate::ctx::LUA_DEFINITIONS;
-use crate::{KnowledgeBase, KnowledgeDocument, KnowledgeError, KnowledgeHit};
+use crate::ctx::rag::{Document, Hit, KnowledgeBase};
 
 /// The names and types that the definitions give a class.
 pub(super) fn fields(class: &str) -> Vec<(&'static str, &'static str)> {
@@ -161,25 +162,30 @@ fn no_function_works_past_the_end_of_its_call() {
 struct Echo;
 
 impl KnowledgeBase for Echo {
-    fn search(
-        &self,
-        _: Id,
-        query: &str,
-        count: usize,
-    ) -> Result<Vec<KnowledgeHit>, KnowledgeError> {
+    fn search(&self, query: &str, count: usize) -> Result<Vec<Hit>, BuiltinError> {
         match query {
-            "broken" => Err("the embedder is down".into()),
-            _ => Ok(vec![KnowledgeHit::new(count.to_string(), query, 0.5)]),
+            "broken" => return Err("the embedder is down".into()),
+            "slow" => std::thread::sleep(Duration::from_secs(600)),
+            _ => {}
         }
+        Ok(vec![Hit { document: count.to_string(), text: query.to_owned(), similarity: 0.5 }])
     }
 
-    fn ingest(&self, _: Id, _: &str, text: &str) -> Result<usize, KnowledgeError> {
+    fn ingest(&self, _: &str, text: &str) -> Result<usize, BuiltinError> {
         Ok(text.len())
     }
 
-    fn documents(&self, plugin: Id) -> Result<Vec<KnowledgeDocument>, KnowledgeError> {
-        Ok(vec![KnowledgeDocument::new(plugin.to_string(), 2)])
+    fn documents(&self) -> Result<Vec<Document>, BuiltinError> {
+        Ok(vec![Document { name: "a".to_owned(), chunk_count: 2 }])
     }
+}
+
+#[test]
+fn a_slow_search_ends_with_its_call() {
+    let plugin = Plugin::with(&["rag"]).limited(|it| it.with_call_time(Duration::from_secs(1)));
+    let call = Context { knowledge: Some(Arc::new(Echo)), ..plugin.context() }.start();
+    let message = run(&call, "ctx.rag.search('slow')").unwrap_err();
+    assert!(message.contains("the limit on a call's time"), "{message}");
 }
 
 #[test]
@@ -192,18 +198,14 @@ fn rag_needs_its_permission_and_a_knowledge_base() {
     for (call, answer) in [
         ("search('moon')", json!([{ "document": "3", "text": "moon", "similarity": 0.5 }])),
         ("ingest('a', 'four')", json!({ "chunksIngested": 4 })),
-        ("listDocuments()", json!([{ "name": ID, "chunkCount": 2 }])),
+        ("listDocuments()", json!([{ "name": "a", "chunkCount": 2 }])),
     ] {
         assert_eq!(ask(&granted, call), Ok(answer));
         assert!(ask(&bare, call).unwrap_err().contains("`rag` is missing"));
         assert_eq!(bare.take_refusals(), [missing("rag")]);
         granted.fails(&format!("ctx.rag.{call}"), "no knowledge base");
     }
-    for (call, cause) in [
-        ("search('broken')", "is down"),
-        ("search('a', 0)", "1 to 100"),
-        ("ingest('a', ' ')", "blank"),
-    ] {
+    for (call, cause) in [("search('broken')", "is down"), ("search('a', 0)", "1 to 100")] {
         assert!(ask(&granted, call).unwrap_err().contains(cause), "{call}");
     }
 }

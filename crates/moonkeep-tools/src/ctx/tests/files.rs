@@ -116,7 +116,7 @@ fn no_link_leads_out() {
         plugin.fails(&format!("ctx.fs.{call}"), "through a link");
     }
     plugin.fails("ctx.fs.readFile('alias')", "the app's home");
-    assert_eq!(plugin.data().artifacts().unwrap(), []);
+    assert_eq!(plugin.data().artifact("far"), None);
     assert!(plugin.data().read_artifact("far", &plugin.limits).is_err());
 
     plugin.run("ctx.fs.saveArtifact('far', 'replaces the link')");
@@ -138,7 +138,7 @@ fn an_artifact_keeps_only_its_name_and_belongs_to_its_plugin() {
     for name in ["", "..", "a/", "a/.", r"a\nb"] {
         plugin.fails(&format!("ctx.fs.saveArtifact('{name}', '')"), "no file name");
     }
-    let other = Context { plugin_id: Id::from_u128(2), ..plugin.context() }.start();
+    let other = Context { plugin: Identity::local(Id::from_u128(2)), ..plugin.context() }.start();
     assert_eq!(run(&other, "return ctx.fs.exists('r.csv')"), Ok(json!(false)));
 }
 

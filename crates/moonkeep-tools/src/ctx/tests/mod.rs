@@ -17,6 +17,7 @@ use moonkeep_store::Home;
 use serde_json::{Value as Json, json};
 
 use super::{Context, ENTRIES, PluginData, Refusal, Running, ToolLimits};
+use crate::identity::Identity;
 
 /// A plugin, and around it `work/`, which holds the home, and `private.txt`, which no tool may read.
 struct Plugin {
@@ -61,13 +62,13 @@ impl Plugin {
     }
 
     fn data(&self) -> PluginData {
-        PluginData::new(&self.home(), ID)
+        PluginData::new(&self.home(), Identity::local(ID))
     }
 
     fn context(&self) -> Context {
         let (log, refusals) = (Arc::clone(&self.log), Arc::clone(&self.refusals));
         Context {
-            plugin_id: ID,
+            plugin: Identity::local(ID),
             plugin_folder: self.path("work/home/plugins/own"),
             home: self.home(),
             permissions: self.permissions.iter().map(|it| it.parse().unwrap()).collect(),

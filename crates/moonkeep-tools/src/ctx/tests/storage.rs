@@ -25,7 +25,7 @@ fn values_come_back_exactly_in_a_later_call() {
     assert_eq!(seen, json!([false, "fallback", true, true, false]));
     plugin.fails("ctx.storage.set('big', { rows = { 'a', total = 1 } })", "`rows`");
 
-    let other = Context { plugin_id: Id::from_u128(2), ..plugin.context() }.start();
+    let other = Context { plugin: Identity::local(Id::from_u128(2)), ..plugin.context() }.start();
     run(&other, "ctx.storage.set('own', 1) assert(not ctx.storage.get('big')) ctx.storage.clear()")
         .unwrap();
     assert_eq!(plugin.run("return ctx.storage.get('big')"), all["big"]);
@@ -60,7 +60,7 @@ fn a_damaged_or_newer_database_is_an_error_and_stays() {
     plugin.run("ctx.storage.set('a', 1)");
     let path = plugin.data().database;
     rusqlite::Connection::open(&path).unwrap().pragma_update(None, "user_version", 2).unwrap();
-    plugin.fails("ctx.storage.get('a')", "a later release wrote it");
+    plugin.fails("ctx.storage.get('a')", "it has format 2, and this release reads formats up to 1");
     plugin.write(&path, "no database");
     plugin.fails("ctx.storage.set('a', 2)", "move it away");
     assert_eq!(std::fs::read_to_string(path).unwrap(), "no database");
