@@ -28,6 +28,7 @@ impl Root {
     }
 
     /// For a temporary copy: what people know it as, such as the path of an archive.
+    #[doc(hidden)]
     #[must_use]
     pub fn shown_as(self, shown: impl Into<PathBuf>) -> Self {
         Self { shown: shown.into(), ..self }
@@ -55,7 +56,7 @@ impl Root {
 pub struct Folder {
     /// The root's path, joined with the key. Links are not resolved.
     pub path: PathBuf,
-    /// The path to show. It differs only below a root that is [shown as](Root::shown_as) another.
+    /// The path to show. It differs from `path` for a plugin that was unpacked from an archive.
     pub shown: PathBuf,
     /// The authority of its root.
     pub authority: Authority,

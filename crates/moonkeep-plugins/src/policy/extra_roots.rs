@@ -61,7 +61,7 @@ impl Overrides {
         let folders = names.policy_folders(environment);
         let paths = folders.iter().map(|folder| folder.join(&names.extra_roots_file));
         for path in paths.filter(|path| path.symlink_metadata().is_ok()) {
-            match files::read(&path, ["enabled", "bundle_path", "allowed_hosts"]) {
+            match files::read(&path, ["enabled", "bundle_path", "allowed_hosts"], findings) {
                 Ok([None, Some(value), _] | [None, _, Some(value)]) => {
                     findings.push(malformed(
                         value.place,

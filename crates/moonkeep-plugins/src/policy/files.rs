@@ -1,10 +1,9 @@
 //! Policy files: flat `key: value` lines, which only look like YAML.
 
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io, mem};
 
-use moonkeep_value::{Finding, Location, decode_text};
+use moonkeep_value::{Code, Finding, Location, decode_text};
 
 use super::source::{Field, Slot, Source, Written, malformed, unreadable};
 use crate::absence::is_absent;
@@ -43,7 +42,7 @@ fn add_file(source: &mut Source, path: &Path) {
         |help: String| Box::new(malformed(place(path), "a file of this name is not read", help));
     if stem == SECRET_KEY {
         let values = match extension {
-            "yaml" => read(path, [SECRET_KEY]),
+            "yaml" => read(path, [SECRET_KEY], &mut source.secret_faults),
             _ => Err(misnamed(format!("rename it to `{stem}.yaml`"))),
         };
         match values {
@@ -51,13 +50,14 @@ fn add_file(source: &mut Source, path: &Path) {
             Err(fault) => source.secret_faults.push(*fault),
         }
     } else if let Some(slot) = stem.strip_prefix("config").and_then(Slot::parse) {
+        let has_pair = || matches!(read(path, PAIR_KEYS, &mut Vec::new()), Ok([Some(_), Some(_)]));
         let values = match (&slot, extension) {
             // An app may well keep a `config.yaml` of its own here.
-            (Slot::Single, _) if !matches!(read(path, PAIR_KEYS), Ok([Some(_), Some(_)])) => return,
+            (Slot::Single, _) if !has_pair() => return,
             (Slot::Single, _) => {
                 Err(misnamed("give it a number, as in `config_1.yaml`".to_owned()))
             }
-            (_, "yaml") => read(path, PAIR_KEYS),
+            (_, "yaml") => read(path, PAIR_KEYS, &mut source.faults),
             _ => Err(misnamed(format!("rename it to `{stem}.yaml`"))),
         };
         match values {
@@ -71,12 +71,15 @@ fn add_file(source: &mut Source, path: &Path) {
 }
 
 /// The values of `keys` in one file. Other keys are ignored, and one malformed line voids the file.
+///
+/// As in AI Studio, keys are exact and the last of two counts. Both surprise, so they get `warnings`.
 pub(super) fn read<const N: usize>(
     path: &Path,
     keys: [&str; N],
+    warnings: &mut Vec<Finding>,
 ) -> Result<[Option<Written>; N], Box<Finding>> {
     let bytes = read_bytes(path).map_err(|error| unreadable(place(path), error))?;
-    let text = decode_text(&bytes).map_err(|_| {
+    let text = decode_text(&bytes).ok().filter(|text| !text.contains('\0')).ok_or_else(|| {
         malformed(place(path), "the file's encoding is not known", "save it as UTF-8")
     })?;
 
@@ -94,9 +97,17 @@ pub(super) fn read<const N: usize>(
                 malformed(place, "this line is malformed, so the file is ignored", help).into()
             );
         };
-        match keys.iter().position(|known| *known == key) {
-            Some(index) => (values[index], has_known_key) = (Written::new(value, place), true),
-            None => has_other_key = true,
+        let Some(index) = keys.iter().position(|known| *known == key) else {
+            has_other_key = true;
+            if let Some(meant) = keys.iter().find(|known| letters(known) == letters(key)) {
+                warnings.push(ignored(place, "it is misspelt", format!("write `{meant}`")));
+            }
+            continue;
+        };
+        has_known_key = true;
+        if let Some(earlier) = mem::replace(&mut values[index], Written::new(value, place)) {
+            let help = "write each key once; another configuration needs a file of its own";
+            warnings.push(ignored(earlier.place, &format!("line {number} replaces it"), help));
         }
     }
     // Commenting every line out is deliberate. An empty file is more often a failed write.
@@ -105,6 +116,15 @@ pub(super) fn read<const N: usize>(
         return Err(malformed(place(path), "the file has no known key", help).into());
     }
     Ok(values)
+}
+
+fn letters(key: &str) -> String {
+    key.replace(['_', '-', ' '], "").to_ascii_lowercase()
+}
+
+fn ignored(place: Location, cause: &str, help: impl Into<String>) -> Finding {
+    let message = format!("this key has no effect, because {cause}");
+    Finding::warning(Code::new("ignored-policy-key"), message).with_help(help).located(place)
 }
 
 fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {

@@ -72,8 +72,8 @@ impl Policy {
             let Written { text, place } = source.values.get(&Field::Secret)?;
             Some(OrganizationSecret { text: text.clone(), origin: place.file.clone() })
         });
-        let secret_fault = sources.iter().find_map(|source| source.secret_faults.first());
-        let secret_fault = secret_fault.filter(|_| secret.is_none()).cloned();
+        let mut secret_faults = sources.iter().flat_map(|source| &source.secret_faults);
+        let secret_fault = secret_faults.find(|it| it.is_error() && secret.is_none()).cloned();
         let extra_roots = Overrides::read(names, environment, &mut findings);
         Self { assignments, is_complete, secret, secret_fault, extra_roots, findings }
     }

@@ -156,6 +156,27 @@ fn a_faulty_source_withdraws_nothing_and_says_why() {
 }
 
 #[test]
+fn a_key_that_has_no_effect_is_named() {
+    let files = [
+        "ID: #a\nserver_url: http://h",
+        "id: #a\nserver_url: http://first\nid: #b\nserver_url: http://second",
+        "i\0d\0:\0",
+    ];
+    assert_snapshot!(files.map(|text| check(&[("1/config_1.yaml", text)])).join("\n\n"), @r"
+    1/config_1.yaml:1: this key has no effect, because it is misspelt; write `id`
+    1/config_1.yaml:2: this server URL has no ID; add one, or remove the URL
+
+    http://second/#b.zip
+    1/config_1.yaml:1: this key has no effect, because line 3 replaces it; write each key once; another configuration needs a file of its own
+    1/config_1.yaml:2: this key has no effect, because line 4 replaces it; write each key once; another configuration needs a file of its own
+
+    1/config_1.yaml: the file's encoding is not known; save it as UTF-8
+    ");
+    let roots = ("1/extra_roots.yaml", "enabled: true\nAllowedHosts: h");
+    assert_snapshot!(check(&[roots]), @"1/extra_roots.yaml:2: this key has no effect, because it is misspelt; write `allowed_hosts`");
+}
+
+#[test]
 fn valid_assignments_survive_a_fault_beside_them() {
     let (policy, _tree) = read(&[("1/config_1.yaml", "?"), ("$CONFIGS", "#a@http://h")]);
     assert_eq!((policy.assignments().len(), policy.is_complete()), (1, false));
