@@ -36,6 +36,7 @@ mod document;
 mod entry;
 mod error;
 #[cfg(feature = "fault-injection")]
+#[doc(hidden)]
 pub mod fault;
 mod file_lock;
 mod files;
@@ -51,6 +52,7 @@ pub use backup::{Backup, Backups, FileChange, FileChangeKind, Phase, Progress, R
 pub use document::{Document, Loaded, Migration};
 pub use entry::Entry;
 pub use error::{Error, ErrorKind};
+#[doc(hidden)]
 pub use files::roots;
 pub use home::{Home, Lock};
 pub use home_path::HomePath;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::{File, Metadata};
 use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::Path;
+use std::time::SystemTime;
 
 use moonkeep_value::{Code, Finding};
 use schemars::JsonSchema;
@@ -29,13 +30,13 @@ pub struct Backup {
     pub files: usize,
     /// Their size, unpacked.
     pub bytes: u64,
-    /// What it does not hold although its entry is included, such as a link.
+    /// What it lacks although its entry is included, such as a link, and what changed meanwhile.
     pub warnings: Vec<Finding>,
 }
 
 enum Source {
     Folder,
-    File { size: u64 },
+    File { size: u64, modified: Option<SystemTime> },
     Document(Vec<u8>),
 }
 
@@ -43,7 +44,7 @@ impl Source {
     fn size(&self) -> u64 {
         match self {
             Self::Folder => 0,
-            Self::File { size } => *size,
+            Self::File { size, .. } => *size,
             Self::Document(bytes) => bytes.len() as u64,
         }
     }
@@ -65,7 +66,7 @@ impl Backups<'_> {
 
         let entries: Vec<Entry> =
             home.entries().iter().copied().filter(Entry::is_included).collect();
-        let (sources, warnings) = self.gather(home, &entries)?;
+        let (sources, mut warnings) = self.gather(home, &entries)?;
         let bytes = sources.values().map(|(source, _)| source.size()).sum();
         self.check_limits(sources.len(), bytes)?;
 
@@ -81,6 +82,7 @@ impl Backups<'_> {
             pack(home, &sources, &mut manifest, &mut meter, &mut *draft, file)?;
             archive::seal(draft).cannot("write", file)
         })?;
+        warnings.extend(changed_meanwhile(home, &sources));
         Ok(Backup { files: manifest.files().count(), bytes: manifest.bytes(), warnings })
     }
 
@@ -88,7 +90,10 @@ impl Backups<'_> {
         let (mut sources, mut warnings) = (Sources::new(), Vec::new());
         for (name, (_, node)) in survey(home, entries)? {
             let source = match node {
-                Node::File(found) => (Source::File { size: found.len() }, mode(&found)),
+                Node::File(found) => (
+                    Source::File { size: found.len(), modified: found.modified().ok() },
+                    mode(&found),
+                ),
                 Node::Folder(found) => (Source::Folder, mode(&found)),
                 Node::Other(reason) => {
                     let message = format!("{name:?} is not in the backup, because {reason}");
@@ -107,6 +112,20 @@ impl Backups<'_> {
         }
         Ok((sources, warnings))
     }
+}
+
+/// Not every writer takes the home's lock. A database, for one, has a lock of its own.
+fn changed_meanwhile(home: &Home, sources: &Sources) -> impl Iterator<Item = Finding> {
+    sources.iter().filter_map(|(name, (source, _))| {
+        let Source::File { size, modified } = *source else { return None };
+        let now = join(home.root(), name).metadata().ok()?;
+        (now.len() != size || now.modified().ok() != modified).then(|| {
+            let message =
+                format!("{name:?} changed during the backup, so its copy may be unusable");
+            Finding::warning(Code::new("changed-during-backup"), message)
+                .with_help("back up again while nothing writes to it")
+        })
+    })
 }
 
 /// Writes the ZIP to `draft`, and lists what it holds in `manifest`.
@@ -128,7 +147,9 @@ fn pack(
                 continue;
             }
             // A file that grows meanwhile must not take the backup past its limit.
-            Source::File { size } => Box::new(File::open(&path).cannot("read", &path)?.take(*size)),
+            Source::File { size, .. } => {
+                Box::new(File::open(&path).cannot("read", &path)?.take(*size))
+            }
             Source::Document(bytes) => Box::new(bytes.as_slice()),
         };
         // Deflating can enlarge a file, so ZIP64 starts well before 4 GiB.

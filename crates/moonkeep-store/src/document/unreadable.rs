@@ -81,6 +81,9 @@ impl<'a> Text<'a> {
             Some('\'' | '“' | '”' | '„' | '‘' | '’') => "use straight double quotes",
             Some('\u{a0}') => "replace the no-break space with an ordinary one",
             Some('`') => "remove the Markdown fence",
+            _ if ["True", "False"].iter().any(|word| self.text[offset..].starts_with(word)) => {
+                "write `true` and `false` in lower case"
+            }
             _ if cause == "expected value" => "put text in double quotes",
             _ => CORRECT_IT,
         };

@@ -254,3 +254,16 @@ fn linked_entries_and_permissions_survive_a_restore() {
         [0o640, 0o700]
     );
 }
+
+#[test]
+fn a_file_that_is_written_during_a_backup_is_named() {
+    let fixture = Fixture::with(&[("plugins/busy.sqlite", "old"), ("plugins/quiet.lua", "")]);
+    let backups = backups().with_progress(|_| fixture.write("plugins/busy.sqlite", "longer"));
+    let file = fixture.folder.path().join("backup.zip");
+    let backup = backups.write(&fixture.home.lock().unwrap(), file).unwrap();
+    let messages = Vec::from_iter(backup.warnings.iter().map(|it| it.message.as_str()));
+    assert_eq!(
+        messages,
+        [r#""plugins/busy.sqlite" changed during the backup, so its copy may be unusable"#]
+    );
+}

@@ -136,10 +136,11 @@ fn a_correct_edit_becomes_the_last_good_save() {
 
 #[test]
 fn slips_get_their_line_and_column_and_no_value_is_quoted() {
-    let slips: [&[u8]; 14] = [
+    let slips: [&[u8]; 15] = [
         b"{\"policy\": [\"sk-1\"]\n \"user\": {}}",
         b"\xEF\xBB\xBF{\r\n\"policy\": [\"\xC3\xBC\xC3\xBC\", sk-1]}",
         b"{\n  // note\n}",
+        b"{\"future\": True}",
         "{“user”: {}}".as_bytes(),
         br#"{"policy": ["C:\Users"]}"#,
         b"{\"policy\": [\"sk-1\"]\n",
@@ -163,6 +164,7 @@ fn slips_get_their_line_and_column_and_no_value_is_quoted() {
     home/settings.json:2:2: invalid JSON: expected `,` or `}`; correct the file at that place
     home/settings.json:2:18: invalid JSON: expected value; put text in double quotes
     home/settings.json:2:3: invalid JSON: key must be a string; remove the comment; JSON has none
+    home/settings.json:1:12: invalid JSON: expected value; write `true` and `false` in lower case
     home/settings.json:1:2: invalid JSON: key must be a string; use straight double quotes
     home/settings.json:1:17: invalid JSON: invalid escape; write each backslash twice, as in `C:\\Users`
     home/settings.json:1:20: the JSON ends too early; add the closing quote or bracket that is missing
