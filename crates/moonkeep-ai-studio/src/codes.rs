@@ -5,7 +5,7 @@ use moonkeep_value::Code;
 /// A plugin says that nobody maintains it.
 pub const UNMAINTAINED: Code = Code::new("unmaintained");
 /// A deployed configuration lies in the folder of another `ID`.
-pub const MISPLACED: Code = Code::new("misplaced-configuration");
+pub const MISPLACED_CONFIGURATION: Code = Code::new("misplaced-configuration");
 /// AI Studio would not find the plugin's `ID` in its text.
 pub const ID_NOT_LITERAL: Code = Code::new("id-not-literal");
 /// The plugin uses syntax or a library that Lua 5.2 lacks.
@@ -24,11 +24,11 @@ pub const LOCK_UNDER_DEFAULT: Code = Code::new("lock-under-default");
 pub const REPEATED_TEXT: Code = Code::new("repeated-text");
 /// A plugin is of a type that Moonkeep runs and AI Studio does not.
 pub const MOONKEEP_ONLY: Code = Code::new("moonkeep-only");
-/// A configuration reads a global that nothing sets.
+/// A plugin reads a global that nothing sets.
 pub const UNDEFINED_NAME: Code = Code::new("undefined-name");
-/// An assignment undoes other lines of a configuration.
+/// An assignment undoes other lines of a plugin.
 pub const OVERWRITTEN: Code = Code::new("overwritten");
 /// A self-hosted provider's `Hostname` is no URL.
 pub const INCOMPLETE_ADDRESS: Code = Code::new("incomplete-address");
-/// A new plugin's metadata has not been filled in.
+/// A placeholder of a new plugin has not been filled in.
 pub const PLACEHOLDER: Code = Code::new("placeholder");

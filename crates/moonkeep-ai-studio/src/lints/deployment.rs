@@ -15,7 +15,7 @@ const APPROVALS: &str = "DataAssistantPluginAudit.EnterpriseApprovedPlugins";
 pub(super) fn folder_name(subject: &Subject<'_>) -> Option<Finding> {
     let plugin = subject.plugin();
     let (id, folder) = (plugin.id?, std::path::absolute(&plugin.folder).ok()?);
-    if plugin.findings.iter().any(|finding| finding.code == codes::MISPLACED) {
+    if plugin.findings.iter().any(|finding| finding.code == codes::MISPLACED_CONFIGURATION) {
         return None;
     }
     let name = folder.file_name()?.to_string_lossy();
@@ -23,13 +23,13 @@ pub(super) fn folder_name(subject: &Subject<'_>) -> Option<Finding> {
         Ok(named) if named != id && is_of_type(subject, Configuration::TYPE) => {
             let message =
                 format!("`ID` is not {named}, after which its folder or archive is named");
-            Finding::warning(codes::MISPLACED, message).with_note(
+            Finding::warning(codes::MISPLACED_CONFIGURATION, message).with_note(
                 "AI Studio then withdraws all that the plugin manages whenever it breaks",
             )
         }
         Err(_) if folder.parent()?.ends_with(".config") => {
             let message = format!("the plugin is deployed as {name:?}, and not under its `ID`");
-            Finding::warning(codes::MISPLACED, message).with_note(
+            Finding::warning(codes::MISPLACED_CONFIGURATION, message).with_note(
                 "AI Studio deletes a folder in `.config` that is not named after an assigned ID",
             )
         }

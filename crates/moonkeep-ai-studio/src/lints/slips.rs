@@ -9,7 +9,7 @@ use moonkeep_value::{Finding, Key, Severity, Value};
 use super::{CONFIG, is_of_type};
 use crate::address::is_web_url;
 use crate::codes;
-use crate::plugins::Configuration;
+use crate::plugins::{Configuration, Language, MODELS, Models, TEXTS};
 
 /// The globals of any Lua since 5.1, since portable code asks whether one is there.
 const STANDARD_GLOBALS: &str = "_VERSION assert bit32 collectgarbage coroutine debug dofile error \
@@ -20,17 +20,21 @@ const STANDARD_GLOBALS: &str = "_VERSION assert bit32 collectgarbage coroutine d
 /// Through these, a plugin can set globals that its text does not name.
 const REFLECTIVE_GLOBALS: &[&str] = &["_G", "_ENV", "load"];
 
-/// The metadata that `plugin new` fills with its own name in angle brackets.
-const PLACEHOLDERS: &[&str] = &["NAME", "DESCRIPTION", "AUTHORS", "SUPPORT_CONTACT"];
+/// The globals in which `plugin new` writes a name in angle brackets.
+const PLACEHOLDERS: &[&str] =
+    &["NAME", "DESCRIPTION", "AUTHORS", "SUPPORT_CONTACT", "LANG_NAME", TEXTS, MODELS];
 
-/// Other types are left out, because AI Studio may give them further globals.
-fn is_running_configuration(subject: &Subject<'_>) -> bool {
-    is_of_type(subject, Configuration::TYPE) && subject.plugin().state == PluginState::Active
+/// The global that holds what a running plugin is for. Assistants are left out, because AI Studio
+/// may give them further globals.
+fn content_table(subject: &Subject<'_>) -> Option<&'static str> {
+    let tables = [(Configuration::TYPE, CONFIG), (Language::TYPE, TEXTS), (Models::TYPE, MODELS)];
+    let (_, table) = tables.into_iter().find(|(name, _)| is_of_type(subject, name))?;
+    (subject.plugin().state == PluginState::Active).then_some(table)
 }
 
 /// `False` or an unquoted `CHAT` is nil to Lua, and assigning nil leaves no trace in the result.
 pub(super) fn undefined_globals(subject: &Subject<'_>) -> Vec<Finding> {
-    if !is_running_configuration(subject) {
+    if content_table(subject).is_none() {
         return Vec::new();
     }
     let uses: Vec<GlobalUse> = subject.sources().iter().flat_map(global_uses).collect();
@@ -63,18 +67,16 @@ fn global_of(used: &GlobalUse) -> Option<&str> {
 
 /// Pasting an example brings its `= {}` along, and a long file hides a key's first line.
 pub(super) fn overwritten(subject: &Subject<'_>) -> Vec<Finding> {
-    if !is_running_configuration(subject) {
-        return Vec::new();
-    }
+    let Some(table) = content_table(subject) else { return Vec::new() };
     let sources = subject.sources();
-    let findings = sources.iter().flat_map(|source| overwrites(source, CONFIG)).map(|it| {
+    let findings = sources.iter().flat_map(|source| overwrites(source, table)).map(|it| {
         let (message, help) = match it.earlier.and_then(|location| location.line) {
             Some(line) => (
                 format!("this replaces `{}`, so line {line} has no effect", it.path),
                 "remove one of the two",
             ),
             None => (
-                format!("this replaces the local `{CONFIG}`, so what follows has no effect"),
+                format!("this replaces the local `{table}`, so what follows has no effect"),
                 "remove this line",
             ),
         };
@@ -98,14 +100,21 @@ pub(super) fn server_addresses(subject: &Subject<'_>) -> Vec<Finding> {
 
 /// One note for all of them, so that a new plugin passes a strict check.
 pub(super) fn placeholders(subject: &Subject<'_>) -> Option<Finding> {
-    let is_unfilled = |name: &&str| {
-        let value = subject.global(name);
-        let items = value.as_list().unwrap_or(std::slice::from_ref(value));
-        items.iter().filter_map(Value::as_str).any(|text| text == format!("<{name}>"))
-    };
+    let is_unfilled = |name: &&str| has_placeholder(name, subject.global(name));
     let unfilled: Vec<&str> = PLACEHOLDERS.iter().copied().filter(is_unfilled).collect();
     let first = *unfilled.first()?;
-    let message = format!("users will see the placeholder in `{}`", unfilled.join("`, `"));
+    let message = format!("a placeholder is left in `{}`", unfilled.join("`, `"));
     let finding = Finding::new(Severity::Note, codes::PLACEHOLDER, message);
     Some(finding.with_help("replace what stands in angle brackets").at(first.into()))
+}
+
+/// Whether `value` or a part of it is its own name in angle brackets, or has the sample's key.
+fn has_placeholder(name: &str, value: &Value) -> bool {
+    match value {
+        Value::List(items) => items.iter().any(|item| has_placeholder(name, item)),
+        Value::Map(fields) => {
+            fields.iter().any(|(key, field)| key == "<KEY>" || has_placeholder(key, field))
+        }
+        _ => value.as_str().and_then(|it| it.strip_prefix('<')?.strip_suffix('>')) == Some(name),
+    }
 }

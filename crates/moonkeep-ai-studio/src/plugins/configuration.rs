@@ -25,7 +25,7 @@ impl PluginType for Configuration {
             && assigned != manifest.id
         {
             let message = format!("`ID` is not {assigned}, under which the plugin is deployed");
-            let finding = Finding::warning(codes::MISPLACED, message).at("ID".into());
+            let finding = Finding::warning(codes::MISPLACED_CONFIGURATION, message).at("ID".into());
             loading.report(finding.with_help("give the plugin and its deployment the same ID"));
         }
     }

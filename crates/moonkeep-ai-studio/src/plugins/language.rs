@@ -13,7 +13,7 @@ use serde_json::{Value as Json, json};
 use super::Metadata;
 use super::metadata::invalid;
 
-const TEXTS: &str = "UI_TEXT_CONTENT";
+pub(crate) const TEXTS: &str = "UI_TEXT_CONTENT";
 const SEPARATOR: &str = "::";
 
 /// A plugin that translates the app, in its table `UI_TEXT_CONTENT`.

@@ -10,6 +10,8 @@ mod translator;
 pub use assistant::Assistant;
 pub use configuration::Configuration;
 pub use language::Language;
+pub(crate) use language::TEXTS;
 pub use metadata::{Category, Metadata, TargetGroup};
+pub(crate) use model::MODELS;
 pub use model::Models;
 pub use translator::{LanguageChoice, Translator, text_key};

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::Metadata;
 
-const MODELS: &str = "MODELS";
+pub(crate) const MODELS: &str = "MODELS";
 
 /// A plugin that says what models can do, in its list `MODELS`.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]

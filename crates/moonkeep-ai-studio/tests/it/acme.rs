@@ -25,6 +25,8 @@ fn acme() -> Home {
     let home = Home::with(&[]);
     let plugins = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/acme/plugins");
     copy(&plugins, &home.path().join("plugins"));
+    // Their type is the binary's addition to this catalog.
+    std::fs::remove_dir_all(home.path().join("plugins/tools")).unwrap();
     home
 }
 

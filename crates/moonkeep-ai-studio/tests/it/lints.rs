@@ -138,8 +138,27 @@ fn a_self_hosted_provider_has_a_url() {
 #[test]
 fn placeholders_in_the_metadata_get_one_note() {
     let lua = "AUTHORS = { '<AUTHORS>' }\nSUPPORT_CONTACT = '<SUPPORT_CONTACT>'";
-    insta::assert_snapshot!(judged(&[lua], OLD), @"note[placeholder] at <{ '<AUTHORS>' }>: users will see the placeholder in `AUTHORS`, `SUPPORT_CONTACT`");
+    insta::assert_snapshot!(judged(&[lua], OLD), @"note[placeholder] at <{ '<AUTHORS>' }>: a placeholder is left in `AUTHORS`, `SUPPORT_CONTACT`");
     assert_eq!(judged(&["SUPPORT_CONTACT = '<it@example.org>'"], OLD), "");
+}
+
+#[test]
+fn slips_in_model_and_language_plugins_are_found() {
+    let models = "TYPE = 'MODEL'
+        MODELS = { { PATTERN = 'acme', CAPABILITIES = { 'TEXT_INPUT' }, SOURCE_URL = 'https://a.test',
+            SOURCE_CHECKED_ON = '2026-01-31', ONLY_FROM = '<ONLY_FROM>', REASONING = ALWAYS } }";
+    insta::assert_snapshot!(judged(&[models], "latest"), @r"
+    note[placeholder] at <{ { PATTERN = 'acme', CAPABILITIES = { 'TEXT_INPUT' }, SOURCE_URL = 'https://a.test',>: a placeholder is left in `MODELS`
+    warning[undefined-name] at <ALWAYS>: nothing defines this name, so it is nil
+    ");
+    let language = "TYPE, IETF_TAG, LANG_NAME = 'LANGUAGE', 'de-DE', '<LANG_NAME>'
+        UI_TEXT_CONTENT = { ['<KEY>'] = '<text>' }
+        UI_TEXT_CONTENT['A::T1'] = 'Ja'
+        UI_TEXT_CONTENT['A::T1'] = '<b>'";
+    insta::assert_snapshot!(judged(&[language], "latest"), @r#"
+    note[placeholder] at <'<LANG_NAME>'>: a placeholder is left in `LANG_NAME`, `UI_TEXT_CONTENT`
+    warning[overwritten] at <UI_TEXT_CONTENT['A::T1']>: this replaces `UI_TEXT_CONTENT["A::T1"]`, so line 12 has no effect
+    "#);
 }
 
 #[test]
