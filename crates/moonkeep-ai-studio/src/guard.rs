@@ -85,7 +85,7 @@ pub fn profile(
     reported_context_window: Option<u32>,
 ) -> Profile {
     let model = Model::new(&provider.connection.model.id, provider.connection.family)
-        .with_overrides(provider.capability_overrides.unwrap_or_default())
+        .with_overrides(provider.capability_overrides.clone().unwrap_or_default())
         .with_reported_context_window(reported_context_window.unwrap_or(0));
     let plugins: Vec<_> = host.plugins().iter().filter_map(model_plugin).collect();
     Profile::of(&model, &plugins)

@@ -6,6 +6,9 @@
 //! **Invariant:** this crate only declares. Reading, precedence and clean-up belong to the engine,
 //! which treats this catalog like that of any other app.
 //!
+//! The types follow AI Studio as it grows. Any struct may gain a field, a fractional number too, so
+//! none is `Eq`. Any enum may gain a value at any position, so store names and never discriminants.
+//!
 //! ```
 //! use moonkeep_ai_studio::settings::{App, StartPage};
 //! use moonkeep_host::Host;

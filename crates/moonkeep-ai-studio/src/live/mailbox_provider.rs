@@ -8,7 +8,7 @@ use crate::address::{is_host, is_web_url};
 use crate::choices::choices;
 
 /// A mail server of the organization, offered when the user adds a mailbox.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
 #[schemars(transform = added_after("26.8.1"))]
 #[non_exhaustive]

@@ -13,7 +13,7 @@ use crate::V26_8_1;
 use crate::choices::choices;
 
 /// A prepared start for a chat.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct ChatTemplate {
@@ -51,7 +51,7 @@ pub struct ChatTemplate {
 }
 
 /// One message of an example conversation.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct ExampleMessage {
@@ -62,7 +62,7 @@ pub struct ExampleMessage {
 }
 
 /// How a chat uses data sources.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct DataSourceOptions {

@@ -16,7 +16,7 @@ use crate::choices::choices;
 pub(super) const TOKENIZERS: &str = "tokenizers";
 
 /// Where a provider's model runs, and how to sign in there.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct Connection {
@@ -49,7 +49,7 @@ pub struct Connection {
 }
 
 /// A model, as its provider and as people name it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct Model {

@@ -19,7 +19,7 @@ const SHARED_USERNAME: &str = "<shared username>";
 const KERBEROS: &str = "a data source that signs in with Kerberos cannot be shared as a snippet";
 
 /// A server that finds passages for a chat, through the External Retrieval Interface (ERI).
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct DataSource {

@@ -11,7 +11,7 @@ use super::import_hints::{review_provider, review_tools};
 use super::{LlmProvider, Profile};
 
 /// Rules by which a model analyzes documents.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct DocumentAnalysisPolicy {

@@ -8,7 +8,7 @@ use super::connection::{TOKENIZERS, export_tokenizer};
 use super::{Connection, InferenceProvider, ModelServer};
 
 /// A model that turns text into vectors, for search.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct EmbeddingProvider {

@@ -9,7 +9,7 @@ use super::connection::{TOKENIZERS, export_tokenizer};
 use super::{Connection, InferenceProvider, ModelServer};
 
 /// A language model to chat with.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct LlmProvider {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{Connection, InferenceProvider, ModelServer};
 
 /// A model that turns speech into text.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct TranscriptionProvider {

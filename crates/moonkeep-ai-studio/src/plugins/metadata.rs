@@ -15,7 +15,7 @@ use crate::{V26_8_1, codes};
 /// The globals that AI Studio asks of every plugin, beside `ID`, `NAME`, `VERSION` and `TYPE`.
 ///
 /// A plugin type takes them in with `#[serde(flatten)]`, and calls [`finish`](Self::finish).
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 #[non_exhaustive]
 pub struct Metadata {
@@ -35,7 +35,7 @@ pub struct Metadata {
     pub categories: Vec<Category>,
     /// The names that the category `CUSTOM` stands for.
     #[serde(default)]
-    #[schemars(example = [""; 0])]
+    #[schemars(example = Vec::<String>::new())]
     #[schemars(transform = trimmed, transform = strict, transform = added_after("26.8.1"))]
     pub custom_categories: Vec<Text>,
     /// Whom it is meant for.

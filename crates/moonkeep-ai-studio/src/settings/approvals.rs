@@ -13,7 +13,7 @@ use super::AssistantPluginAudit;
 
 /// The organization's word that one version of an assistant plugin is safe. A bare hash stands for
 /// an approval that says nothing else.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
 #[schemars(transform = shorthand("PluginHash"))]
 #[non_exhaustive]

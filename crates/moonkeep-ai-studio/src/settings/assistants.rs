@@ -11,7 +11,7 @@ use crate::choices::choices;
 use crate::objects::LlmProvider;
 
 /// The page that lists the assistants.
-#[derive(Debug, Clone, PartialEq, Eq, SmartDefault, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct AssistantsPage {
@@ -28,7 +28,7 @@ pub struct AssistantsPage {
 }
 
 /// The Beyond Facts Lab assistant.
-#[derive(Debug, Clone, PartialEq, Eq, SmartDefault, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct BeyondFactsLab {
@@ -48,7 +48,7 @@ pub struct BeyondFactsLab {
 }
 
 /// The assistant that compares the answers of models.
-#[derive(Debug, Clone, PartialEq, Eq, SmartDefault, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct ModelComparison {
@@ -69,7 +69,7 @@ pub struct ModelComparison {
 }
 
 /// The assistant that drafts assistant plugins.
-#[derive(Debug, Clone, PartialEq, Eq, SmartDefault, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct AssistantBuilder {
@@ -92,7 +92,7 @@ pub struct AssistantBuilder {
 }
 
 /// The assistant that improves a prompt.
-#[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct PromptOptimizer {

@@ -25,7 +25,7 @@ const EXCLUDE_PATTERNS: &str = "\
     *.vhdx; *.qcow2; *.hdd; *.hds; *.iso; *.dmg; *.img";
 
 /// The assistant that runs one prompt over every file of a folder.
-#[derive(Debug, Clone, PartialEq, Eq, SmartDefault, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct BatchProcessing {

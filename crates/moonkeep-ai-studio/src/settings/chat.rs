@@ -11,7 +11,7 @@ use crate::choices::choices;
 use crate::objects::{ChatTemplate, DataSource, LlmProvider, Profile};
 
 /// How a new chat starts.
-#[derive(Debug, Clone, PartialEq, Eq, SmartDefault, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct Chat {
@@ -46,7 +46,7 @@ pub struct Chat {
 }
 
 /// Summarizing a chat that outgrows the model's context window.
-#[derive(Debug, Clone, PartialEq, Eq, SmartDefault, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct ChatCompression {

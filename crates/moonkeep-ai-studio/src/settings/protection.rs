@@ -11,7 +11,7 @@ use smart_default::SmartDefault;
 use crate::objects::{EmbeddingProvider, LlmProvider, TranscriptionProvider};
 
 /// How far providers are trusted.
-#[derive(Debug, Clone, PartialEq, Eq, SmartDefault, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct Confidence {
@@ -30,7 +30,7 @@ pub struct Confidence {
 }
 
 /// Where the content of data sources may go.
-#[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct DataSourceSecurity {
@@ -46,7 +46,7 @@ pub struct DataSourceSecurity {
 }
 
 /// Which mailboxes may be connected, and where their content may go.
-#[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct Mailboxes {

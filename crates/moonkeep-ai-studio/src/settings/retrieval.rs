@@ -10,7 +10,7 @@ use smart_default::SmartDefault;
 use crate::objects::LlmProvider;
 
 /// The pace at which local data sources are indexed.
-#[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct DataSourceIndexing {
@@ -23,7 +23,7 @@ pub struct DataSourceIndexing {
 }
 
 /// The agent that reduces a web page to its content.
-#[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct TextContentCleaner {
@@ -39,7 +39,7 @@ pub struct TextContentCleaner {
 }
 
 /// The agent that picks the data sources for a message.
-#[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct DataSourceSelection {
@@ -55,7 +55,7 @@ pub struct DataSourceSelection {
 }
 
 /// The agent that checks whether a retrieved passage is relevant.
-#[derive(Debug, Clone, PartialEq, Eq, SmartDefault, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct RetrievalContextValidation {

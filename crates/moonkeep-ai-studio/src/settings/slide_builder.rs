@@ -11,7 +11,7 @@ use smart_default::SmartDefault;
 use crate::choices::choices;
 
 /// The assistant that makes presentations.
-#[derive(Debug, Clone, PartialEq, Eq, SmartDefault, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct SlideBuilder {

@@ -12,7 +12,7 @@ use crate::choices::choices;
 use crate::objects::{LlmProvider, Profile};
 
 /// The assistant that turns material into a visual briefing.
-#[derive(Debug, Clone, PartialEq, Eq, SmartDefault, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct VisualBriefing {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
 use super::{Filter, Report};
@@ -69,5 +70,18 @@ impl Drop for Scope<'_> {
         if !found.is_empty() {
             (self.screen.listener)(found);
         }
+    }
+}
+
+impl fmt::Debug for Screen {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Screen").finish_non_exhaustive()
+    }
+}
+
+/// Leaves out what was found, which quotes the texts.
+impl fmt::Debug for Scope<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Scope").field("outer", &self.outer).finish_non_exhaustive()
     }
 }

@@ -28,11 +28,11 @@ pub struct ModelEntry {
     match_kind: MatchKind,
     /// Parts that the name must have too.
     #[serde(default)]
-    #[schemars(example = ["instruct"])]
+    #[schemars(example = vec!["instruct"])]
     also_contains: Vec<String>,
     /// Parts that the name must not have.
     #[serde(default)]
-    #[schemars(example = ["vision"])]
+    #[schemars(example = vec!["vision"])]
     not_contains: Vec<String>,
     /// The only provider family for which the entry holds.
     only_on: Option<ProviderFamily>,
@@ -127,7 +127,7 @@ impl ModelEntry {
     }
 
     /// The errors that the schema cannot express, for the entry at `path`.
-    pub fn check(&self, path: &KeyPath) -> Vec<Finding> {
+    fn check(&self, path: &KeyPath) -> Vec<Finding> {
         let mut faults = Vec::new();
         let mut fault = |at: KeyPath, cause: &str, help: &str| {
             let finding = Finding::error(codes::INVALID_VALUE, format!("`{at}` {cause}"));

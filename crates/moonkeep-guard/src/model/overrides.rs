@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Capability, Reasoning};
 
 /// Corrections to a model's profile. An absent field leaves that detail as it is.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 #[non_exhaustive]
 pub struct CapabilityOverrides {

@@ -33,7 +33,7 @@ impl ModelPlugin {
 }
 
 /// A model as one provider serves it.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct Model<'a> {
     id: &'a str,
     family: ProviderFamily,
@@ -142,7 +142,7 @@ impl Profile {
             }
         }
         Self {
-            overrides: model.overrides,
+            overrides: model.overrides.clone(),
             reported_context_window: model.reported_context_window,
             sources,
         }

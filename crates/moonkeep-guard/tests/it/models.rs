@@ -113,7 +113,7 @@ fn each_detail_comes_from_the_first_layer_that_knows_it() {
     let overrides =
         json!({"CONTEXT_WINDOW": 300, "AUDIO_INPUT": false, "MAX_IMAGES_PER_MESSAGE": 0});
     let reported = acme().with_reported_context_window(200);
-    let overridden = reported.with_overrides(serde_json::from_value(overrides).unwrap());
+    let overridden = reported.clone().with_overrides(serde_json::from_value(overrides).unwrap());
     let profiles = [acme().with_reported_context_window(0), reported, overridden]
         .map(|model| Profile::of(&model, [&described]));
 

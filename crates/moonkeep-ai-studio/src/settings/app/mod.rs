@@ -16,7 +16,7 @@ use crate::objects::{LlmProvider, Profile, TranscriptionProvider};
 use crate::plugins::Category;
 
 /// What concerns the whole app: updates, start-up, and what the user may do.
-#[derive(Debug, Clone, PartialEq, Eq, SmartDefault, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, SmartDefault, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "PascalCase")]
 #[non_exhaustive]
 pub struct App {
