@@ -1,5 +1,6 @@
 //! From the JSON Schema that schemars generates to a [`Contract`].
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -41,53 +42,64 @@ impl Contract {
             settings.inline_subschemas = true;
             settings.meta_schema = None;
         });
-        let schema = settings.into_generator().into_root_schema_for::<T>();
-        let contract = Node::new(schema.as_value(), T::schema_name().into_owned()).compile()?;
-        Ok(Self { with_names: Some(|| schemars::schema_for!(T).into()), ..contract })
+        let document = Arc::new(settings.into_generator().into_root_schema_for::<T>().to_value());
+        let root = Node::new(&document, &document, String::new(), T::schema_name().into_owned());
+        Ok(Self { with_names: Some(|| schemars::schema_for!(T).into()), ..root.compile()? })
     }
 }
 
 /// One schema, with the two ways of writing `Option` taken off.
 struct Node<'a> {
+    document: &'a Arc<Json>,
     schema: &'a Json,
-    keywords: Map<String, Json>,
+    /// Where `schema` is in `document`.
+    pointer: String,
+    keywords: BTreeMap<&'a str, &'a Json>,
     nullable: bool,
     /// The type and the fields that lead here.
     place: String,
 }
 
 impl<'a> Node<'a> {
-    fn new(schema: &'a Json, place: String) -> Self {
-        let mut keywords = schema.as_object().cloned().unwrap_or_default();
+    fn new(document: &'a Arc<Json>, schema: &'a Json, pointer: String, place: String) -> Self {
+        let own = |it: &'a Json| it.as_object().into_iter().flatten().map(|(k, v)| (k.as_str(), v));
+        let mut keywords: BTreeMap<_, _> = own(schema).collect();
         let mut nullable = false;
-        if let Some([inner, null]) = schema["anyOf"].as_array().map(Vec::as_slice)
+        let pair = |it: Option<&&'a Json>| it?.as_array()?.as_array::<2>();
+        if let Some([inner, null]) = pair(keywords.get("anyOf"))
             && null["type"] == "null"
         {
             keywords.remove("anyOf");
-            for (keyword, value) in inner.as_object().into_iter().flatten() {
-                keywords.entry(keyword).or_insert_with(|| value.clone());
-            }
+            keywords = own(inner).chain(keywords).collect();
             nullable = true;
         }
-        if let Some([inner, null]) = schema["type"].as_array().map(Vec::as_slice)
+        if let Some([inner, null]) = pair(keywords.get("type"))
             && null == "null"
         {
-            keywords.insert("type".to_owned(), inner.clone());
+            keywords.insert("type", inner);
             nullable = true;
         }
-        Self { schema, keywords, nullable, place }
+        Self { document, schema, pointer, keywords, nullable, place }
     }
 
-    fn get(&self, keyword: &str) -> &Json {
-        self.keywords.get(keyword).unwrap_or(&Json::Null)
+    /// The `schema` that is the value of `keyword`, or lies under `key` in that value.
+    fn child(&self, keyword: &str, key: Option<&str>, schema: &'a Json) -> Self {
+        let option = if self.schema.get(keyword).is_some() { "" } else { "/anyOf/0" };
+        let key = key.map(|it| format!("/{}", it.replace('~', "~0").replace('/', "~1")));
+        let pointer = format!("{}{option}/{keyword}{}", self.pointer, key.unwrap_or_default());
+        Self::new(self.document, schema, pointer, self.place.clone())
+    }
+
+    fn get(&self, keyword: &str) -> &'a Json {
+        self.keywords.get(keyword).copied().unwrap_or(&Json::Null)
     }
 
     fn has(&self, keyword: &str) -> bool {
         self.keywords.contains_key(keyword)
     }
 
-    fn parse<'de, T: Deserialize<'de>>(&'de self, keyword: &str) -> Option<T> {
-        T::deserialize(self.keywords.get(keyword)?).ok()
+    fn parse<T: Deserialize<'a>>(&self, keyword: &str) -> Option<T> {
+        T::deserialize(*self.keywords.get(keyword)?).ok()
     }
 
     fn refuse(&self, reason: impl Into<String>) -> Unsupported {
@@ -100,7 +112,8 @@ impl<'a> Node<'a> {
             nullable: self.nullable,
             description: self.parse("description"),
             history: self.history()?,
-            schema: Arc::new(self.schema.clone()),
+            document: Arc::clone(self.document),
+            pointer: self.pointer.clone(),
             example: self.get("examples").as_array().and_then(|all| all.last().cloned()),
             with_names: None,
         })
@@ -128,7 +141,7 @@ impl<'a> Node<'a> {
             }),
             Some("string") => self.string(),
             Some("array") => Ok(Shape::List {
-                item: self.item(self.get("items"))?,
+                item: self.item(self.child("items", None, self.get("items")))?,
                 unique: self.get("uniqueItems") == true,
                 length: self.length("minItems", "maxItems"),
             }),
@@ -183,8 +196,8 @@ impl<'a> Node<'a> {
         let not_plain = || self.refuse("only enums whose variants hold no data can be read");
         let mut variants = Vec::new();
         if let Some(options) = self.get("oneOf").as_array() {
-            for option in options {
-                let option = Node::new(option, self.place.clone());
+            for (index, option) in options.iter().enumerate() {
+                let option = self.child("oneOf", Some(&index.to_string()), option);
                 let history = option.history()?;
                 let plain = option.variants()?.into_iter();
                 variants.extend(plain.map(|it| Variant {
@@ -195,7 +208,7 @@ impl<'a> Node<'a> {
             }
         } else {
             let names = self.get("enum").as_array().map(Vec::as_slice);
-            let names = names.or(self.keywords.get("const").map(std::slice::from_ref));
+            let names = names.or(self.keywords.get("const").copied().map(std::slice::from_ref));
             for name in names.ok_or_else(not_plain)?.iter().filter(|name| !name.is_null()) {
                 variants.push(Variant::plain(name.as_str().ok_or_else(not_plain)?));
             }
@@ -208,21 +221,23 @@ impl<'a> Node<'a> {
         Ok(variants)
     }
 
-    fn item(&self, schema: &Json) -> Result<Contract, Unsupported> {
-        let mut item = Node::new(schema, self.place.clone());
+    fn item(&self, mut item: Self) -> Result<Contract, Unsupported> {
         for &keyword in INHERITED.iter().filter(|keyword| self.has(keyword)) {
-            item.keywords.insert(keyword.to_owned(), self.get(keyword).clone());
+            item.keywords.insert(keyword, self.get(keyword));
         }
         item.compile()
     }
 
     fn table(&self) -> Result<Shape, Unsupported> {
-        let no_properties = Map::new();
-        let properties = self.get("properties").as_object().unwrap_or(&no_properties);
+        let mut properties: Vec<(&str, Self)> =
+            (self.get("properties").as_object().into_iter().flatten())
+                .map(|(name, schema)| (name.as_str(), self.child("properties", Some(name), schema)))
+                .collect();
         let others = self.get("additionalProperties");
         let map = |key, value| Ok(Shape::Map { key, value: self.item(value)? });
 
         if let Some((pattern, value)) = self.get("patternProperties").as_object().and_then(only) {
+            let value = self.child("patternProperties", Some(pattern), value);
             return match pattern.as_str() {
                 r"^\d+$" => map(MapKey::Integer { minimum: 0 }, value),
                 r"^-?\d+$" => map(MapKey::Integer { minimum: i64::MIN }, value),
@@ -233,21 +248,22 @@ impl<'a> Node<'a> {
             if !properties.is_empty() {
                 return Err(self.refuse("it flattens a map into a struct; give the map a field"));
             }
+            let others = self.child("additionalProperties", None, others);
             return match self.keywords.get("propertyNames") {
                 Some(names) => {
-                    map(MapKey::Enum(Node::new(names, self.place.clone()).variants()?), others)
+                    map(MapKey::Enum(self.child("propertyNames", None, names).variants()?), others)
                 }
                 None => map(MapKey::Text, others),
             };
         }
-        if let Some(value) = self.value_of_enum_keyed_map(properties) {
-            let variants = properties.keys().map(|name| Variant::plain(name));
-            return map(MapKey::Enum(variants.collect()), value);
+        if self.is_enum_keyed_map(&properties) {
+            let variants = properties.iter().map(|(name, _)| Variant::plain(name)).collect();
+            return map(MapKey::Enum(variants), properties.swap_remove(0).1);
         }
         let required: Vec<&str> = self.parse("required").unwrap_or_default();
-        let fields = properties.iter().map(|(name, schema)| {
-            let node = Node::new(schema, format!("{}.{name}", self.place));
-            node.field(name, required.contains(&name.as_str()))
+        let fields = properties.into_iter().map(|(name, node)| {
+            let place = format!("{}.{name}", self.place);
+            Self { place, ..node }.field(name, required.contains(&name))
         });
         let fields = fields.collect::<Result<_, _>>()?;
         Ok(Shape::Struct { fields, shorthand: self.parse("x-shorthand") })
@@ -255,14 +271,13 @@ impl<'a> Node<'a> {
 
     /// A map keyed by a plain enum looks like a closed struct. But its properties are all alike and
     /// all optional, with neither a default nor `null` as a struct's optional fields would have.
-    fn value_of_enum_keyed_map<'p>(&self, properties: &'p Map<String, Json>) -> Option<&'p Json> {
-        let value = properties.values().next()?;
-        let is_map = self.get("additionalProperties") == false
+    fn is_enum_keyed_map(&self, properties: &[(&str, Self)]) -> bool {
+        let Some((_, value)) = properties.first() else { return false };
+        self.get("additionalProperties") == false
             && !self.has("required")
-            && properties.values().all(|other| other == value)
-            && value.get("default").is_none()
-            && !Node::new(value, String::new()).nullable;
-        is_map.then_some(value)
+            && properties.iter().all(|(_, other)| other.schema == value.schema)
+            && !value.has("default")
+            && !value.nullable
     }
 
     fn field(&self, name: &str, required: bool) -> Result<Field, Unsupported> {
@@ -275,7 +290,7 @@ impl<'a> Node<'a> {
             name: name.to_owned(),
             contract,
             required,
-            default: self.keywords.get("default").cloned(),
+            default: self.keywords.get("default").copied().cloned(),
             flags,
         })
     }

@@ -9,13 +9,16 @@ use serde_json::Value as Json;
 use crate::History;
 
 /// The values that a type, or one of its fields, accepts. Cheap to clone.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Contract {
     pub(crate) shape: Arc<Shape>,
     pub(crate) nullable: bool,
     pub(crate) description: Option<String>,
     pub(crate) history: History,
-    pub(crate) schema: Arc<Json>,
+    /// The schema of the type that was compiled, which all its parts share.
+    pub(crate) document: Arc<Json>,
+    /// Where this part's schema is in it.
+    pub(crate) pointer: String,
     /// The last `#[schemars(example = …)]`. A field's comes after its type's.
     #[cfg_attr(not(feature = "outline"), expect(dead_code))]
     pub(crate) example: Option<Json>,
@@ -133,7 +136,7 @@ impl Contract {
 
     /// The JSON Schema that it was compiled from, which refers to no other.
     pub fn schema(&self) -> &Json {
-        &self.schema
+        self.document.pointer(&self.pointer).unwrap_or(&Json::Null)
     }
 
     /// A struct's fields, in the order of their declaration. Other types have none.
@@ -261,5 +264,15 @@ impl Field {
     /// See [`policy::no_override`](crate::policy::no_override).
     pub fn allows_override(&self) -> bool {
         !(self.flags.no_override || self.flags.additive || self.flags.organization_only)
+    }
+}
+
+impl std::fmt::Debug for Contract {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_struct("Contract")
+            .field("shape", &self.shape)
+            .field("nullable", &self.nullable)
+            .finish_non_exhaustive()
     }
 }

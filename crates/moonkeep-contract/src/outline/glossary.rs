@@ -107,8 +107,8 @@ impl<'a> Content<'a> {
             (Self::Fields(this), Self::Fields(that)) => {
                 let (these, those) = (this.fields().iter(), that.fields().iter());
                 these
-                    .map(|it| (&it.name, &it.contract.schema))
-                    .eq(those.map(|it| (&it.name, &it.contract.schema)))
+                    .map(|it| (&it.name, it.contract.schema()))
+                    .eq(those.map(|it| (&it.name, it.contract.schema())))
             }
             _ => false,
         }

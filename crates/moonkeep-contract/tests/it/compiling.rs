@@ -90,3 +90,20 @@ fn an_attribute_that_cannot_work_is_refused() {
     insta::assert_snapshot!(refusal::<Excepted>(), @"`Excepted.level` is not supported: it excepts `Middle`, which is no value");
     insta::assert_snapshot!(refusal::<Dated>(), @r#"`Dated.count` is not supported: `soon`: expected three numbers joined by dots, such as "1.0.0""#);
 }
+
+#[test]
+fn a_nested_field_has_its_own_schema() {
+    #[derive(JsonSchema)]
+    #[expect(dead_code, reason = "only its schema is used")]
+    struct Outer {
+        #[serde(rename = "a/~b")]
+        inner: Option<Inner>,
+    }
+    #[derive(JsonSchema)]
+    #[expect(dead_code, reason = "only its schema is used")]
+    struct Inner {
+        port: u8,
+    }
+    let outer = Contract::of::<Outer>().unwrap();
+    assert_eq!(outer.fields()[0].contract().fields()[0].contract().schema()["maximum"], 255);
+}
