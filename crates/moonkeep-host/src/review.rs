@@ -92,7 +92,7 @@ impl<'a> Review<'a> {
         for (entry, path) in reading.entries() {
             findings.extend(self.dangling(contract, &entry.fields, path));
             if let Some((winner, winning)) = self.entries.get(&(table, entry.id))
-                && *winning != entry
+                && winning.fields != entry.fields
             {
                 findings.extend(defeat(&format!("the entry `{path}`"), record, winner, path));
             }

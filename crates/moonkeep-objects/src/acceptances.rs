@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use moonkeep_contract::Id;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value as Json};
 use sha2::{Digest, Sha256};
 
 /// A text that the user has to accept, and accept again whenever any part of it changes.
@@ -51,19 +52,30 @@ pub struct Acceptance {
 
 /// The user's acceptances, by the `Id` of the entry that asked.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Acceptances(BTreeMap<Id, Acceptance>);
+pub struct Acceptances(BTreeMap<Id, StoredAcceptance>);
+
+/// The record that the user accepted some terms.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+struct StoredAcceptance {
+    #[serde(flatten)]
+    known: Acceptance,
+    /// What another build wrote.
+    #[serde(flatten)]
+    unknown: Map<String, Json>,
+}
 
 impl Acceptances {
     /// The acceptance of exactly these terms.
     pub fn get(&self, id: Id, terms: &Terms) -> Option<&Acceptance> {
-        self.0.get(&id).filter(|acceptance| acceptance.hash == terms.hash())
+        self.0.get(&id).map(|it| &it.known).filter(|acceptance| acceptance.hash == terms.hash())
     }
 
     /// Records an acceptance, unless these terms are accepted already.
     pub fn accept(&mut self, id: Id, terms: &Terms, plugin: Id, accepted_at: String) {
         if self.get(id, terms).is_none() {
             let (version, hash) = (terms.version.clone(), terms.hash());
-            self.0.insert(id, Acceptance { version, hash, accepted_at, plugin });
+            let known = Acceptance { version, hash, accepted_at, plugin };
+            self.0.insert(id, StoredAcceptance { known, unknown: Map::new() });
         }
     }
 

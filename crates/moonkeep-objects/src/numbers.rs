@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use moonkeep_contract::Id;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value as Json};
 
 /// The running numbers of objects, by table. An object keeps its number for life, whoever owns it,
 /// and no number is given twice.
@@ -18,6 +19,9 @@ struct Counter {
     last: u64,
     /// The numbers of the objects that exist, by their `Id`.
     assigned: BTreeMap<Id, u64>,
+    /// What another build wrote.
+    #[serde(flatten)]
+    unknown: Map<String, Json>,
 }
 
 impl Numbers {

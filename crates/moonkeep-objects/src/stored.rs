@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use moonkeep_contract::{Id, redact};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value as Json;
+use serde_json::{Map, Value as Json};
 
 /// One object of one owner.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -16,12 +16,15 @@ pub struct Stored {
     pub id: Id,
     /// Its fields, under their Lua names.
     pub fields: Json,
+    /// What another build wrote.
+    #[serde(flatten)]
+    pub(crate) unknown: Map<String, Json>,
 }
 
 impl Stored {
     /// An object with these fields.
     pub fn new(id: Id, fields: Json) -> Self {
-        Self { id, fields }
+        Self { id, fields, unknown: Map::new() }
     }
 }
 
@@ -63,11 +66,11 @@ impl Tables {
         }
     }
 
-    /// Adds an object, or replaces the one with its `Id`.
+    /// Adds an object, or replaces the fields of the one with its `Id`.
     pub fn put(&mut self, table: &str, object: Stored) {
         let objects = self.0.entry(table.to_owned()).or_default();
         match objects.iter_mut().find(|other| other.id == object.id) {
-            Some(other) => *other = object,
+            Some(other) => other.fields = object.fields,
             None => objects.push(object),
         }
     }
@@ -82,12 +85,24 @@ impl Tables {
     }
 }
 
-/// The first object of each `Id` among `owners`, who come strongest first and the user last.
-pub fn in_force<'a, O: Clone>(
+/// What `revive` makes of the first usable object of each `Id` among `owners`, who come strongest
+/// first and the user last. An object that it refuses shadows nothing.
+pub fn in_force<'a, O, T>(
     owners: impl IntoIterator<Item = (O, &'a [Stored])>,
-) -> Vec<(O, &'a Stored)> {
-    let mut taken = HashSet::new();
-    let all =
-        owners.into_iter().flat_map(|(owner, all)| all.iter().map(move |it| (owner.clone(), it)));
-    all.filter(|(_, object)| taken.insert(object.id)).collect()
+    mut revive: impl FnMut(&O, &Stored) -> Option<T>,
+) -> Vec<T> {
+    let (mut taken, mut revived) = (HashSet::new(), Vec::new());
+    for (owner, objects) in owners {
+        // An edit by hand can repeat an `Id`. Only the first counts, since that is the one edited.
+        let mut seen = HashSet::new();
+        for object in objects.iter().filter(|it| seen.insert(it.id)) {
+            if !taken.contains(&object.id)
+                && let Some(usable) = revive(&owner, object)
+            {
+                taken.insert(object.id);
+                revived.push(usable);
+            }
+        }
+    }
+    revived
 }

@@ -56,7 +56,11 @@ impl Reading {
         let fresh_ids: HashSet<Id> = fresh.clone().map(|object| object.id).collect();
         let kept =
             previous.iter().filter(|it| !fresh_ids.contains(&it.id) && self.may_still_mean(it.id));
-        fresh.chain(kept).cloned().collect()
+        let extended = previous.iter().filter(|it| !it.unknown.is_empty());
+        let mut unknown: HashMap<_, _> = extended.map(|it| (it.id, it.unknown.clone())).collect();
+        let renewed = fresh
+            .map(|it| Stored { unknown: unknown.remove(&it.id).unwrap_or_default(), ..it.clone() });
+        renewed.chain(kept.cloned()).collect()
     }
 }
 

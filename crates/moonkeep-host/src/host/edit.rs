@@ -195,7 +195,7 @@ impl Edit<'_> {
         Ok(())
     }
 
-    /// Deletes one of the user's objects, and its secrets.
+    /// Deletes one of the user's objects, and its secrets, even if it is not valid in this build.
     ///
     /// # Errors
     /// There is no such object, or a plugin manages it.
@@ -247,9 +247,9 @@ impl Edit<'_> {
     fn own_object(&self, object_type: &ObjectType, id: Id) -> Result<&Stored, Error> {
         let table = object_type.table();
         for record in self.state.in_force() {
-            if let Some(managed) = record.objects.get(table).iter().find(|it| it.id == id) {
-                let name =
-                    object_type.revive(&managed.fields).map_or(id.to_string(), |(name, _)| name);
+            if let Some(managed) = record.objects.get(table).iter().find(|it| it.id == id)
+                && let Ok((name, _)) = object_type.revive(&managed.fields)
+            {
                 return Err(Error::Managed { name, origin: Origin::of(Some(record)).into() });
             }
         }

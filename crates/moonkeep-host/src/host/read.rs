@@ -12,7 +12,8 @@ use super::Host;
 use crate::error::identify;
 use crate::view::{Resolver, infos};
 use crate::{
-    Action, Error, Explanation, Info, Live, Object, Plugin, SettingDescription, SettingState,
+    Action, Error, Explanation, Info, Live, Object, Origin, Plugin, SettingDescription,
+    SettingState,
 };
 
 impl Host {
@@ -84,6 +85,22 @@ impl Host {
         let known = snapshot.view.objects(object_type).iter().map(|it| (it.id, it.name.as_str()));
         let object = snapshot.view.object(object_type, identify("object", wanted, known)?);
         object.map(Object::redacted).ok_or_else(|| Error::unknown("object", wanted, []))
+    }
+
+    /// Like [`find_object`](Self::find_object), but an ID also finds an object of the user's that
+    /// is not valid in this build, to mend or remove it. That has no fields, and its ID as its name.
+    ///
+    /// # Errors
+    /// As for `find_object`.
+    #[doc(hidden)]
+    pub fn find_stored_object(&self, table: &str, wanted: &str) -> Result<Object, Error> {
+        self.find_object(table, wanted).or_else(|error| {
+            let (table, snapshot) = (self.catalog().object_type(table)?.table(), self.snapshot());
+            let (own, numbers) = (&snapshot.view.state.user.objects, &snapshot.view.state.numbers);
+            let id = own.get(table).iter().find(|it| wanted.parse() == Ok(it.id)).ok_or(error)?.id;
+            let (num, origin) = (numbers.get(table, id).unwrap_or_default(), Origin::default());
+            Ok(Object { id, num, name: id.to_string(), origin, fields: serde_json::json!({}) })
+        })
     }
 
     /// The live content of one type, in the order in which to show it.

@@ -53,20 +53,22 @@ impl Resolver<'_> {
             warnings
                 .push(self.unusable(format!("a further object of `{table}` has the `id` {id}")));
         }
-        let mut objects = Vec::new();
-        for (owner, stored) in in_force(managed.chain([(None, own)])) {
-            let id = stored.id;
+        let mut objects = in_force(managed.chain([(None, own)]), |&owner, stored| {
+            let (id, origin) = (stored.id, Origin::of(owner));
             match object_type.revive(&stored.fields) {
                 Ok((name, mut fields)) => {
                     self.resolve_paths(object_type.contract(), &mut fields, owner);
                     let num = self.state.numbers.get(table, id).unwrap_or_default();
-                    objects.push(Object { id, num, name, origin: Origin::of(owner), fields });
+                    Some(Object { id, num, name, origin, fields })
                 }
-                Err(reason) => warnings.push(self.unusable(format!(
-                    "the stored object {id} of `{table}` is not valid: {reason}"
-                ))),
+                Err(reason) => {
+                    warnings.push(self.unusable(format!(
+                        "the object {id} of `{table}` stored for {origin} is not valid: {reason}"
+                    )));
+                    None
+                }
             }
-        }
+        });
         objects.sort_by_key(|object| object.num);
         objects
     }

@@ -137,18 +137,29 @@ fn a_failed_save_leaves_the_old_state_in_memory() {
 #[test]
 fn what_another_build_stored_survives_every_save() {
     let home = Scratch::new();
-    home.deploy(1, "S['Prefs.Height'] = 1");
+    let tables = format!(
+        "CONFIG.NOTES = {{ {{ Id = '{}', Name = 'n' }} }} CONFIG.NOTICES = {{ {{ Id = '{}', Text = 't' }} }}",
+        id(6),
+        id(7)
+    );
+    home.deploy(1, &format!("S['Prefs.Height'] = 1 {tables}"));
     let own = home.open().edit(|edit| edit.add_object("NOTES", json!({"Name": "a"}))).unwrap();
     let mut stored: Json = serde_json::from_str(&home.stored()).unwrap();
     stored["later"] = 1.into();
     stored["user"]["later"] = 2.into();
     stored["user"]["settings"] = json!({"Later.Key": 3, "Old.Width": 4, "Prefs.Nickname": 5});
     stored["user"]["objects"]["NOTES"][0]["fields"]["Later"] = 6.into();
+    stored["user"]["objects"]["NOTES"][0]["later"] = 8.into();
+    stored["plugins"][0]["objects"]["NOTES"][0]["later"] = 9.into();
+    stored["numbers"]["NOTES"]["later"] = 10.into();
+    stored["user"]["acceptances"] = json!({id(7).to_string(): {
+        "version": "1", "hash": "AB", "accepted_at": "2026-01-01T00:00:00Z", "plugin": id(1), "later": 11,
+    }});
     stored["plugins"][0]["settings"]["Later.Key"] = json!({"lock": 7});
     stored["plugins"][0]["objects"]["LATER"] = json!([{"id": id(8), "fields": {}}]);
     home.write("settings.json", &stored.to_string());
 
-    home.deploy(1, "S['Prefs.Height'] = 2");
+    home.deploy(1, &format!("S['Prefs.Height'] = 2 {tables}"));
     let host = home.open();
     host.edit(|edit| edit.update_object("NOTES", own, json!({"Name": "b"}))).unwrap();
     assert_eq!(host.settings::<Prefs>().width, 4, "a value under a former key still counts");
@@ -156,13 +167,56 @@ fn what_another_build_stored_survives_every_save() {
 
     let saved: Json = serde_json::from_str(&home.stored()).unwrap();
     let pointers = "/later /user/later /user/settings /user/objects/NOTES/0/fields/Later \
-                    /plugins/0/settings/Later.Key /plugins/0/objects/LATER";
+                    /plugins/0/settings/Later.Key /plugins/0/objects/LATER \
+                    /user/objects/NOTES/0/later /plugins/0/objects/NOTES/0/later \
+                    /numbers/NOTES/later /user/acceptances";
     for pointer in pointers.split(' ') {
         assert_eq!(saved.pointer(pointer), Some(stored.pointer(pointer).unwrap()), "{pointer}");
     }
     home.remove("plugins");
     home.open();
     assert!(!home.stored().contains(&id(8).to_string()), "it goes with its plugin");
+}
+
+/// Makes the stored name at `pointer` invalid, as a build with other declarations could.
+fn spoil(home: &Scratch, pointer: &str) {
+    let mut stored: Json = serde_json::from_str(&home.stored()).unwrap();
+    *stored.pointer_mut(pointer).unwrap() = 7.into();
+    home.write("settings.json", &stored.to_string());
+}
+
+#[test]
+fn an_invalid_object_of_the_users_can_be_mended_or_removed() {
+    let home = Scratch::new();
+    let own = home.open().edit(|edit| edit.add_object("NOTES", json!({"Name": "a"}))).unwrap();
+    spoil(&home, "/user/objects/NOTES/0/fields/Name");
+    let host = home.open();
+    assert!(host.find_object("NOTES", &own.to_string()).is_err());
+    assert_eq!(host.find_stored_object("notes", &own.to_string()).unwrap().id, own);
+    assert!(host.find_stored_object("NOTES", &id(3).to_string()).is_err());
+    host.edit(|edit| edit.update_object("NOTES", own, json!({"Name": "b"}))).unwrap();
+    assert_eq!(host.objects::<Note>()[0].name, "b");
+
+    spoil(&home, "/user/objects/NOTES/0/fields/Name");
+    host.edit(|edit| edit.remove_object("NOTES", own)).unwrap();
+    assert!(!home.stored().contains(&own.to_string()));
+    assert_eq!(findings(&host), "");
+}
+
+#[test]
+fn an_invalid_stored_object_of_a_plugin_shadows_nothing() {
+    let home = Scratch::new();
+    let own = home.open().edit(|edit| edit.add_object("NOTES", json!({"Name": "mine"}))).unwrap();
+    home.deploy(1, &format!("CONFIG.NOTES = {{ {{ Id = '{own}', Name = 'theirs' }} }}"));
+    assert_eq!(home.open().objects::<Note>()[0].name, "theirs");
+
+    home.deploy(1, "CONFIG[");
+    spoil(&home, "/plugins/0/objects/NOTES/0/fields/Name");
+    let host = home.open();
+    assert_eq!(host.objects::<Note>()[0].name, "mine");
+    assert!(findings(&host).contains(r#"of `NOTES` stored for "P1" is not valid"#));
+    host.edit(|edit| edit.update_object("NOTES", own, json!({"Name": "still mine"}))).unwrap();
+    assert_eq!(host.objects::<Note>()[0].name, "still mine");
 }
 
 #[test]
