@@ -6,8 +6,11 @@ use std::sync::{Arc, OnceLock};
 
 use moonkeep_contract::{Id, codes};
 use moonkeep_plugins::ENTRY_FILE;
+use moonkeep_runtime::ErrorKind;
 use moonkeep_snippet::Locator;
 use moonkeep_value::{Finding, Key, Location, Source, nearest};
+
+use super::typography;
 
 /// A longer line is generated or minified, and showing it helps nobody.
 const LONGEST_EXCERPT: usize = 400;
@@ -52,6 +55,9 @@ impl Sources {
         let known = finding.location.take().or_else(|| self.place_of_key(&finding));
         let mut location = known.unwrap_or_else(|| Location::file(ENTRY_FILE));
         if let Some(line) = self.line_at(&location) {
+            if finding.code == ErrorKind::Syntax.code() {
+                finding.help = typography::remedy(&finding.message, line).or(finding.help);
+            }
             let secret = self.start_of_secret(line, &location, &finding);
             // Lua's syntax errors quote the token that they stumbled over.
             if let Some(quotation) = secret.and(finding.message.find(" near ")) {

@@ -5,6 +5,7 @@ mod configuration;
 mod loading;
 mod locate;
 mod snippet;
+mod typography;
 
 use std::collections::BTreeMap;
 use std::num::NonZero;

@@ -34,6 +34,37 @@ fn a_setting_without_a_key_lifts_no_lock() {
 }
 
 #[test]
+fn what_an_editor_or_a_clipboard_slips_in_is_named() {
+    let home = Scratch::new();
+    let remedy = |body: &str| {
+        home.deploy(1, body);
+        home.open().findings()[0].help.clone().unwrap()
+    };
+    let bodies = [
+        "S[\"a – b\"] = “x”",
+        "X = \"x”",
+        "– a comment",
+        "X\u{a0}= 1",
+        "\u{feff}X = 1",
+        "X\0 \0=\0",
+        r#"X = "C:\Users\me""#,
+        "X = \"“x”\" = 1",
+        "S['Prefs.Width\u{200b}'] = 1",
+    ];
+    insta::assert_snapshot!(bodies.map(remedy).join("\n"), @r"
+    replace the typographic quote “ with a straight one
+    replace the typographic quote ” with a straight one
+    replace the dash – with `-`, or with `--` before a comment
+    delete the invisible character U+00A0
+    delete the invisible character U+FEFF
+    the file has NUL bytes, as UTF-16 does; save it as UTF-8
+    a backslash starts an escape; in a path, double it or write `/`
+    look for a missing comma, quote, bracket or `end`, here or just above
+    did you mean `Prefs.Width`?
+    ");
+}
+
+#[test]
 fn no_finding_shows_the_value_of_a_misspelt_secret() {
     let home = Scratch::new();
     for name in ["Pasword", "PASS_WORD", "['Pass word']"] {
