@@ -9,6 +9,7 @@ use crate::{Contract, Secret};
 /// What a marked string stands for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub enum Marker<'a> {
     /// The ID of an object of one of the types with these schema names.
     Reference(&'a [String]),
@@ -21,6 +22,7 @@ pub enum Marker<'a> {
 /// One marked string in some data.
 #[derive(Clone)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Marked<'a> {
     /// What it stands for.
     pub marker: Marker<'a>,
@@ -32,6 +34,7 @@ pub struct Marked<'a> {
 
 impl Contract {
     /// Every marked string in `data` that is not empty.
+    #[doc(hidden)]
     pub fn marked<'a>(&'a self, data: &'a Json) -> Vec<Marked<'a>> {
         let mut found = Vec::new();
         self.collect_marked(data, &mut KeyPath::root(), &mut found);
@@ -39,6 +42,7 @@ impl Contract {
     }
 
     /// Replaces each marked string for which `replacement` gives a value.
+    #[doc(hidden)]
     pub fn replace_marked(
         &self,
         data: &mut Json,
@@ -59,6 +63,7 @@ impl Contract {
     }
 
     /// The markers that the type declares at any depth, each with the name of the nearest field.
+    #[doc(hidden)]
     pub fn markers(&self) -> Vec<(Option<&str>, Marker<'_>)> {
         match &*self.shape {
             Shape::List { item, .. } | Shape::Map { value: item, .. } => item.markers(),
@@ -124,11 +129,22 @@ impl Contract {
 ///
 /// It goes by the `ENC:` prefix and not by a contract, so it also covers a secret in a map of plain
 /// strings and in a field that this build does not know.
+#[doc(hidden)]
 pub fn redact(data: &Json) -> Json {
     match data {
         Json::String(text) if text.trim_start().starts_with(Secret::PREFIX) => "<secret>".into(),
         Json::Array(items) => items.iter().map(redact).collect(),
         Json::Object(map) => map.iter().map(|(key, value)| (key.clone(), redact(value))).collect(),
         other => other.clone(),
+    }
+}
+
+impl std::fmt::Debug for Marked<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_struct("Marked")
+            .field("marker", &self.marker)
+            .field("path", &self.path)
+            .finish_non_exhaustive()
     }
 }

@@ -81,6 +81,7 @@ impl fmt::Display for Target {
 
 /// When a field, a table or an enum value came and went, and what it was called before.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[doc(hidden)]
 pub struct History {
     pub(crate) added_after: Option<Version>,
     pub(crate) removed_after: Option<Version>,
@@ -91,6 +92,7 @@ pub struct History {
 /// How one spelling of a name fares in a release.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub enum Naming {
     /// It is the right name.
     Current,
@@ -104,11 +106,6 @@ impl History {
     /// The last release that lacks it.
     pub fn added_after(&self) -> Option<Version> {
         self.added_after
-    }
-
-    /// The last release that has it.
-    pub fn removed_after(&self) -> Option<Version> {
-        self.removed_after
     }
 
     /// Its earlier names, oldest first.

@@ -130,6 +130,7 @@ impl Contract {
     }
 
     /// Which releases have it.
+    #[doc(hidden)]
     pub fn history(&self) -> &History {
         &self.history
     }
@@ -148,27 +149,31 @@ impl Contract {
     }
 
     /// Whether it takes a boolean.
+    #[doc(hidden)]
     pub fn is_bool(&self) -> bool {
         matches!(*self.shape, Shape::Bool)
     }
 
     /// Whether it takes a [`Secret`](crate::Secret).
+    #[doc(hidden)]
     pub fn is_secret(&self) -> bool {
         matches!(*self.shape, Shape::Secret)
     }
 
     /// Whether it takes a list or a set.
+    #[doc(hidden)]
     pub fn is_list(&self) -> bool {
         matches!(*self.shape, Shape::List { .. })
     }
 
     /// Whether it takes a table of any kind.
+    #[doc(hidden)]
     pub fn is_table(&self) -> bool {
         matches!(*self.shape, Shape::List { .. } | Shape::Map { .. } | Shape::Struct { .. })
     }
 
     /// What it takes, in words: "a whole number from 1 to 7".
-    pub fn expected(&self) -> String {
+    pub(crate) fn expected(&self) -> String {
         match &*self.shape {
             Shape::Any => "data".to_owned(),
             Shape::Bool => "true or false".to_owned(),
@@ -236,6 +241,7 @@ impl Field {
     }
 
     /// Which releases have it, and under which name.
+    #[doc(hidden)]
     pub fn history(&self) -> &History {
         &self.contract.history
     }
@@ -256,12 +262,14 @@ impl Field {
     }
 
     /// See [`policy::read_apart`](crate::policy::read_apart).
+    #[doc(hidden)]
     pub fn is_read_apart(&self) -> bool {
         self.flags.read_apart
     }
 
     /// Whether a plugin's value can be an editable default.
     /// See [`policy::no_override`](crate::policy::no_override).
+    #[doc(hidden)]
     pub fn allows_override(&self) -> bool {
         !(self.flags.no_override || self.flags.additive || self.flags.organization_only)
     }

@@ -10,9 +10,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value as Json;
 
+use crate::refusal::Ground;
 use crate::unpack::{self, Unpacked};
 use crate::view::View;
-use crate::{Catalog, Checker, Error, Refusal};
+use crate::{Catalog, Checker, Error};
 
 /// A [role](crate::CatalogBuilder::role) that tells where an organization approves plugins, by the
 /// hash of their code.
@@ -90,7 +91,7 @@ impl Checker {
             unpacked = Unpacked::new(&package, path).map_err(|it| Error::Invalid(vec![*it]))?;
             unpacked.path()
         };
-        let hash = PluginHash::of_folder(folder).map_err(|it| Refusal::file("read", path, it))?;
+        let hash = PluginHash::of_folder(folder).map_err(|it| Ground::file("read", path, it))?;
         let snippet = (self.loader.catalog.role::<Approvals>())
             .map(|role| role.snippet(&hash, &written_name(folder).unwrap_or_default()));
         Ok(Hashed { hash, snippet })

@@ -1,6 +1,7 @@
 //! Why the host refuses a request.
 
-use moonkeep_contract::Id;
+use moonkeep_contract::codes::INVALID_VALUE;
+use moonkeep_contract::{Id, InvalidValue};
 use moonkeep_value::Finding;
 
 use crate::{Origin, Refusal};
@@ -50,9 +51,13 @@ pub enum Error {
         /// The plugin.
         origin: Box<Origin>,
     },
-    /// Only the organization sets the setting with this key.
-    #[error("only the organization may set `{0}`")]
-    OrganizationOnly(String),
+    /// Only the organization sets the setting.
+    #[error("only the organization may set `{key}`")]
+    #[non_exhaustive]
+    OrganizationOnly {
+        /// The setting.
+        key: String,
+    },
     /// The object belongs to a plugin.
     #[error("`{}` is managed by {origin}", .name.escape_debug())]
     #[non_exhaustive]
@@ -81,16 +86,20 @@ pub enum Error {
     /// The host was built without a place for the user's secrets.
     #[error("the app has no secret store")]
     NoSecretStore,
-    /// A plugin is not installed, removed, disabled or packed.
+    /// A plugin is not written, installed, removed, disabled or packed, or a folder is not usable.
     #[error(transparent)]
-    Refused(#[from] Refusal),
+    Refused(Refusal),
     /// The one error after which something has changed: the request was carried out, but the reload
     /// after it failed.
     #[error("the change is made, but not yet in force: {0}")]
     Unsettled(Box<Error>),
-    /// The plugin in this folder is broken, disabled or superseded.
-    #[error("the plugin in {} is not running", .0.display())]
-    NotRunning(std::path::PathBuf),
+    /// The plugin is broken, disabled or superseded.
+    #[error("the plugin in {} is not running", .folder.display())]
+    #[non_exhaustive]
+    NotRunning {
+        /// Its folder.
+        folder: std::path::PathBuf,
+    },
 }
 
 impl Error {
@@ -110,16 +119,16 @@ impl Error {
             }
             Self::Invalid(findings) => findings.iter().find(|it| it.is_error())?.help.clone(),
             Self::Locked { origin, .. } | Self::Managed { origin, .. } => Some(ask(origin)),
-            Self::OrganizationOnly(_) => Some("set it in a deployed configuration".to_owned()),
+            Self::OrganizationOnly { .. } => Some("set it in a deployed configuration".to_owned()),
             Self::NotPermitted { locked_by: Some(origin), .. } => {
                 Some(format!("{origin} locks that setting; {}", ask(origin)))
             }
             Self::NotPermitted { key, .. } => Some(format!("set `{key}` to true")),
             Self::NoOrganizationSecret { remedy } => Some(remedy.clone()),
             Self::NoSecretStore => Some("choose one with `HostBuilder::secret_store`".to_owned()),
-            Self::Refused(refusal) => Some(refusal.hint().to_owned()),
+            Self::Refused(refusal) => refusal.0.hint().map(str::to_owned),
             Self::Unsettled(cause) => cause.hint(),
-            Self::NotRunning(_) => Some("enable it, or mend what its findings say".to_owned()),
+            Self::NotRunning { .. } => Some("enable it, or mend what its findings say".to_owned()),
         }
     }
 
@@ -130,6 +139,13 @@ impl Error {
     ) -> Self {
         let nearest = moonkeep_value::nearest(name, known).map(str::to_owned);
         Self::Unknown { kind, name: name.to_owned(), nearest }
+    }
+}
+
+/// Lets an [edit](crate::Host::edit) parse an `Id` or a `Text` with `?`.
+impl From<InvalidValue> for Error {
+    fn from(error: InvalidValue) -> Self {
+        Self::Invalid(vec![Finding::error(INVALID_VALUE, error.to_string())])
     }
 }
 

@@ -1,5 +1,6 @@
 //! Where things are in a home.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use moonkeep_contract::{Contract, Marker, PluginPath};
@@ -8,6 +9,7 @@ use moonkeep_store::{Document, Entry, Home, HomePath};
 use serde_json::Value as Json;
 
 use crate::Catalog;
+use crate::refusal::Ground;
 use crate::state::{Record, State};
 
 moonkeep_contract::roots! {
@@ -40,7 +42,7 @@ impl Layout {
         home: PathBuf,
         entries: Vec<Entry>,
         further: Vec<Root>,
-    ) -> Self {
+    ) -> Result<Self, Ground> {
         let of_types = catalog.plugin_types().iter().flat_map(|it| it.home_entries).copied();
         let own = [*STATE.entry(), LOCAL, DEPLOYED, STAGED, DEPLOYMENTS];
         let home = Home::new(home, own.into_iter().chain(of_types).chain(entries));
@@ -48,7 +50,12 @@ impl Layout {
         let mut roots = vec![root(LOCAL, Authority::Local), root(DEPLOYED, Authority::Deployed)];
         roots.extend(further);
         roots.push(root(STAGED, Authority::Staged));
-        Self { home, roots }
+        // A record knows its root only by name.
+        let mut names = HashSet::new();
+        match roots.iter().find(|root| !names.insert(root.name())) {
+            Some(twin) => Err(Ground::FolderName(twin.name().to_owned())),
+            None => Ok(Self { home, roots }),
+        }
     }
 
     pub(crate) fn root(&self, name: &str) -> Option<&Root> {

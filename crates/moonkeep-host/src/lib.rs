@@ -78,7 +78,7 @@ pub use host::{
 pub use host::{Export, ExportOptions, ImportOptions, ImportReport, PendingImport};
 pub use lint::{Lineup, Lints, Subject, TableEntry};
 pub use load::Loading;
-pub use new_plugin::{NewPlugin, NewPluginError};
+pub use new_plugin::NewPlugin;
 pub use pack::Packed;
 pub use plugin::{Plugin, PluginState};
 pub use refusal::Refusal;

@@ -1,7 +1,7 @@
 //! Starting a plugin, with its editor set-up and an example of every capability.
 
 use std::fs::{self, File};
-use std::io::{self, Write as _};
+use std::io::Write as _;
 use std::path::{Path, PathBuf};
 
 use moonkeep_contract::{Id, Target};
@@ -10,8 +10,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::Catalog;
 use crate::catalog::CONFIGURATION;
+use crate::refusal::Ground;
+use crate::{Catalog, Error};
 
 const EDITOR_SETTINGS: &str = ".luarc.json";
 /// Not a `.lua` file, since each of those counts in the hash by which a plugin is approved.
@@ -37,44 +38,23 @@ pub struct NewPlugin {
     pub files: Vec<String>,
 }
 
-/// A new plugin was not written, and no file was changed.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum NewPluginError {
-    /// The release has no such type of plugin.
-    #[error("there is no plugin type `{}`; choose {}", .wanted.escape_debug(), .known.join(", "))]
-    #[non_exhaustive]
-    UnknownType {
-        /// The type that was asked for.
-        wanted: String,
-        /// The types that the release has.
-        known: Vec<String>,
-    },
-    /// This file is in the way.
-    #[error("{} exists already; choose another folder", .0.display())]
-    Exists(PathBuf),
-    /// This file or its folder cannot be written.
-    #[error("cannot write {}", .0.display())]
-    Io(PathBuf, #[source] io::Error),
-}
-
 impl Catalog {
     /// Writes a plugin of this type, in any letter case, for `target` into `folder`. It is valid as
     /// it stands, and has LuaLS definitions beside it.
     ///
     /// # Errors
-    /// The type is unknown, or a file exists or cannot be written.
+    /// The type is unknown, or a file exists or cannot be written. No file is then changed.
     pub fn new_plugin(
         &self,
         plugin_type: &str,
         target: Target,
         folder: &Path,
-    ) -> Result<NewPlugin, NewPluginError> {
+    ) -> Result<NewPlugin, Error> {
         let known = self.plugin_types().iter();
         let known = known.filter(|it| it.contract.history().name_in(it.name, target).is_some());
         let Some(kind) = known.clone().find(|it| it.name.eq_ignore_ascii_case(plugin_type)) else {
-            let known = known.map(|it| it.name.to_owned()).collect();
-            return Err(NewPluginError::UnknownType { wanted: plugin_type.to_owned(), known });
+            let known = known.map(|it| it.name).collect();
+            return Err(Ground::UnknownType { wanted: plugin_type.to_owned(), known }.into());
         };
         let (id, name, outline) = (Id::random(), name_of(folder), self.outline(target));
         let given = json!({ "ID": id, "NAME": name, "VERSION": "1.0.0", "TYPE": kind.name });
@@ -114,10 +94,10 @@ fn editor_settings() -> String {
 }
 
 /// Writes every file or none, and replaces nothing.
-fn write_all(folder: &Path, files: &[(String, String)]) -> Result<(), NewPluginError> {
+fn write_all(folder: &Path, files: &[(String, String)]) -> Result<(), Ground> {
     let paths: Vec<PathBuf> = files.iter().map(|(name, _)| folder.join(name)).collect();
     if let Some(taken) = paths.iter().rfind(|path| path.symlink_metadata().is_ok()) {
-        return Err(NewPluginError::Exists(taken.clone()));
+        return Err(Ground::Exists(taken.clone()));
     }
     let mut created = Vec::new();
     for (path, (_, text)) in paths.iter().zip(files) {
@@ -128,7 +108,7 @@ fn write_all(folder: &Path, files: &[(String, String)]) -> Result<(), NewPluginE
         if let Err(error) = written {
             // What cannot be removed either is named by the next attempt.
             created.into_iter().for_each(|path| _ = fs::remove_file(path));
-            return Err(NewPluginError::Io(path.clone(), error));
+            return Err(Ground::file("write", path, error));
         }
     }
     Ok(())

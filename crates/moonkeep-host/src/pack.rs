@@ -11,8 +11,9 @@ use serde::Serialize;
 
 use crate::catalog::CONFIGURATION;
 use crate::pass::Survey;
+use crate::refusal::Ground;
 use crate::unpack::{self, Unpacked, refused};
-use crate::{Check, Checker, Error, Plugin, Refusal};
+use crate::{Check, Checker, Error, Plugin};
 
 const ARCHIVE_EXTENSIONS: [&str; 2] = ["zip", "mwplugin"];
 
@@ -48,7 +49,7 @@ impl Checker {
         if check.findings.iter().any(Finding::is_error) {
             return Err(Error::Invalid(check.findings));
         }
-        let id = main_plugin(&check.plugins).ok_or_else(|| Refusal::NoMainPlugin(source.into()))?;
+        let id = main_plugin(&check.plugins).ok_or_else(|| Ground::NoMainPlugin(source.into()))?;
 
         let served_name = format!("{id}.zip");
         let is_file = output.extension().is_some_and(|extension| {
@@ -61,7 +62,7 @@ impl Checker {
             .collect();
         let package = earlier.iter().fold(package, |package, name| package.without_file(name));
         let bytes = package.to_zip().map_err(refused(source))?;
-        write(&archive, &bytes).map_err(|cause| Refusal::file("write", &archive, cause))?;
+        write(&archive, &bytes).map_err(|cause| Ground::file("write", &archive, cause))?;
         Ok(Packed { archive, id, check })
     }
 }

@@ -85,7 +85,10 @@ impl Plugin {
         &self,
         equip: impl FnOnce(SandboxBuilder) -> SandboxBuilder,
     ) -> Result<Sandbox, Error> {
-        Ok(self.active().ok_or_else(|| Error::NotRunning(self.folder.clone()))?.start(equip)?)
+        Ok(self
+            .active()
+            .ok_or_else(|| Error::NotRunning { folder: self.folder.clone() })?
+            .start(equip)?)
     }
 
     /// Adds a finding that is not yet located.

@@ -1,14 +1,25 @@
-//! Why a plugin is not installed, removed, disabled or packed.
+//! Why a request about whole plugins or their folders is refused.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
 use moonkeep_contract::Id;
 
-/// Why a request about a whole plugin is refused.
+use crate::Error;
+
+/// Why a request about whole plugins or their folders is refused.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Refusal {
+#[error(transparent)]
+pub struct Refusal(pub(crate) Ground);
+
+impl From<Ground> for Error {
+    fn from(ground: Ground) -> Self {
+        Self::Refused(Refusal(ground))
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Ground {
     /// The plugin with this `ID` is deployed, staged or assigned, or says that it is.
     #[error("the plugin {0} is for the organization to deliver")]
     Managed(Id),
@@ -39,26 +50,27 @@ pub enum Refusal {
     /// The catalog has no `DeploymentNames`.
     #[error("this app has no configuration servers")]
     NoDeployment,
+    /// The app gave this name to a further folder, and another searched folder has it.
+    #[error("two searched folders are called `{0}`")]
+    FolderName(String),
+    /// The release has no such type of plugin to write.
+    #[error("there is no plugin type `{}`; choose {}", .wanted.escape_debug(), .known.join(", "))]
+    UnknownType { wanted: String, known: Vec<&'static str> },
+    /// This file is where a new plugin's belongs.
+    #[error("{} exists already; choose another folder", .0.display())]
+    Exists(PathBuf),
     /// A file or folder cannot be used.
     #[error("cannot {verb} {}: {cause}", .path.display())]
-    #[non_exhaustive]
-    File {
-        /// What was tried.
-        verb: &'static str,
-        /// The file or folder.
-        path: PathBuf,
-        /// What the system said.
-        cause: io::Error,
-    },
+    File { verb: &'static str, path: PathBuf, cause: io::Error },
 }
 
-impl Refusal {
+impl Ground {
     pub(crate) fn file(verb: &'static str, path: &Path, cause: io::Error) -> Self {
         Self::File { verb, path: path.to_owned(), cause }
     }
 
-    pub(crate) fn hint(&self) -> &'static str {
-        match self {
+    pub(crate) fn hint(&self) -> Option<&'static str> {
+        Some(match self {
             Self::Managed(_) => "ask your administrator; a plugin of your own needs its own `ID`",
             Self::DeployedOnly(_) => "ask your administrator to deploy it",
             Self::OtherType(..) => "remove that plugin first, or give this one a fresh `ID`",
@@ -72,6 +84,8 @@ impl Refusal {
             }
             Self::NoDeployment => "bind `DeploymentNames` as a role of the catalog",
             Self::File { .. } => "check the path, its permissions and the free space",
-        }
+            Self::FolderName(_) => "give `deployed_folder` another name",
+            Self::UnknownType { .. } | Self::Exists(_) => return None,
+        })
     }
 }

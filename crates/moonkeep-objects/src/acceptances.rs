@@ -52,6 +52,7 @@ pub struct Acceptance {
 
 /// The user's acceptances, by the `Id` of the entry that asked.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[doc(hidden)]
 pub struct Acceptances(BTreeMap<Id, StoredAcceptance>);
 
 /// The record that the user accepted some terms.

@@ -73,6 +73,7 @@ pub enum Import {
     /// They may not.
     Never,
     /// They may, while these boolean settings and the type's add permissions are all true.
+    /// `Allowed(&[])` asks for no setting of its own.
     Allowed(&'static [&'static str]),
 }
 
@@ -120,6 +121,7 @@ impl ObjectType {
     }
 
     /// The name by which a reference knows this type.
+    #[doc(hidden)]
     pub fn schema_name(&self) -> &str {
         &self.entry.schema_name
     }
@@ -130,26 +132,31 @@ impl ObjectType {
     }
 
     /// The root that publishes the schema of those fields.
+    #[doc(hidden)]
     pub fn root(&self) -> &Root {
         &self.root
     }
 
     /// Whether `T` is its descriptor.
+    #[doc(hidden)]
     pub fn is<T: 'static>(&self) -> bool {
         self.type_id == TypeId::of::<T>()
     }
 
     /// See [`Descriptor::IMPORT`].
+    #[doc(hidden)]
     pub fn import(&self) -> Import {
         self.import
     }
 
     /// See [`Descriptor::ADD_PERMISSIONS`].
+    #[doc(hidden)]
     pub fn add_permissions(&self) -> &'static [&'static str] {
         self.add_permissions
     }
 
     /// See [`Descriptor::user_secret`].
+    #[doc(hidden)]
     pub fn user_secret(&self, fields: &Json, field: &str) -> UserSecret {
         (self.user_secret)(fields, field).unwrap_or(UserSecret::Forbidden)
     }
@@ -160,6 +167,7 @@ impl ObjectType {
     }
 
     /// Reads the fields of one object, without its `Id`, and gives their stored form.
+    #[doc(hidden)]
     pub fn read_fields(
         &self,
         fields: &Value,
@@ -175,6 +183,7 @@ impl ObjectType {
     ///
     /// # Errors
     /// Says why this build cannot use it.
+    #[doc(hidden)]
     pub fn revive(&self, stored: &Json) -> Result<(String, Json), String> {
         // Most stored objects are just as they were written, and serde alone reads those. In any
         // other it would overlook a field that has a former name.

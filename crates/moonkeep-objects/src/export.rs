@@ -28,6 +28,7 @@ pub struct Exporting {
 /// An object as a snippet.
 #[derive(Clone)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Exported {
     /// The `Id` that the snippet gives it.
     pub id: Id,
@@ -61,11 +62,13 @@ impl Exporting {
     }
 
     /// Writes every text in quotes, never as a long string.
+    #[doc(hidden)]
     pub fn quote_all(&mut self) {
         self.writer = std::mem::take(&mut self.writer).quote_all();
     }
 
     /// Writes the texts of one field in quotes.
+    #[doc(hidden)]
     pub fn quote_field(&mut self, field: &str) {
         self.writer = std::mem::take(&mut self.writer).quote_field(field);
     }
@@ -136,6 +139,7 @@ impl ObjectType {
     ///
     /// # Errors
     /// The descriptor refuses, or that release would not read the snippet.
+    #[doc(hidden)]
     pub fn export(
         &self,
         object: &Stored,

@@ -18,6 +18,7 @@ pub struct Importing<'a> {
 /// A plugin's object as the user would own it.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Imported {
     /// Its fields.
     pub fields: Json,
@@ -42,6 +43,7 @@ impl Importing<'_> {
 
     /// Lets `field` keep a relative path to a file in `folder` of the home. Any other relative path
     /// is dropped, since it starts at a plugin that is not here.
+    #[doc(hidden)]
     pub fn allow_home_folder(&mut self, field: &'static str, folder: &'static str) {
         self.imported.home_folders.push((field, folder));
     }
@@ -70,6 +72,7 @@ impl ObjectType {
     ///
     /// # Errors
     /// The descriptor refuses.
+    #[doc(hidden)]
     pub fn make_local(&self, fields: &Json, app: &dyn Any) -> Result<Imported, Vec<Finding>> {
         let mut importing = Importing { app, imported: Imported::default() };
         let Some(fields) = (self.make_local)(fields, &mut importing) else {

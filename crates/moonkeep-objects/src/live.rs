@@ -40,6 +40,7 @@ pub trait LiveContent: Serialize + DeserializeOwned + JsonSchema + 'static {
 
 /// A type of [`LiveContent`], for code that handles every type alike.
 #[derive(Debug, Clone)]
+#[doc(hidden)]
 pub struct LiveType {
     entry: EntryType,
     root: Root,

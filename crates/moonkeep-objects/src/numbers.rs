@@ -10,6 +10,7 @@ use serde_json::{Map, Value as Json};
 /// The running numbers of objects, by table. An object keeps its number for life, whoever owns it,
 /// and no number is given twice.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[doc(hidden)]
 pub struct Numbers(BTreeMap<String, Counter>);
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

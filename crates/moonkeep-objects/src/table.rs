@@ -45,6 +45,7 @@ impl Reading {
     }
 
     /// Whether the plugin still means to have this entry, but has no valid version of it.
+    #[doc(hidden)]
     pub fn may_still_mean(&self, id: Id) -> bool {
         self.has_unidentified || self.invalid.contains(&id)
     }

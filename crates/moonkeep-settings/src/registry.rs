@@ -26,6 +26,7 @@ pub struct Registry {
 
 /// The settings that one struct declares.
 #[derive(Debug, Clone)]
+#[doc(hidden)]
 pub struct Section {
     name: String,
     type_id: TypeId,
@@ -116,11 +117,13 @@ impl Registry {
     }
 
     /// Every section, in the order of declaration.
+    #[doc(hidden)]
     pub fn sections(&self) -> &[Section] {
         &self.sections
     }
 
     /// The section that `T` declares.
+    #[doc(hidden)]
     pub fn section_of<T: 'static>(&self) -> Option<&Section> {
         self.sections.iter().find(|section| section.type_id == TypeId::of::<T>())
     }

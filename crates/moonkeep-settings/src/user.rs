@@ -43,6 +43,7 @@ impl fmt::Debug for UserSettings {
 
 impl UserSettings {
     /// Stored values by key, and the keys whose value the user chose over an editable default.
+    #[doc(hidden)]
     pub fn new(settings: BTreeMap<String, Json>, overrides: BTreeSet<String>) -> Self {
         Self { settings, overrides }
     }

@@ -5,7 +5,8 @@
 //! objects. When a plugin goes, the user's own data is back.
 //!
 //! **Invariant:** this crate only re-exports. What most apps need is at its root, and each module
-//! is a crate that also works alone.
+//! is a crate that also works alone. Items that these pages do not show are for Moonkeep's own
+//! crates, and may change in any release.
 //!
 //! ```
 //! use moonkeep::{Catalog, Host, Source};
@@ -26,19 +27,35 @@
 //! assert_eq!(host.get("Editor.Width")?.source, Source::User);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! No feature is on by default.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `sync` | Downloading the organization's configurations over HTTP |
+//! | `watch` | Reloading when plugins or the stored state change |
+//! | `keyring` | The system's keyring as a store for the user's secrets |
+//! | `guard` | The module `guard`: what may reach which model |
+//! | `tools` | The module `tools`: plugins that AI models call |
+//! | `knowledge` | The module `knowledge`: document search |
+//! | `local-embeddings` | Embedding models that run in this process |
+//! | `ai-studio` | The module `ai_studio`: MindWork AI Studio's catalog |
 
 #[cfg(feature = "ai-studio")]
 pub use moonkeep_ai_studio as ai_studio;
 pub use moonkeep_contract as contract;
-pub use moonkeep_contract::{Id, PluginPath, Ref, Secret, Text, policy};
+pub use moonkeep_contract::{Id, Markdown, PluginPath, Ref, Secret, Text, policy};
 #[cfg(feature = "guard")]
 pub use moonkeep_guard as guard;
 pub use moonkeep_host as host;
-pub use moonkeep_host::{Catalog, Checker, Error, Host, Loading, Plugin, PluginType};
+pub use moonkeep_host::{
+    Action, Catalog, Change, Checker, Edit, Error, Host, Live, Loading, Object, Plugin, PluginType,
+    Report,
+};
 #[cfg(feature = "knowledge")]
 pub use moonkeep_knowledge as knowledge;
 pub use moonkeep_objects as objects;
-pub use moonkeep_objects::{Descriptor, Exporting, Import, Importing, LiveContent, Rules};
+pub use moonkeep_objects::{Descriptor, Exporting, Import, Importing, LiveContent, Rules, Terms};
 pub use moonkeep_plugins as plugins;
 pub use moonkeep_runtime as runtime;
 pub use moonkeep_settings as settings;

@@ -22,8 +22,8 @@ pub(super) struct Definitions<'a> {
 impl Outline<'_> {
     /// A LuaLS definition file, which gives completion, hover text and type errors.
     ///
-    /// LuaLS checks what is assigned to a global only where the same file annotates it. The source
-    /// from [`globals`](Self::globals) and [`configuration`](Self::configuration) does that.
+    /// LuaLS checks what is assigned to a global only where the same file annotates it, as the
+    /// source from [`configuration`](Self::configuration) does.
     pub fn definitions(&self) -> String {
         let definitions = Definitions::of(self);
         let head = format!(

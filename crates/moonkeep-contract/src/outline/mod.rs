@@ -54,6 +54,7 @@ pub struct Outline<'a> {
 
 /// A table below `CONFIG`.
 #[must_use]
+#[doc(hidden)]
 pub struct Table<'a> {
     name: &'a str,
     contract: &'a Contract,
@@ -84,11 +85,13 @@ impl<'a> Outline<'a> {
     }
 
     /// Takes the fields of `globals` as what every plugin sets.
+    #[doc(hidden)]
     pub fn manifest(self, globals: &'a Contract) -> Self {
         Self { manifest: Some(globals), ..self }
     }
 
     /// Adds a type of plugin, which also sets the fields of `globals`.
+    #[doc(hidden)]
     pub fn plugin_type(mut self, name: &'a str, globals: &'a Contract) -> Self {
         if self.has(name, globals) {
             self.plugin_types.push((name, globals));
@@ -97,6 +100,7 @@ impl<'a> Outline<'a> {
     }
 
     /// Adds LuaLS definitions that are written out, for what no contract describes.
+    #[doc(hidden)]
     pub fn further_definitions(mut self, blocks: &[&'a str]) -> Self {
         self.further_definitions.extend(blocks);
         self
@@ -109,6 +113,7 @@ impl<'a> Outline<'a> {
     }
 
     /// Adds a table below `CONFIG`.
+    #[doc(hidden)]
     pub fn table(mut self, table: Table<'a>) -> Self {
         if self.has(table.name, table.contract) {
             self.tables.push(table);
@@ -178,5 +183,21 @@ impl<'a> Table<'a> {
 
     fn is_list(&self) -> bool {
         self.kind != Kind::LiveSingle
+    }
+}
+
+impl std::fmt::Debug for Outline<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_struct("Outline")
+            .field("app", &self.app)
+            .field("target", &self.target)
+            .finish_non_exhaustive()
+    }
+}
+
+impl std::fmt::Debug for Table<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Table").field("name", &self.name).finish_non_exhaustive()
     }
 }

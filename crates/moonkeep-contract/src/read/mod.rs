@@ -89,6 +89,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The second half of [`read`](Self::read), in which a type's own `Deserialize` has its say.
+    #[doc(hidden)]
     pub fn deserialize<T: DeserializeOwned>(&mut self, data: &Json, path: &KeyPath) -> Option<T> {
         let error = match T::deserialize(data) {
             Ok(typed) => return Some(typed),
@@ -103,6 +104,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reports a verdict on a name, and says whether that name counts.
+    #[doc(hidden)]
     pub fn admit(&mut self, naming: Naming) -> bool {
         let counts = !matches!(naming, Naming::Unknown(_));
         if let Naming::Former(finding) | Naming::Unknown(finding) = naming {
@@ -118,6 +120,7 @@ impl<'a> Reader<'a> {
 
     /// Reports that nothing reads the key at `path`, suggesting the nearest of the `known` names.
     /// `noun` says what such a key is: "field", "setting".
+    #[doc(hidden)]
     pub fn report_unknown<'n>(
         &mut self,
         noun: &str,
@@ -125,7 +128,7 @@ impl<'a> Reader<'a> {
         known: impl IntoIterator<Item = &'n str>,
     ) {
         let name = match path.keys().last() {
-            Some(moonkeep_value::Key::Name(name)) => name.escape_debug().to_string(),
+            Some(moonkeep_value::Key::Name(name)) => name.clone(),
             Some(moonkeep_value::Key::Index(index)) => format!("[{index}]"),
             None => String::new(),
         };
@@ -135,8 +138,8 @@ impl<'a> Reader<'a> {
         };
         let severity =
             if self.mode == Mode::UserInput { Severity::Error } else { Severity::Warning };
-        let finding =
-            Finding::new(severity, codes::UNKNOWN_KEY, format!("unknown {noun} `{name}`"));
+        let message = format!("unknown {noun} `{}`", name.escape_debug());
+        let finding = Finding::new(severity, codes::UNKNOWN_KEY, message);
         self.report(finding.with_help(help).at(path.clone()));
     }
 
@@ -234,5 +237,15 @@ fn quoted(text: &str) -> String {
     match text.char_indices().nth(LONGEST) {
         Some((end, _)) => format!("{:?}…", &text[..end]),
         None => format!("{text:?}"),
+    }
+}
+
+impl std::fmt::Debug for Reader<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_struct("Reader")
+            .field("mode", &self.mode)
+            .field("target", &self.target)
+            .finish_non_exhaustive()
     }
 }

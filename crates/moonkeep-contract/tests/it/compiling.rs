@@ -94,13 +94,11 @@ fn an_attribute_that_cannot_work_is_refused() {
 #[test]
 fn a_nested_field_has_its_own_schema() {
     #[derive(JsonSchema)]
-    #[expect(dead_code, reason = "only its schema is used")]
     struct Outer {
         #[serde(rename = "a/~b")]
         inner: Option<Inner>,
     }
     #[derive(JsonSchema)]
-    #[expect(dead_code, reason = "only its schema is used")]
     struct Inner {
         port: u8,
     }

@@ -77,6 +77,7 @@ impl Catalog {
     }
 
     /// Its types of live content.
+    #[doc(hidden)]
     pub fn live_types(&self) -> &[LiveType] {
         &self.0.live
     }
@@ -111,6 +112,7 @@ impl Catalog {
     }
 
     /// Whether any declared field holds a secret.
+    #[doc(hidden)]
     pub fn has_secrets(&self) -> bool {
         !self.secret_names().is_empty()
     }

@@ -46,6 +46,7 @@ pub trait PluginType: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     /// Says what is wrong with plugins of this type only because of each other, such as a name
     /// that two of them claim. Each finding comes with its plugin's position in `plugins`, which
     /// holds those of every type. Give it a path, and it gets its line.
+    #[doc(hidden)]
     fn review(plugins: &[Plugin]) -> Vec<(usize, Finding)> {
         let _ = plugins;
         Vec::new()

@@ -56,7 +56,7 @@ impl HostBuilder {
 
     /// Also searches `path`, whose plugins count as deployed. The stored state knows the folder by
     /// its `name`, so keep that when the path changes. A host that does not search the folder
-    /// withdraws nothing that came from it.
+    /// withdraws nothing that came from it. The name `plugins` is taken by the home's own folder.
     pub fn deployed_folder(mut self, name: &str, path: impl Into<PathBuf>) -> Self {
         let path = path.into();
         self.roots.push(Root::new(
@@ -83,9 +83,9 @@ impl HostBuilder {
     /// Opens the home, creating it if need be, and reconciles it with its plugins.
     ///
     /// # Errors
-    /// As for [`Host::reload`].
+    /// Two searched folders have one name, or as for [`Host::reload`].
     pub fn open(self) -> Result<Host, Error> {
-        let host = self.assemble();
+        let host = self.assemble()?;
         host.reload()?;
         Ok(host)
     }
@@ -94,9 +94,9 @@ impl HostBuilder {
     /// it can [`plan`](Host::plan), or report what its first [`reload`](Host::reload) changes.
     ///
     /// # Errors
-    /// The stored state cannot be read.
+    /// Two searched folders have one name, or the stored state cannot be read.
     pub fn build(self) -> Result<Host, Error> {
-        let host = self.assemble();
+        let host = self.assemble()?;
         let view = View::new(host.catalog(), STATE.peek(host.home())?.value, Some(&host.layout));
         Ok(Host {
             current: RwLock::new(Arc::new(Snapshot { view, outcome: Arc::default() })),
@@ -104,15 +104,15 @@ impl HostBuilder {
         })
     }
 
-    fn assemble(self) -> Host {
+    fn assemble(self) -> Result<Host, Error> {
         let Self { loader, home, entries, roots, secret_store } = self;
         let view = View::new(&loader.catalog, State::default(), None);
-        Host {
-            layout: Layout::new(&loader.catalog, home, entries, roots),
+        Ok(Host {
+            layout: Layout::new(&loader.catalog, home, entries, roots)?,
             loader,
             secret_store,
             current: RwLock::new(Arc::new(Snapshot { view, outcome: Arc::default() })),
             subscribers: Mutex::default(),
-        }
+        })
     }
 }

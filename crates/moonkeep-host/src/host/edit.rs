@@ -315,6 +315,12 @@ fn refusal(setting: &Setting, refusal: Refusal<&Record>) -> Error {
     let key = setting.key().to_owned();
     match refusal {
         Refusal::Locked(record) => Error::Locked { key, origin: Origin::of(Some(record)).into() },
-        _ => Error::OrganizationOnly(key),
+        _ => Error::OrganizationOnly { key },
+    }
+}
+
+impl std::fmt::Debug for Edit<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Edit").field("host", &self.host).finish_non_exhaustive()
     }
 }

@@ -16,8 +16,9 @@ use crate::catalog::CONFIGURATION;
 use crate::layout::{LOCAL, STATE};
 use crate::load::Candidate;
 use crate::pass::Survey;
+use crate::refusal::Ground;
 use crate::view::View;
-use crate::{Action, Change, Distribution, Error, Plugin, Refusal, Report, changes, unpack};
+use crate::{Action, Change, Distribution, Error, Plugin, Report, changes, unpack};
 
 const LONGEST_SLUG: usize = 80;
 
@@ -94,7 +95,7 @@ impl Host {
             candidates.pop().and_then(Arc::into_inner).ok_or(Error::Invalid(findings))?;
         match candidate.loaded().map(|(manifest, _)| manifest.clone()) {
             None => Err(Error::Invalid(candidate.findings)),
-            Some(manifest) if candidate.is_managed => Err(Refusal::Managed(manifest.id).into()),
+            Some(manifest) if candidate.is_managed => Err(Ground::Managed(manifest.id).into()),
             Some(manifest) => Ok((candidate, manifest)),
         }
     }
@@ -113,13 +114,13 @@ impl Host {
         }
         let rules = self.catalog().role::<Distribution>();
         if rules.is_some_and(|rules| rules.deployed_only.contains(&plugin_type)) {
-            return Err(Refusal::DeployedOnly(plugin_type.to_owned()).into());
+            return Err(Ground::DeployedOnly(plugin_type.to_owned()).into());
         }
         self.refuse_if_organizations(manifest.id, plugins)?;
         if let Some((installed, folder)) = self.own_plugin(manifest.id, plugins)? {
             return match &installed.plugin_type {
                 Some(other) if other != plugin_type => {
-                    Err(Refusal::OtherType(manifest.id, other.clone()).into())
+                    Err(Ground::OtherType(manifest.id, other.clone()).into())
                 }
                 _ => Ok((folder.to_owned(), Some(installed))),
             };
@@ -127,7 +128,7 @@ impl Host {
         let folder = new_folder(manifest);
         self.refuse_if_foreign(&folder)?;
         match self.local_path(&folder) {
-            path if path.symlink_metadata().is_ok() => Err(Refusal::Occupied(path).into()),
+            path if path.symlink_metadata().is_ok() => Err(Ground::Occupied(path).into()),
             _ => Ok((folder, None)),
         }
     }

@@ -8,7 +8,8 @@ use moonkeep_store::Lock;
 
 use super::Host;
 use crate::layout::{DEPLOYED, LOCAL};
-use crate::{Action, Error, Plugin, Refusal, Report};
+use crate::refusal::Ground;
+use crate::{Action, Error, Plugin, Report};
 
 impl Host {
     /// Deletes a local plugin's folder in one step, and reloads. Of a folder that is a link, only
@@ -55,34 +56,31 @@ impl Host {
     ) -> Result<Option<(&'a Plugin, &'a str)>, Error> {
         let is_it = |plugin: &Plugin| plugin.id == Some(id) && plugin.authority == Authority::Local;
         let Some(plugin) = plugins.iter().find(|plugin| is_it(plugin)) else { return Ok(None) };
-        let found = plugin.candidate.as_ref().ok_or(Error::NotRunning(plugin.folder.clone()))?;
+        let found =
+            plugin.candidate.as_ref().ok_or(Error::NotRunning { folder: plugin.folder.clone() })?;
         if found.is_managed {
-            return Err(Refusal::Managed(id).into());
+            return Err(Ground::Managed(id).into());
         }
         let mut others = plugins.iter().filter(|other| !std::ptr::eq(*other, plugin));
         if let Some(other) = others.find(|it| is_it(it) || it.folder.starts_with(&plugin.folder)) {
-            return Err(Refusal::Entangled(plugin.folder.clone(), other.folder.clone()).into());
+            return Err(Ground::Entangled(plugin.folder.clone(), other.folder.clone()).into());
         }
         self.refuse_if_foreign(&found.place.folder)?;
         Ok(Some((plugin, &found.place.folder)))
     }
 
     /// An `ID` is the organization's from the moment it is assigned, and even if its plugin is broken.
-    pub(super) fn refuse_if_organizations(
-        &self,
-        id: Id,
-        plugins: &[Plugin],
-    ) -> Result<(), Refusal> {
+    pub(super) fn refuse_if_organizations(&self, id: Id, plugins: &[Plugin]) -> Result<(), Ground> {
         let is_assigned =
             |policy: Policy| policy.assignments().iter().any(|assignment| assignment.id() == id);
         let is_taken = plugins.iter().any(|it| it.id == Some(id) && it.authority.is_organization())
             || self.deployed_path(id).exists()
             || self.loader.policy().is_some_and(is_assigned);
-        if is_taken { Err(Refusal::Managed(id)) } else { Ok(()) }
+        if is_taken { Err(Ground::Managed(id)) } else { Ok(()) }
     }
 
     /// Refuses a folder below `plugins` whose change could reach more than one plugin of the user's.
-    pub(super) fn refuse_if_foreign(&self, folder: &str) -> Result<(), Refusal> {
+    pub(super) fn refuse_if_foreign(&self, folder: &str) -> Result<(), Ground> {
         let (top, path) = (self.home().path(&LOCAL), self.local_path(folder));
         let is_behind_link =
             path.ancestors().skip(1).take_while(|above| *above != top).any(Path::is_symlink);
@@ -97,7 +95,7 @@ impl Host {
         // An app keeps the plugins that it brings along in a hidden folder.
         let is_apps = folder.is_empty() || folder.starts_with('.');
         if is_apps || is_behind_link || with_authority.any(overlaps) {
-            return Err(Refusal::ForeignFolder(path));
+            return Err(Ground::ForeignFolder(path));
         }
         Ok(())
     }
@@ -115,6 +113,6 @@ impl Host {
 
     fn not_the_users(&self, id: Id) -> Error {
         self.find_plugin(&id.to_string())
-            .map_or_else(|unknown| unknown, |_| Refusal::Managed(id).into())
+            .map_or_else(|unknown| unknown, |_| Ground::Managed(id).into())
     }
 }

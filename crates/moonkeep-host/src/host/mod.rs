@@ -90,6 +90,7 @@ impl Host {
     }
 
     /// The folders that are searched for plugins, weakest first.
+    #[doc(hidden)]
     pub fn roots(&self) -> &[Root] {
         &self.layout.roots
     }

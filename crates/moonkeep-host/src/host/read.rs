@@ -163,6 +163,7 @@ impl Host {
 
     /// Those [`findings`](Self::findings) that are about no one plugin, but about the stored state
     /// or a folder.
+    #[doc(hidden)]
     pub fn home_findings(&self) -> Vec<Finding> {
         let snapshot = self.snapshot();
         snapshot.outcome.findings.iter().chain(&snapshot.view.warnings).cloned().collect()

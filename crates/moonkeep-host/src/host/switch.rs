@@ -5,7 +5,8 @@ use moonkeep_contract::Id;
 use super::Host;
 use crate::catalog::CONFIGURATION;
 use crate::layout::STATE;
-use crate::{Distribution, Error, Plugin, PluginState, Refusal};
+use crate::refusal::Ground;
+use crate::{Distribution, Error, Plugin, PluginState};
 
 impl Host {
     /// Lets a plugin give its content again. A plugin is enabled until the user disables it.
@@ -37,7 +38,7 @@ impl Host {
         if enabled {
             state.user.disabled_plugins.remove(&id);
         } else if !state.plugins.iter().any(|record| record.id == id) {
-            return Err(Error::NotRunning(plugin.folder.clone()));
+            return Err(Error::NotRunning { folder: plugin.folder.clone() });
         } else {
             plugin.may_be_disabled(id, self.catalog().role())?;
             state.user.disabled_plugins.insert(id);
@@ -50,16 +51,12 @@ impl Host {
 }
 
 impl Plugin {
-    pub(crate) fn may_be_disabled(
-        &self,
-        id: Id,
-        app: Option<&Distribution>,
-    ) -> Result<(), Refusal> {
+    pub(crate) fn may_be_disabled(&self, id: Id, app: Option<&Distribution>) -> Result<(), Ground> {
         if self.plugin_type.as_deref() == Some(CONFIGURATION) {
-            return Err(Refusal::Configuration(id));
+            return Err(Ground::Configuration(id));
         }
         let is_required = app.is_some_and(|app| app.essential.contains(&id))
             || self.approval.as_ref().is_some_and(|approval| approval.required);
-        if is_required { Err(Refusal::Required(id)) } else { Ok(()) }
+        if is_required { Err(Ground::Required(id)) } else { Ok(()) }
     }
 }

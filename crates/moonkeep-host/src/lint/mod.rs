@@ -105,6 +105,7 @@ impl<'a> Lineup<'a> {
     }
 
     /// The plugins that have a valid entry with this `Id` in `table`, strongest first.
+    #[doc(hidden)]
     pub fn authors(&self, table: &'a str, id: Id) -> impl Iterator<Item = &Subject<'a>> {
         let authors = self.authors.get(&(table, id)).map_or(&[][..], Vec::as_slice);
         authors.iter().map(|position| &self.subjects[*position])
@@ -161,5 +162,11 @@ pub(crate) fn advise(loader: &Loader, view: &View, outcome: &mut Outcome, change
     });
     for (position, findings) in advised.collect::<Vec<_>>() {
         outcome.plugins[position].findings = findings;
+    }
+}
+
+impl std::fmt::Debug for Lineup<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Lineup").field("subjects", &self.subjects).finish_non_exhaustive()
     }
 }

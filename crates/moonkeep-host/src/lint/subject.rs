@@ -86,6 +86,7 @@ impl<'a> Subject<'a> {
     }
 
     /// The last good claim that stays in force, because the plugin has no valid one now.
+    #[doc(hidden)]
     pub fn kept_claim(&self, setting: &Setting) -> Option<&'a Claim> {
         let current = self.contribution().and_then(|it| it.settings.claims().get(setting));
         self.record?.settings.get(setting).filter(|_| current.is_none())
@@ -94,5 +95,21 @@ impl<'a> Subject<'a> {
     fn contribution(&self) -> Option<&'a Contribution> {
         let (_, contribution) = self.candidate.loaded()?;
         (self.plugin.state == PluginState::Active).then_some(contribution)
+    }
+}
+
+impl std::fmt::Debug for Subject<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Subject").field("plugin", &self.plugin).finish_non_exhaustive()
+    }
+}
+
+impl std::fmt::Debug for TableEntry<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_struct("TableEntry")
+            .field("table", &self.table)
+            .field("id", &self.id)
+            .finish_non_exhaustive()
     }
 }

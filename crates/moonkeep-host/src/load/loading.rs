@@ -91,7 +91,11 @@ impl<'a> Loading<'a> {
     }
 
     /// Lends `read` a reader that knows the target and the plugin's files, and reports its findings.
-    pub fn with_reader<T>(&mut self, mode: Mode, read: impl FnOnce(&mut Reader<'_>) -> T) -> T {
+    pub(super) fn with_reader<T>(
+        &mut self,
+        mode: Mode,
+        read: impl FnOnce(&mut Reader<'_>) -> T,
+    ) -> T {
         let folder = self.folder;
         let files = |relative: &str| look_up(&folder.path, relative);
         let mut reader = Reader::new(mode).for_target(self.target()).with_files(&files);
@@ -160,5 +164,11 @@ impl<'a> Loading<'a> {
                 self.findings.push(finding.with_help(format!("did you mean `{meant}`?")));
             }
         }
+    }
+}
+
+impl std::fmt::Debug for Loading<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Loading").field("folder", &self.folder).finish_non_exhaustive()
     }
 }

@@ -30,6 +30,7 @@ fn a_refusal_names_cause_and_remedy_and_stores_nothing() {
         refusal(host.edit(|edit| edit.add_object("NOTES", json!({"Name": "a", "Nmae": "b"})))),
         refusal(host.edit(|edit| edit.add_object("NOTES", json!({"Name": "a", "Password": "pw"})))),
         refusal(host.edit(|edit| edit.add_object("NOTE", json!({})))),
+        refusal(host.edit(|edit| edit.remove_object("NOTES", "nine".parse()?))),
     ];
     insta::assert_snapshot!(refusals.join("\n"), @r#"
     `Prefs.Width` is locked by "P1" | to have it changed, ask it@example.org
@@ -43,6 +44,7 @@ fn a_refusal_names_cause_and_remedy_and_stores_nothing() {
     unknown field `Nmae` | did you mean `Name`?
     `Password` is a secret, and no field of the user's own object | leave it out, and store it with `secret set` afterwards
     there is no table `NOTE` | did you mean `NOTES`?
+    expected a GUID |
     "#);
     assert_eq!(home.stored(), before);
 }

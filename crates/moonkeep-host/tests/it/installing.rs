@@ -1,6 +1,6 @@
 //! What only a library user can do about an installation.
 
-use moonkeep_host::{Error, Host, Refusal};
+use moonkeep_host::Host;
 use moonkeep_plugins::PackageLimits;
 
 use crate::support::{Prefs, Scratch, app, configuration};
@@ -18,7 +18,8 @@ fn the_rules_are_applied_again_after_consent() {
     let installation = host.prepare_install(&home.path("source")).unwrap();
     assert_eq!(installation.preview().changes.len(), 1);
     home.deploy(1, "S['Prefs.Width'] = 9");
-    assert!(matches!(installation.commit(), Err(Error::Refused(Refusal::Managed(_)))));
+    let refusal = installation.commit().unwrap_err().to_string();
+    assert!(refusal.ends_with("is for the organization to deliver"), "{refusal}");
     assert_eq!((host.plugins().len(), host.settings::<Prefs>().width), (1, 9));
 }
 
@@ -28,7 +29,15 @@ fn a_further_deployed_folder_is_never_written_to() {
     let builder = Host::builder(app().build().unwrap(), home.path(""));
     let host = builder.deployed_folder("site", home.path("plugins/configurations")).open().unwrap();
     let refusal = host.prepare_install(&home.path("source")).unwrap_err();
-    assert!(matches!(refusal, Error::Refused(Refusal::ForeignFolder(_))), "{refusal}");
+    assert!(refusal.to_string().ends_with("the user's own plugin folders"), "{refusal}");
+}
+
+#[test]
+fn a_further_folder_needs_a_name_of_its_own() {
+    let home = Scratch::new();
+    let builder = Host::builder(app().build().unwrap(), home.path("home"));
+    let refusal = builder.deployed_folder("plugins", home.path("site")).open().unwrap_err();
+    assert_eq!(refusal.to_string(), "two searched folders are called `plugins`");
 }
 
 #[test]

@@ -18,7 +18,8 @@ pub use self::ledger::{Deployment, Deployments};
 use self::ledger::{Installed, LEDGER, Ledger};
 pub use self::schedule::SyncSchedule;
 use super::Host;
-use crate::{Change, Distribution, Error, Refusal, codes};
+use crate::refusal::Ground;
+use crate::{Change, Distribution, Error, codes};
 
 /// What one [`sync`](Host::sync) did.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -114,8 +115,8 @@ impl Host {
         Ok(synced)
     }
 
-    fn assigning_policy(&self) -> Result<Policy, Refusal> {
-        self.loader.policy().ok_or(Refusal::NoDeployment)
+    fn assigning_policy(&self) -> Result<Policy, Ground> {
+        self.loader.policy().ok_or(Ground::NoDeployment)
     }
 
     fn client(&self, policy: &Policy) -> Client {

@@ -7,7 +7,8 @@ use std::thread;
 use std::time::Duration;
 
 use super::Synced;
-use crate::{Error, Host, Refusal};
+use crate::refusal::Ground;
+use crate::{Error, Host};
 
 /// A host's repeated syncs. Dropping it ends them, without waiting for one that is under way.
 #[derive(Debug)]
@@ -43,7 +44,7 @@ impl Host {
             }
         };
         let started = thread::Builder::new().name("moonkeep-sync".into()).spawn(work);
-        started.map_err(|cause| Refusal::file("start syncing", self.home().root(), cause))?;
+        started.map_err(|cause| Ground::file("start syncing", self.home().root(), cause))?;
         Ok(SyncSchedule { _running: running })
     }
 }
