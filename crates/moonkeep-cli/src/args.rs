@@ -72,6 +72,12 @@ impl Args {
         let mut parser = Self::parser(app);
         let args = Self::from_arg_matches(&parser.get_matches_mut()).unwrap_or_else(|it| it.exit());
 
+        // clap's `conflicts_with` misses a global option that stands before the command.
+        if args.options.json && args.command.names_a_format() {
+            let message = "`--json` and `--format` each choose the output; give one of them";
+            parser.error(ErrorKind::ArgumentConflict, message).exit();
+        }
+
         let target = args.options.target;
         if !app.catalog.targets().any(|known| known == target) {
             let known: Vec<String> = app.catalog.targets().map(|it| it.to_string()).collect();

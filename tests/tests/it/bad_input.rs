@@ -160,3 +160,29 @@ fn a_path_without_plugins_is_no_clean_check_and_wrong_usage_exits_with_2() {
     assert_eq!(machine.run(&["check"]).code, 2);
     assert_eq!(machine.run(&["check", "empty", "--target", "1.2.3"]).code, 2);
 }
+
+#[test]
+fn json_and_another_format_are_wrong_usage_in_either_order() {
+    for line in ["--json check base --format github", "plan --format markdown --json"] {
+        let run = machine!().run(&line.split(' ').collect::<Vec<_>>());
+        assert!(run.code == 2 && run.stderr.contains("give one of them"), "{run}");
+    }
+}
+
+#[test]
+fn piped_fields_are_one_json_object_of_a_bounded_size() {
+    let add = |input: &str| machine!().run_with_input(&["object", "add", "PROFILES", "-"], input);
+    let inputs = ["", "\"sk-live\"", "{\n  Name: 1", &" ".repeat(17 << 20)];
+    insta::assert_snapshot!(inputs.map(|it| add(it).stderr).concat(), @r#"
+    error: the fields are not a JSON object, from line 1, column 0
+    help: write them as `{"Name": "value"}`
+    error: the fields are not a JSON object, from line 1, column 9
+    help: write them as `{"Name": "value"}`
+    error: the fields are not a JSON object, from line 2, column 3
+    help: write them as `{"Name": "value"}`
+    error: cannot read stdin: it is longer than the limit of 16 MiB
+    help: shorten its texts
+    "#);
+    let added = add("\u{feff}{\"Name\": \"A=B\", \"NeedToKnow\": \"\", \"Actions\": \"\"}\r\n");
+    assert!(added.stdout.starts_with("Added \"A=B\""), "{added}");
+}

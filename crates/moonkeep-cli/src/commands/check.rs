@@ -26,12 +26,12 @@ pub(crate) struct Check {
     #[arg(long)]
     decrypt: bool,
     /// How to show the findings
-    #[arg(long, value_enum, default_value_t, conflicts_with = "json")]
-    format: Format,
+    #[arg(long, value_enum, default_value_t)]
+    pub(super) format: Format,
 }
 
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+pub(super) enum Format {
     /// With excerpts, for a terminal
     #[default]
     Text,

@@ -118,6 +118,15 @@ impl Command {
         }
     }
 
+    /// Whether `--format` asks for something other than text.
+    pub(crate) fn names_a_format(&self) -> bool {
+        match self {
+            Self::Check(command) => command.format != check::Format::Text,
+            Self::Plan(command) => command.format != plan::Format::Text,
+            _ => false,
+        }
+    }
+
     /// The commands that have nothing to work on in this catalog, and are left out of the help.
     pub(crate) fn unbound(catalog: &Catalog) -> impl Iterator<Item = &'static str> {
         let needs = [

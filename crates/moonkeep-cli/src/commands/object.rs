@@ -112,13 +112,12 @@ impl Fields {
         let declared = context.catalog().object_type(table)?.contract().fields();
         let mut fields = Map::new();
         for mut argument in self.fields {
-            if argument == "-" {
+            let is_piped = argument == "-";
+            if is_piped {
                 argument = input::stdin(16, "shorten its texts")?;
             }
-            if argument.trim_start().starts_with('{') {
-                let several: Map<_, _> =
-                    serde_json::from_str(&argument).context("the fields are not JSON")?;
-                fields.extend(several);
+            if is_piped || argument.trim_start().starts_with('{') {
+                fields.extend(json_object(&argument)?);
                 continue;
             }
             let Some((name, text)) = argument.split_once('=') else {
@@ -138,4 +137,13 @@ impl Fields {
         }
         Ok(fields)
     }
+}
+
+fn json_object(text: &str) -> Result<Map<String, Json>, Refusal> {
+    // serde's own message can quote a value, which may be a secret.
+    serde_json::from_str(text).map_err(|error| {
+        let (line, column) = (error.line(), error.column());
+        let cause = format!("the fields are not a JSON object, from line {line}, column {column}");
+        Refusal::new(cause, r#"write them as `{"Name": "value"}`"#)
+    })
 }

@@ -26,12 +26,12 @@ pub(crate) struct Plan {
     #[arg(long, value_name = "PATH", num_args = 1.., requires = "from")]
     to: Vec<PathBuf>,
     /// How to show the plan
-    #[arg(long, value_enum, default_value_t, conflicts_with = "json")]
-    format: Format,
+    #[arg(long, value_enum, default_value_t)]
+    pub(super) format: Format,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
-enum Format {
+pub(super) enum Format {
     /// For a terminal
     #[default]
     Text,
