@@ -1,9 +1,9 @@
 //! What the host gives to scripts.
 
 use std::ffi::c_int;
+use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
-use std::{fmt, mem};
 
 use moonkeep_value::Value;
 use serde::Serialize;
@@ -173,9 +173,11 @@ extern "C-unwind" fn call_host(lua: Stack<'_>) -> c_int {
 /// Runs the host's code, and keeps a panic from unwinding through Lua.
 pub(crate) fn contain<T>(name: &str, host: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
     // The panic's text is for the host's panic hook. It could tell the script a secret.
-    panic::catch_unwind(AssertUnwindSafe(host)).unwrap_or_else(|payload| {
+    panic::catch_unwind(AssertUnwindSafe(host)).unwrap_or_else(|mut payload| {
         // Dropping the payload runs the host's code as well.
-        mem::forget(panic::catch_unwind(AssertUnwindSafe(|| drop(payload))));
+        while let Err(next) = panic::catch_unwind(AssertUnwindSafe(|| drop(payload))) {
+            payload = next;
+        }
         let error = Error::new(ErrorKind::Host, format!("the host function `{name}` panicked"));
         Err(error.with_hint("this is a fault of the app, so report it to its makers"))
     })

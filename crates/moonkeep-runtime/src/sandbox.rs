@@ -142,9 +142,7 @@ impl Sandbox {
         self.enter_timed(|lua| {
             execute(lua, |lua| push_at(lua, path.keys()))?;
             if lua.type_of(-1) != Type::Function {
-                let message = format!("`{path}` must be a function, but is {}", lua.type_name(-1));
-                let error = Error::new(ErrorKind::Data, message).at(path.clone());
-                return Err(error.with_hint("define the function, without `local`"));
+                return Err(no_function(path, lua.type_name(-1)));
             }
             execute(lua, |lua| {
                 if let Some(table) = table {
@@ -180,6 +178,15 @@ impl Sandbox {
             work(lua)
         })
     }
+}
+
+fn no_function(path: &KeyPath, found: &str) -> Error {
+    let hint = match path.keys() {
+        [Key::Name(name)] if name.contains('.') => "name a function inside a table by a `KeyPath`",
+        _ => "define the function, without `local`",
+    };
+    let message = format!("`{path}` must be a function, but is {found}");
+    Error::new(ErrorKind::Data, message).at(path.clone()).with_hint(hint)
 }
 
 /// Runs `body`, which may raise, on all the values of the stack.

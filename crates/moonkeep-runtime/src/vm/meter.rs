@@ -28,6 +28,8 @@ pub(crate) struct Meter {
     start: Cell<Option<Instant>>,
     in_host: Cell<Duration>,
     stop: RefCell<Option<Error>>,
+    /// Whether the previous run was stopped.
+    was_stopped: Cell<bool>,
     /// Instructions or steps between two looks at the clock.
     interval: Cell<usize>,
     steps_left: Cell<usize>,
@@ -43,6 +45,7 @@ impl Meter {
             start: Cell::default(),
             in_host: Cell::default(),
             stop: RefCell::default(),
+            was_stopped: Cell::default(),
             interval: Cell::new(LONGEST_INTERVAL),
             steps_left: Cell::default(),
             running: Cell::new(ptr::null_mut()),
@@ -125,6 +128,12 @@ impl Stack<'_> {
     /// Starts the clock.
     pub(crate) fn begin_run(self) {
         let context = self.context();
+        if context.meter.was_stopped.take() {
+            // A stop closes nothing, so a string under construction waits for its finalizer. The
+            // collector does not know its size, and runs no finalizer when memory is short.
+            // SAFETY: the thread is alive, and a collection never raises.
+            unsafe { ffi::lua_gc(self.raw, ffi::LUA_GCCOLLECT) };
+        }
         context.meter.start.set(Some(Instant::now()));
         context.meter.in_host.set(Duration::ZERO);
         context.meter.pace(context.memory.weight());
@@ -133,10 +142,10 @@ impl Stack<'_> {
     /// Stops the clock, and tells why the run was stopped if it was.
     pub(crate) fn end_run(self) -> Option<Error> {
         let context = self.context();
-        let stop = context.meter.stop.take();
-        let shortage = self.shortage();
+        let stop = context.meter.stop.take().or(self.shortage());
         context.meter.start.set(None);
-        stop.or(shortage)
+        context.meter.was_stopped.set(stop.is_some());
+        stop
     }
 
     /// The error for an allocation that was refused, for lack of memory or of time.

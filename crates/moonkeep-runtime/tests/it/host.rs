@@ -77,4 +77,6 @@ fn a_table_of_functions_is_an_argument_and_no_global() {
     assert_eq!(sandbox.call_with::<(i64, ())>(run, &context, 21).unwrap(), (42, ()));
     let error = sandbox.call::<()>(KeyPath::from("TOOLS").join(2).join("Run"), ()).unwrap_err();
     assert_snapshot!(shown(&error), @"wrong-data: `TOOLS[2].Run` must be a function, but is nil");
+    let dotted = sandbox.call::<()>("math.abs", 1).unwrap_err();
+    assert_snapshot!(dotted.hint(), @"name a function inside a table by a `KeyPath`");
 }

@@ -58,6 +58,16 @@ fn running_out_of_memory_cannot_be_caught() {
 }
 
 #[test]
+fn what_a_stopped_run_was_building_does_not_count_against_the_next() {
+    let script = "local text = ('x'):rep(1 << 19)
+                  function flood() ('x'):rep(99):gsub('x', text) end
+                  function modest() return #text:rep(4) end";
+    let mut sandbox = started(within(Limits::default().with_memory(8 << 20)), script);
+    assert_eq!(sandbox.call::<()>("flood", ()).unwrap_err().kind(), ErrorKind::MemoryLimit);
+    assert_eq!(sandbox.call::<i64>("modest", ()).unwrap(), 1 << 21);
+}
+
+#[test]
 fn garbage_does_not_count() {
     let script = "local keep = {} for i = 1, 8000 do keep[i] = {} end
                   for i = 1, 50000 do local garbage = { i } end return #keep";
