@@ -59,7 +59,7 @@ fn all_lua_passes_check_or_import() {
 /// A block of commands under another name, such as `bash`, would never be run.
 #[test]
 fn every_block_names_a_known_language() {
-    let known = ["console", "json", "lua", "nginx", "rust", "sh", "text", "toml", "yaml"];
+    let known = ["console", "diff", "json", "lua", "nginx", "rust", "sh", "text", "toml", "yaml"];
     try_each_page(|blocks| {
         let judge = |block: &Block| match block.language.split(',').next() {
             Some(language) if known.contains(&language) => Ok(()),
