@@ -52,6 +52,17 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this package lies in the repository")
 }
 
+/// Copies a file, or a folder with all that is in it.
+pub fn copy(from: &Path, to: &Path) {
+    if from.is_file() {
+        std::fs::create_dir_all(to.parent().unwrap()).unwrap();
+        return std::fs::write(to, std::fs::read(from).unwrap()).unwrap();
+    }
+    for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
+        copy(&entry.path(), &to.join(entry.file_name()));
+    }
+}
+
 /// A working directory with a home at `home`. Commands see nothing of the real user's environment.
 pub struct Machine {
     binary: PathBuf,
@@ -104,14 +115,7 @@ impl Machine {
 
     /// Copies a folder of the repository here.
     pub fn copy_in(&self, from: &str, to: &str) {
-        for entry in std::fs::read_dir(repository().join(from)).unwrap().map(Result::unwrap) {
-            let [from, to] = [from, to].map(|it| format!("{it}/{}", entry.file_name().display()));
-            if entry.path().is_dir() {
-                self.copy_in(&from, &to);
-            } else {
-                self.write(&to, std::fs::read(entry.path()).unwrap());
-            }
-        }
+        copy(&repository().join(from), &self.path(to));
     }
 
     /// Writes a deployed plugin.

@@ -41,7 +41,7 @@ enum Task {
     },
     /// Rewrite the generated files
     Generate {
-        /// Also record today's contracts as the released ones
+        /// Also record today's contracts, and a home, as released
         #[arg(long)]
         baseline: bool,
     },
@@ -59,7 +59,8 @@ impl Task {
                 cargo("run --release --package moonkeep-bench --").args(arguments).run()
             }
             // Without the variable the same test fails on a stale file, so `verify` covers freshness.
-            Self::Generate { baseline } => cargo::test("--package moonkeep-tests --test generated")
+            Self::Generate { baseline } => cargo::test("--package moonkeep-tests")
+                .args(["--test", "generated", "--test", "released"])
                 .env(cargo::GENERATE, "1")
                 .envs(baseline.then_some((cargo::BASELINE, "1")))
                 .run(),
