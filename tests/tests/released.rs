@@ -91,7 +91,8 @@ fn lived_in() -> Machine {
 
     machine.write("handbook.md", "# Leave\n\nEveryone has 30 days of paid vacation.\n");
     machine.install("keeper", plugin(2, "Keeper", "TOOL", TOOLS));
-    machine.install("shelved", configuration(3, "Shelved", "S['DataApp.ShowVision'] = false"));
+    machine.install("shelved", plugin(3, "Shelved", "TOOL", "TOOLS = {}"));
+    machine.install("plain", configuration(4, "Plain", "S['DataApp.ShowVision'] = false"));
     machine.json(&["object", "add", "LLM_PROVIDERS", &provider("Own").to_string()]);
     with_input("secret set LLM_PROVIDERS Own APIKey", "the user's key");
     with_input("tool set recall.token", "the tool's token");
@@ -138,6 +139,8 @@ fn machine_in(situation: &str, release: &str) -> Machine {
         "restored elsewhere" => {
             fs::remove_dir_all(machine.path("home")).unwrap();
             machine.json(&["restore", "backup.zip", "--yes"]);
+            // A backup holds no secret.
+            machine.run_with_input(&words("tool set recall.token"), "typed again");
         }
         _ => panic!("{release} names the unknown situation `{situation}`"),
     }
