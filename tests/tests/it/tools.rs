@@ -233,6 +233,9 @@ fn a_secret_reaches_its_tool_and_nothing_else() {
         );
     };
     lock(machine.run_with_input(&["secret", "encrypt"], "managed").stdout.trim());
+    let local = run(&machine, &["b"]);
+    assert!(local.contains("only to the plugins that it deploys"), "{local}");
+    machine.deploy("p", machine.read("home/plugins/p/plugin.lua"));
     assert_eq!(run(&machine, &["b"]), r#"{"key":"managed"}"#);
     lock("in the clear");
     assert!(run(&machine, &["b"]).contains("not configured"));

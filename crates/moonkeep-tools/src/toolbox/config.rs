@@ -80,10 +80,15 @@ impl<'a> Managed<'a> {
         Self { host, tables: OnceCell::new() }
     }
 
-    pub(super) fn resolve(&self, tool: &Definition, own: Option<&PluginChoices>) -> Vec<Resolved> {
+    pub(super) fn resolve(
+        &self,
+        tool: &Definition,
+        plugin: Identity,
+        own: Option<&PluginChoices>,
+    ) -> Vec<Resolved> {
         let resolve = |(field, setting): (&String, &Setting)| {
             let key = format!("{}.{field}", tool.id);
-            let (source, value) = self.winner(&key, setting, own).unzip();
+            let (source, value) = self.winner(&key, setting, plugin, own).unzip();
             let (value, fault) =
                 value.transpose().map_or_else(|it| (None, Some(it)), |it| (it, None));
             let shown = ToolSetting {
@@ -104,6 +109,7 @@ impl<'a> Managed<'a> {
         &self,
         key: &str,
         setting: &Setting,
+        plugin: Identity,
         own: Option<&PluginChoices>,
     ) -> Option<(ToolSettingSource, Result<Kept, &'static str>)> {
         let [locked, defaults] = self.tables.get_or_init(|| {
@@ -113,7 +119,7 @@ impl<'a> Managed<'a> {
             tables.unwrap_or_default()
         });
         if let Some(text) = locked.get(key) {
-            return Some((ToolSettingSource::Lock, managed(text, setting)));
+            return Some((ToolSettingSource::Lock, managed(text, setting, plugin)));
         }
         let users = own.and_then(|own| match setting.secret {
             true => own.secrets.contains(key).then_some(Kept::InStore),
@@ -122,7 +128,7 @@ impl<'a> Managed<'a> {
         match (users, defaults.get(key)) {
             (Some(value), _) => Some((ToolSettingSource::User, Ok(value))),
             (None, Some(text)) => {
-                Some((ToolSettingSource::EditableDefault, managed(text, setting)))
+                Some((ToolSettingSource::EditableDefault, managed(text, setting, plugin)))
             }
             (None, None) => {
                 Some((ToolSettingSource::Default, Ok(Kept::Plain(setting.default.clone()?))))
@@ -131,8 +137,12 @@ impl<'a> Managed<'a> {
     }
 }
 
-fn managed(text: &str, setting: &Setting) -> Result<Kept, &'static str> {
+fn managed(text: &str, setting: &Setting, plugin: Identity) -> Result<Kept, &'static str> {
     match text.parse() {
+        // The value names only a tool, and any local plugin can take a name that is free.
+        Ok(_) if !plugin.is_organizations => {
+            Err("the organization's secrets go only to the plugins that it deploys")
+        }
         Ok(secret) => Ok(Kept::Encrypted(secret)),
         Err(_) if text.trim_start().starts_with(ENCRYPTED) => {
             Err("the encrypted value is malformed")

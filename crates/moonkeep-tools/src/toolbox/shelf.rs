@@ -119,7 +119,7 @@ impl<'a> Shelf<'a> {
                 self.withheld.push((tool.id.clone(), owner, invalid(&clash)));
                 continue;
             }
-            let settings = managed.resolve(&tool, self.choices.of(owner.identity));
+            let settings = managed.resolve(&tool, owner.identity, self.choices.of(owner.identity));
             let entry = Entry { definition: tool, settings, source: Source::Plugin(owner) };
             self.tools.insert(entry.definition.id.clone(), entry);
         }
