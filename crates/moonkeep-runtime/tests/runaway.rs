@@ -111,7 +111,7 @@ fn check_outcome(expectation: &str, outcome: &Result<(), Error>) {
 }
 
 fn generate(script: &str) -> String {
-    mlua::Lua::new().load(script).eval::<mlua::String>().unwrap().to_string_lossy()
+    mlua::Lua::new().load(script).eval::<mlua::LuaString>().unwrap().to_string_lossy()
 }
 
 /// The time that this thread has spent on a core, so that a busy machine fails no script.

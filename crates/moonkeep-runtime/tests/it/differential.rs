@@ -50,7 +50,7 @@ fn agree(cases: u32, code: impl Strategy<Value = String>) {
     };
     let verdict = TestRunner::new(config).run(&code, |code| {
         let ours: ByteString = sandbox.borrow_mut().call("observe", &code).unwrap();
-        let theirs: mlua::String = observe.call(&*code).unwrap();
+        let theirs: mlua::LuaString = observe.call(&*code).unwrap();
         prop_assert_eq!(
             ours.0.escape_ascii().to_string(),
             theirs.as_bytes().escape_ascii().to_string()

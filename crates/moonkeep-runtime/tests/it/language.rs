@@ -107,3 +107,24 @@ fn global_names_are_those_of_the_script() {
     let sandbox = started(builder, "B = 1 A = {} local c = 3 _G[1] = 2");
     assert_eq!(sandbox.global_names(), ["A", "B"]);
 }
+
+/// Lua before 5.4.9 frees the new value, and then reads whatever took its place.
+#[test]
+fn a_value_that_replaces_its_own_newindex_is_not_collected() {
+    let script = "
+        local ballast = {} for i = 1, 20000 do ballast[i] = {} end
+        local meta, seen = {}, {}
+        local object = setmetatable({}, meta)
+        local function assign(number) object.__newindex = { number } end
+        for steps = 1, 4 do
+          meta.__newindex = meta
+          collectgarbage()
+          for _ = 1, steps do collectgarbage('step') end
+          assign(steps)
+          repeat until collectgarbage('step')
+          local others = {} for i = 1, 50 do others[i] = { 0 } end
+          seen[steps] = meta.__newindex[1]
+        end
+        return table.unpack(seen)";
+    assert_eq!(outcome(script), "1 2 3 4");
+}

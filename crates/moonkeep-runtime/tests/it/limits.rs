@@ -163,3 +163,16 @@ fn the_deepest_data_from_the_deepest_call_fits_a_small_stack() {
     let small = thread::Builder::new().stack_size(2 << 20);
     assert_eq!(small.spawn(run).unwrap().join().unwrap(), "C stack overflow true");
 }
+
+/// Lua before 5.4.9 skips the buffer's finalizer there, and the memory outlives the sandbox.
+#[test]
+fn an_unfinished_string_is_freed_by_a_collection_at_the_deepest_call() {
+    let script = "local big = ('x'):rep(1 << 20)
+                  local function dive() if not pcall(dive) then collectgarbage() end end
+                  for _ = 1, 20 do
+                    coroutine.resume(coroutine.create(table.concat), { big, true })
+                    dive() collectgarbage()
+                  end
+                  return 'done'";
+    assert_eq!(outcome_in(within(Limits::default().with_memory(8 << 20)), script), "done");
+}

@@ -104,7 +104,7 @@ fn run(lua: &Lua, sources: &[Source; 2], mut coins: u64) -> Option<Table> {
     lua.load(setup).exec().unwrap();
     // Ends a runaway recursion, even one that catches errors.
     lua.set_memory_limit(1 << 18).unwrap();
-    let limit = mlua::HookTriggers::new().every_nth_instruction(5000);
+    let limit = mlua::debug::HookTriggers::new().every_nth_instruction(5000);
     let is_cut = std::rc::Rc::new(std::cell::Cell::new(false));
     let cut = is_cut.clone();
     lua.set_hook(limit, move |lua, _| {
