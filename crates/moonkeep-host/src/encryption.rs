@@ -43,7 +43,7 @@ impl Loader {
         let Some(secret) = policy.as_ref().and_then(|policy| policy.secret()) else {
             return Err(Error::NoOrganizationSecret { remedy: self.where_the_secret_goes() });
         };
-        secret.reveal().parse().map_err(|error: moonkeep_store::Error| {
+        secret.expose().parse().map_err(|error: moonkeep_store::Error| {
             let message = format!("{}: {error}", secret.origin());
             moonkeep_store::Error::new(ErrorKind::InvalidKey, message, error.hint()).into()
         })

@@ -92,7 +92,7 @@ impl Error {
 
 impl From<Block> for Error {
     fn from(block: Block) -> Self {
-        Self::new(ErrorKind::Blocked(block.clone()), block.to_string()).with_hint(block.help())
+        Self::new(ErrorKind::Blocked(block.clone()), block.to_string()).with_hint(block.hint())
     }
 }
 

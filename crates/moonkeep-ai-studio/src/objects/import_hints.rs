@@ -38,7 +38,7 @@ pub(super) fn review_tools(
     *tools = tools.iter().map(|id| collection(id).unwrap_or_else(|| id.clone())).collect();
     for id in tools.iter() {
         if let Err(block) = Gate::new(&registry, &policy).availability(id, part) {
-            importing.hint(field, format!("`{id}` cannot be used: {block}"), block.help());
+            importing.hint(field, format!("`{id}` cannot be used: {block}"), block.hint());
         }
     }
 }

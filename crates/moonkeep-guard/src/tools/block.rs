@@ -67,7 +67,7 @@ impl Block {
     }
 
     /// The remedy.
-    pub fn help(&self) -> &'static str {
+    pub fn hint(&self) -> &'static str {
         match self {
             Self::ToolsSwitchedOff => "switch tools on, or ask your administrator to",
             Self::ModelCannotUseTools => "choose a model that can call functions",

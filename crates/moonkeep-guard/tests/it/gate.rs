@@ -37,7 +37,7 @@ fn verdict_from(first: u8) -> String {
         Request::new(if applies(3) { "agenda" } else { "chat" }, &provider, &conversation);
     match Gate::new(&registry, &policy).check("tool", &request.selecting(&selection)) {
         Ok(_) => "offered\n".to_owned(),
-        Err(block) => format!("{}: {block}; {}\n", block.code(), block.help()),
+        Err(block) => format!("{}: {block}; {}\n", block.code(), block.hint()),
     }
 }
 

@@ -136,7 +136,7 @@ pub struct OrganizationSecret {
 
 impl OrganizationSecret {
     /// The secret's text, trimmed.
-    pub fn reveal(&self) -> &str {
+    pub fn expose(&self) -> &str {
         &self.text
     }
 

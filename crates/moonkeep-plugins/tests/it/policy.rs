@@ -84,7 +84,7 @@ fn the_first_source_with_a_pair_supplies_all_and_the_secret_comes_on_its_own() {
     let (policy, tree) = read(&entries);
     let secret = policy.secret().unwrap();
     assert_eq!(
-        (secret.reveal(), &*tree.relative(secret.origin())),
+        (secret.expose(), &*tree.relative(secret.origin())),
         ("hunter2=", "2/config_encryption_secret.yaml")
     );
     assert!(!format!("{policy:?}").contains("hunter2"));
