@@ -48,6 +48,11 @@ impl UserSettings {
         Self { settings, overrides }
     }
 
+    /// The keys that have a stored value, known to this build or not.
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.settings.keys().map(String::as_str)
+    }
+
     /// The stored value, even if it was stored under a former key.
     pub fn get(&self, setting: &Setting) -> Option<&Json> {
         setting.spellings().find_map(|key| self.settings.get(key))

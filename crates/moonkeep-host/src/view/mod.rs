@@ -1,6 +1,7 @@
 //! The settings and objects that result from a stored state.
 
 mod live;
+mod misspelt;
 mod objects;
 mod origin;
 mod settings;
@@ -41,6 +42,7 @@ impl View {
         let settings = settings.map(|it| resolver.setting(it, &mut warnings)).collect();
         let objects = catalog.object_types().iter();
         let objects = objects.map(|it| (it.table(), resolver.objects(it, &mut warnings))).collect();
+        warnings.extend(resolver.misspelt_keys(catalog));
         Self { state, settings, objects, warnings }
     }
 

@@ -221,3 +221,25 @@ fn a_restore_clears_up_after_the_plugins_that_it_removes() {
     assert_eq!([1, 3, 4].map(|number| home.path(&cache(number)).exists()), [true, false, false]);
     assert_eq!(host.plugins().iter().filter_map(|it| it.id).collect::<Vec<_>>(), [id(1), id(2)]);
 }
+
+#[test]
+fn a_key_in_another_letter_case_is_named() {
+    let home = Scratch::new();
+    home.open().set("Prefs.Width", 1).unwrap();
+    edit_by_hand(&home, |it| {
+        it["User"] = json!({});
+        it["user"]["Settings"] = json!({});
+        it["user"]["settings"] = json!({"prefs.width ": 2, "Prefs.Height": 2, "Later.Key": 3});
+        it["user"]["objects"]["notes"] = json!([{"id": id(9), "fields": {"Name": "a"}}]);
+    });
+    let messages = Vec::from_iter(home.open().findings().into_iter().map(|it| it.message));
+    assert_eq!(
+        messages,
+        [
+            r#"the key "User" must be written "user""#,
+            r#"the key "Settings" must be written "settings""#,
+            r#"the key "prefs.width " must be written "Prefs.Width""#,
+            r#"the key "notes" must be written "NOTES""#,
+        ]
+    );
+}
