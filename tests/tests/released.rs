@@ -147,6 +147,19 @@ fn machine_in(situation: &str, release: &str) -> Machine {
     machine
 }
 
+/// A later release may word things otherwise, and keep more in a home.
+fn without_prose(json: Json) -> Json {
+    const FREE: [&str; 4] = ["description", "reason", "help", "entries"];
+    match json {
+        Json::Array(items) => items.into_iter().map(without_prose).collect(),
+        Json::Object(entries) => (entries.into_iter())
+            .filter(|(key, _)| !FREE.contains(&key.as_str()))
+            .map(|(key, value)| (key, without_prose(value)))
+            .collect(),
+        scalar => scalar,
+    }
+}
+
 fn record(release: &str) {
     let machine = lived_in();
     for name in ["home", "backup.zip"] {
@@ -155,7 +168,8 @@ fn record(release: &str) {
     let answers = QUESTIONS.iter().flat_map(|(situation, commands)| {
         let machine = machine_in(situation, release);
         commands.iter().map(move |command| {
-            json!({ "home": situation, "command": command, "answer": machine.json(&words(command)) })
+            let answer = without_prose(machine.json(&words(command)));
+            json!({ "home": situation, "command": command, "answer": answer })
         })
     });
     let lines: Vec<_> = answers.map(|it| it.to_string()).collect();

@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal as _};
 use anyhow::{Context as _, Result, bail};
 
 use crate::context::Context;
+use crate::failure::Refusal;
 use crate::output;
 use crate::render::{Plain, style};
 
@@ -17,9 +18,8 @@ impl Context {
         }
         output::aside(preview);
         if !io::stdin().is_terminal() {
-            bail!(
-                "nothing was changed, because this needs your consent; run it again with `--yes`"
-            );
+            let cause = "nothing was changed, because this needs your consent";
+            bail!(Refusal::new(cause, "run it again with `--yes`"));
         }
         output::aside(&format!("{0}{1}{0:#} [y/N] ", style::BOLD, Plain(question)));
         let mut answer = String::new();

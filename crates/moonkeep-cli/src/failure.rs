@@ -44,6 +44,13 @@ impl fmt::Display for Refusal {
 impl std::error::Error for Refusal {}
 
 pub(crate) fn report(context: &Context, error: &anyhow::Error) -> ExitCode {
+    // The cause is on stderr already, and the exit code tells of the failure either way.
+    let _ = context.emit(&explain(context, error), |_| Ok(()));
+    ExitCode::FAILURE
+}
+
+/// Writes the cause and the remedy to stderr.
+pub(crate) fn explain(context: &Context, error: &anyhow::Error) -> Failure {
     let mut failure = Failure { error: format!("{error:#}"), help: None, findings: Vec::new() };
     if let Some(refusal) = error.downcast_ref::<Refusal>() {
         failure.help = Some(refusal.remedy.clone());
@@ -67,9 +74,7 @@ pub(crate) fn report(context: &Context, error: &anyhow::Error) -> ExitCode {
         }
     }
     output::warn(&failure.findings);
-    // The cause is on stderr already, and the exit code tells of the failure either way.
-    let _ = context.emit(&failure, |_| Ok(()));
-    ExitCode::FAILURE
+    failure
 }
 
 /// For an unknown name that resembles no known one, the command that lists them.

@@ -48,6 +48,7 @@ pub(crate) enum Ground {
     #[error("cannot tell which plugin in {} names the archive", .0.display())]
     NoMainPlugin(PathBuf),
     /// The catalog has no `DeploymentNames`.
+    #[cfg(feature = "sync")]
     #[error("this app has no configuration servers")]
     NoDeployment,
     /// The app gave this name to a further folder, and another searched folder has it.
@@ -82,6 +83,7 @@ impl Ground {
             Self::NoMainPlugin(_) => {
                 "put the main `plugin.lua` at the top, or pack each plugin by itself"
             }
+            #[cfg(feature = "sync")]
             Self::NoDeployment => "bind `DeploymentNames` as a role of the catalog",
             Self::File { .. } => "check the path, its permissions and the free space",
             Self::FolderName(_) => "give `deployed_folder` another name",

@@ -36,9 +36,10 @@ impl Backup {
         let (host, line) = (context.open()?, ProgressLine::new());
         let backup = host.back_up(&self.file, |progress| show(&line, progress))?;
         line.erase();
-        output::warn(&backup.warnings);
+        output::warn(&backup.findings);
         context.emit(&backup, |out| {
-            let (files, file) = (render::count(backup.files, "file"), render::path(&self.file));
+            let (files, file) =
+                (render::count(backup.file_count, "file"), render::path(&self.file));
             writeln!(out, "Backed up {files} to {file}. Secrets are not in it.")
         })
     }
@@ -50,7 +51,7 @@ impl Restore {
         let mut answer = Ok(());
         let ask = |preview: &Restoration| {
             line.erase();
-            output::warn(&preview.warnings);
+            output::warn(&preview.findings);
             let mut text = String::new();
             answer = (write_files(&mut text, preview).map_err(Into::into))
                 .and_then(|()| context.confirm(self.yes, &text, "Restore it?"));

@@ -71,14 +71,14 @@ impl Object {
             }
             Self::Edit { table, id, fields } => {
                 let (id, fields) =
-                    (host.find_object(&table, &id)?.id, fields.parse(context, &table)?);
+                    (host.find_stored_object(&table, &id)?.id, fields.parse(context, &table)?);
                 (
                     "Changed",
                     save(&host, &table, |it| it.update_object(&table, id, fields).map(|()| id))?,
                 )
             }
             Self::Remove { table, id } => {
-                let object = host.find_object(&table, &id)?;
+                let object = host.find_stored_object(&table, &id)?;
                 host.edit(|edit| edit.remove_object(&table, object.id))?;
                 ("Removed", object)
             }

@@ -74,7 +74,7 @@ impl Import {
             return Ok(ExitCode::SUCCESS);
         }
         if let Err(refusal) = context.confirm(self.yes, &text, "Import it?") {
-            output::aside(&format!("{0}error{0:#}: {refusal}\n", style::ERROR));
+            crate::failure::explain(context, &refusal);
             context.emit(preview, |_| Ok(()))?;
             return Ok(ExitCode::FAILURE);
         }

@@ -23,7 +23,7 @@ pub struct Restoration {
     /// The files that differ from the backup's.
     pub files: Vec<FileChange>,
     /// About the backup's files that this home does not take.
-    pub warnings: Vec<Finding>,
+    pub findings: Vec<Finding>,
     /// Whether it has been done, and not only previewed.
     pub restored: bool,
 }
@@ -63,7 +63,7 @@ impl Host {
         let preview = Restoration {
             created: restore.created().to_owned(),
             files: restore.preview()?,
-            warnings: restore.warnings().to_vec(),
+            findings: restore.warnings().to_vec(),
             restored: false,
         };
         if !consent(&preview) {

@@ -9,9 +9,9 @@ use std::time::SystemTime;
 use moonkeep_value::{Code, Finding};
 use schemars::JsonSchema;
 use serde::Serialize;
-use zip::ZipWriter;
 use zip::result::ZipError;
 use zip::write::SimpleFileOptions;
+use zip::{ZipArchive, ZipWriter};
 
 use super::manifest::{HOME, Item, MANIFEST, MAX_MANIFEST_BYTES, Manifest};
 use super::survey::{Node, survey};
@@ -27,11 +27,11 @@ use crate::{Entry, Error, ErrorKind, Home, Lock, journal};
 #[non_exhaustive]
 pub struct Backup {
     /// How many files it holds.
-    pub files: usize,
+    pub file_count: usize,
     /// Their size, unpacked.
     pub bytes: u64,
     /// What it lacks although its entry is included, such as a link, and what changed meanwhile.
-    pub warnings: Vec<Finding>,
+    pub findings: Vec<Finding>,
 }
 
 enum Source {
@@ -57,11 +57,13 @@ impl Backups<'_> {
     /// Writes a backup of the locked home. An earlier `file` is replaced only by a whole backup.
     ///
     /// # Errors
-    /// Something cannot be read or written, the home is past a limit, or `file` lies in an entry.
+    /// Something cannot be read or written, the home is past a limit, or `file` lies in an entry
+    /// or holds something other than a backup.
     pub fn write(&self, lock: &Lock, file: impl AsRef<Path>) -> Result<Backup, Error> {
         let (home, file) = (lock.home(), file.as_ref());
         let file = &std::path::absolute(file).cannot("write", file)?;
         check_outside_entries(home, file)?;
+        check_replaceable(file)?;
         journal::roll_back(lock)?;
 
         let entries: Vec<Entry> =
@@ -83,7 +85,11 @@ impl Backups<'_> {
             archive::seal(draft).cannot("write", file)
         })?;
         warnings.extend(changed_meanwhile(home, &sources));
-        Ok(Backup { files: manifest.files().count(), bytes: manifest.bytes(), warnings })
+        Ok(Backup {
+            file_count: manifest.files().count(),
+            bytes: manifest.bytes(),
+            findings: warnings,
+        })
     }
 
     fn gather(&self, home: &Home, entries: &[Entry]) -> Result<(Sources, Vec<Finding>), Error> {
@@ -200,6 +206,22 @@ fn check_outside_entries(home: &Home, file: &Path) -> Result<(), Error> {
     };
     let message = format!("{} belongs to the home's `{}`", file.display(), entry.name());
     Err(Error::new(ErrorKind::InvalidPath, message, "write the backup somewhere else"))
+}
+
+/// A mistyped name must not cost the user a document.
+fn check_replaceable(file: &Path) -> Result<(), Error> {
+    let has_content = file.metadata().is_ok_and(|it| it.is_file() && it.len() > 0);
+    let is_backup =
+        || ZipArchive::new(File::open(file).ok()?).ok()?.index_for_name(MANIFEST.entry().name());
+    if has_content && is_backup().is_none() {
+        let message = format!("{} exists, and is no backup", file.display());
+        return Err(Error::new(
+            ErrorKind::InvalidBackup,
+            message,
+            "choose another name, or delete it",
+        ));
+    }
+    Ok(())
 }
 
 #[cfg(unix)]

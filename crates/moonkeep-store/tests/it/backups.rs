@@ -171,7 +171,7 @@ fn an_unreadable_document_is_neither_backed_up_nor_lost_in_a_restore() {
     fixture.write("settings.json", "{,}");
     let file = fixture.folder.path().join("backup.zip");
     let backup = backups().write(&fixture.home.lock().unwrap(), &file).unwrap();
-    assert_eq!(backup.warnings[0].code.as_str(), "malformed-file");
+    assert_eq!(backup.findings[0].code.as_str(), "malformed-file");
     fixture.restore(&file).unwrap();
     assert_eq!(DOCUMENT.decode(fixture.restart()["settings.json"].as_bytes()).unwrap(), state(1));
     assert_eq!(Vec::from_iter(files(&fixture.path("damaged")).into_values()), ["{,}"]);
@@ -189,6 +189,18 @@ fn a_backup_is_not_written_into_an_entry() {
 }
 
 #[test]
+fn a_backup_replaces_only_a_backup() {
+    let (laptop, folder) = (laptop(), tempfile::tempdir().unwrap());
+    let file = folder.path().join("thesis.zip");
+    let write = || backups().write(&laptop.home.lock().unwrap(), &file);
+    write().unwrap();
+    write().unwrap();
+    std::fs::write(&file, "my thesis").unwrap();
+    assert_eq!(write().unwrap_err().kind(), ErrorKind::InvalidBackup);
+    assert_eq!(std::fs::read_to_string(&file).unwrap(), "my thesis");
+}
+
+#[test]
 fn every_phase_reports_progress_up_to_its_total() {
     let (laptop, office) = (laptop(), office());
     laptop.write("plugins/large", vec![7; 200_000]);
@@ -199,7 +211,7 @@ fn every_phase_reports_progress_up_to_its_total() {
     backups.open(&office.home, &file).unwrap().apply(&office.home.lock().unwrap()).unwrap();
 
     let reports = reports.borrow();
-    assert_eq!((backup.files, backup.bytes), (6, reports[0].total));
+    assert_eq!((backup.file_count, backup.bytes), (6, reports[0].total));
     let phases = reports.chunk_by(|one, next| one.phase == next.phase).map(|phase| {
         assert!(phase.is_sorted_by_key(|progress| progress.done));
         assert_eq!(phase.last().unwrap().done, phase[0].total);
@@ -215,9 +227,9 @@ fn a_link_inside_an_entry_is_reported_not_followed_and_survives_a_restore() {
     std::os::unix::fs::symlink("../unlisted.txt", laptop.path("plugins/link")).unwrap();
     let file = laptop.folder.path().join("backup.zip");
     let backup = backups().write(&laptop.home.lock().unwrap(), &file).unwrap();
-    insta::assert_snapshot!(backup.warnings[0], @r#""plugins/link" is not in the backup, because it is a link; copy it yourself if you need it"#);
+    insta::assert_snapshot!(backup.findings[0], @r#""plugins/link" is not in the backup, because it is a link; copy it yourself if you need it"#);
     laptop.restore(&file).unwrap();
-    assert!(backup.files == 5 && laptop.path("plugins/link").is_symlink());
+    assert!(backup.file_count == 5 && laptop.path("plugins/link").is_symlink());
 }
 
 #[cfg(unix)]
@@ -261,7 +273,7 @@ fn a_file_that_is_written_during_a_backup_is_named() {
     let backups = backups().with_progress(|_| fixture.write("plugins/busy.sqlite", "longer"));
     let file = fixture.folder.path().join("backup.zip");
     let backup = backups.write(&fixture.home.lock().unwrap(), file).unwrap();
-    let messages = Vec::from_iter(backup.warnings.iter().map(|it| it.message.as_str()));
+    let messages = Vec::from_iter(backup.findings.iter().map(|it| it.message.as_str()));
     assert_eq!(
         messages,
         [r#""plugins/busy.sqlite" changed during the backup, so its copy may be unusable"#]

@@ -150,7 +150,10 @@ impl<'a> Shelf<'a> {
         match Gate::new(&self.registry, &self.policy).check(&entry.definition.id, &request) {
             Ok(_) => Ok(self.policy.admit(provider, conversation)?),
             Err(Block::NotConfigured) if entry.unset().next().is_some() => {
-                let hint = format!("set {}", listed(entry.unset()));
+                let fault = entry.settings.iter().find_map(|it| {
+                    Some(format!("`{}` is not used: {}", it.shown.key, it.shown.fault.as_ref()?))
+                });
+                let hint = fault.unwrap_or_else(|| format!("set {}", listed(entry.unset())));
                 Err(Error::from(Block::NotConfigured).with_hint(hint))
             }
             Err(block) => Err(block.into()),

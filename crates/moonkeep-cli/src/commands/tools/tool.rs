@@ -1,7 +1,6 @@
 //! `tool list`, `on`, `off`, `set` and `run`.
 
 use std::fmt::{self, Write as _};
-use std::io::{self, Read as _};
 
 use anyhow::{Context as _, Result, ensure};
 use moonkeep_runtime::CancelHandle;
@@ -158,14 +157,11 @@ impl Run {
     }
 
     fn arguments(&self) -> Result<Json> {
-        let mut bytes = self.arguments.clone().into_bytes();
-        if bytes == b"-" {
-            bytes.clear();
-            let mut stdin = io::stdin().take(super::mcp::LONGEST_MESSAGE as u64);
-            stdin.read_to_end(&mut bytes).context("cannot read stdin")?;
-            ensure!(stdin.limit() > 0, "the arguments are longer than the limit of 16 MiB");
-        }
-        serde_json::from_str(&moonkeep_value::decode_text(&bytes)?).context(
+        let text = match self.arguments.as_str() {
+            "-" => crate::input::stdin(16, "shorten the arguments")?,
+            text => text.to_owned(),
+        };
+        serde_json::from_str(&text).context(
             r#"the arguments are not JSON; write them like '{"name": "Ada"}', with both kinds of quotes"#,
         )
     }

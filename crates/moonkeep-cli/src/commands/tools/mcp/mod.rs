@@ -26,8 +26,6 @@ use self::session::Session;
 use super::{Recipient, Trial, signals};
 use crate::context::Context;
 
-pub(super) const LONGEST_MESSAGE: usize = rmcp::transport::async_rw::DEFAULT_MAX_LINE_LENGTH;
-
 /// How long running calls may take to answer once the client has closed stdin.
 const GRACE: Duration = Duration::from_secs(1);
 
