@@ -140,7 +140,7 @@ fn a_restore_brings_the_users_data_and_lifts_no_policy() {
     old.deploy("old", configuration(1, "Old employer", "S['DataApp.ShowIntroduction'] = false"));
     old.write("home/secrets.json", "{}");
     let backup = old.path("backup.zip").display().to_string();
-    assert_eq!(old.json(&["backup", &backup])["files"], 2);
+    assert_eq!(old.json(&["backup", &backup])["file_count"], 2);
 
     new.deploy("new", configuration(2, "New employer", &format!("S['{PAGE}'] = 'CHAT'")));
     ["One", "Two"].into_iter().for_each(|name| _ = add_profile(&new, name));

@@ -257,7 +257,8 @@ fn removal_warns_exports_and_leaves_nothing_to_a_successor() {
     exit 1
     --- stderr
     This clears the plugin's storage, files, artifacts and documents. To keep its storage, add `--export FILE`.
-    error: nothing was changed, because this needs your consent; run it again with `--yes`
+    error: nothing was changed, because this needs your consent
+    help: run it again with `--yes`
     ");
     machine.write("taken.json", "mine");
     assert_eq!(machine.run(&["plugin", "remove", "P", "--yes", "--export", "taken.json"]).code, 1);
