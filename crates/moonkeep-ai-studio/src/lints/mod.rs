@@ -14,6 +14,7 @@ mod values;
 use moonkeep_contract::Target;
 use moonkeep_contract::codes::NOT_IN_RELEASE;
 use moonkeep_host::{Change, Lineup, Lints, PluginState, Subject};
+use moonkeep_snippet::global_uses;
 use moonkeep_value::{Finding, Severity};
 
 use crate::codes;
@@ -31,10 +32,11 @@ impl Lints for StudioLints {
         if !is_for_ai_studio(subject) {
             return Vec::from_iter(foreign_type(subject, lineup.target()));
         }
+        let uses: Vec<_> = subject.sources().iter().flat_map(global_uses).collect();
         let mut findings = Vec::new();
         findings.extend(source::literal_id(subject));
-        findings.extend(source::newer_lua(subject));
-        findings.extend(slips::undefined_globals(subject));
+        findings.extend(source::newer_lua(subject, &uses));
+        findings.extend(slips::undefined_globals(subject, &uses));
         findings.extend(slips::overwritten(subject));
         findings.extend(slips::server_addresses(subject));
         findings.extend(slips::placeholders(subject));

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use moonkeep_host::{PluginState, PluginType, Subject};
-use moonkeep_snippet::{GlobalUse, global_uses, overwrites};
+use moonkeep_snippet::{GlobalUse, overwrites};
 use moonkeep_value::{Finding, Key, Severity, Value};
 
 use super::{CONFIG, is_of_type};
@@ -33,11 +33,10 @@ fn content_table(subject: &Subject<'_>) -> Option<&'static str> {
 }
 
 /// `False` or an unquoted `CHAT` is nil to Lua, and assigning nil leaves no trace in the result.
-pub(super) fn undefined_globals(subject: &Subject<'_>) -> Vec<Finding> {
+pub(super) fn undefined_globals(subject: &Subject<'_>, uses: &[GlobalUse]) -> Vec<Finding> {
     if content_table(subject).is_none() {
         return Vec::new();
     }
-    let uses: Vec<GlobalUse> = subject.sources().iter().flat_map(global_uses).collect();
     if uses.iter().filter_map(global_of).any(|name| REFLECTIVE_GLOBALS.contains(&name)) {
         return Vec::new();
     }

@@ -3,7 +3,7 @@
 use moonkeep_contract::Id;
 use moonkeep_host::Subject;
 use moonkeep_plugins::ENTRY_FILE;
-use moonkeep_snippet::{GlobalUse, global_uses, newer_syntax};
+use moonkeep_snippet::{GlobalUse, newer_syntax};
 use moonkeep_value::{Finding, Location, Source};
 
 use crate::codes;
@@ -55,7 +55,7 @@ fn first_id_mark(source: &Source) -> Option<(Location, bool)> {
     })
 }
 
-pub(super) fn newer_lua(subject: &Subject<'_>) -> Vec<Finding> {
+pub(super) fn newer_lua(subject: &Subject<'_>, uses: &[GlobalUse]) -> Vec<Finding> {
     let sources = subject.sources();
     let beyond = |what: String, help: &str, location: Location| {
         let message = format!("AI Studio runs Lua 5.2, where {what} does not exist");
@@ -65,7 +65,6 @@ pub(super) fn newer_lua(subject: &Subject<'_>) -> Vec<Finding> {
     let mut findings: Vec<Finding> =
         syntax.map(|it| beyond(it.syntax.to_string(), it.syntax.hint(), it.location)).collect();
 
-    let uses: Vec<GlobalUse> = sources.iter().flat_map(global_uses).collect();
     for (name, help) in NEWER_GLOBALS {
         let within = uses.iter().filter(|used| used.is_within(name));
         // A plugin may bring its own, as in `table.move = table.move or function … end`.

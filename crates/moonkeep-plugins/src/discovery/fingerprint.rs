@@ -30,7 +30,7 @@ impl Fingerprinter {
         // Time stamps are too coarse to show two saves in quick succession.
         let is_lua = path.extension().is_some_and(|extension| extension == "lua");
         if is_lua && metadata.is_file() && metadata.len() <= MAX_COMPARED_BYTES {
-            self.add(fs::read(path).ok());
+            self.add(fs::read(path).ok().map(|bytes| crc32fast::hash(&bytes)));
         }
     }
 
