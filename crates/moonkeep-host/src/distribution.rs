@@ -13,7 +13,6 @@ pub struct Distribution {
     pub(crate) managed_flag: Option<&'static str>,
     pub(crate) deployed_only: Vec<&'static str>,
     pub(crate) essential: Vec<Id>,
-    #[cfg_attr(not(feature = "sync"), expect(dead_code, reason = "only downloads need roots"))]
     pub(crate) extra_roots: Option<fn(&Host) -> ExtraRoots>,
 }
 
@@ -36,8 +35,8 @@ impl Distribution {
         self
     }
 
-    /// Reads the root certificates that the app's settings add for downloads. The machine's policy
-    /// overrides them.
+    /// Reads the root certificates that the app's settings add to [`Host::network`]. The machine's
+    /// policy overrides them.
     pub fn extra_roots(self, from_settings: fn(&Host) -> ExtraRoots) -> Self {
         Self { extra_roots: Some(from_settings), ..self }
     }

@@ -11,7 +11,7 @@ use serde_json::{Value as Json, json};
 use ureq::http::Method;
 
 use crate::http::{Credential, Server};
-use crate::{Error, Passage, Patience, ServerFault};
+use crate::{Error, Network, Passage, Patience, ServerFault};
 
 /// How long the server's security requirement is believed.
 const REQUIREMENT_LIFETIME: Duration = Duration::from_secs(60);
@@ -105,6 +105,13 @@ impl EriClient {
     #[must_use]
     pub fn with_max_matches(self, max_matches: usize) -> Self {
         Self { max_matches: Some(max_matches), ..self }
+    }
+
+    /// Changes the proxies and roots. The default is [`Network::current`].
+    #[must_use]
+    pub fn with_network(mut self, network: Network) -> Self {
+        self.server.network = network;
+        self
     }
 
     /// Changes the time-out and the retries.

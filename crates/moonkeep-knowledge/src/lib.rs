@@ -37,6 +37,7 @@ pub use error::Error;
 pub use files::{Addition, Skipped};
 pub use http::{Patience, ServerFault};
 pub use index::{Document, Hit, Index, Ingested, Owner, Visible};
+pub use moonkeep_http::{ExtraRoots, Network, NetworkError};
 pub use retriever::{Answer, Asker, Omission, Passage, Retrieval, Retriever, SEARCH_TOOL};
 pub use source::Source;
 

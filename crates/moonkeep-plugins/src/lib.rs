@@ -44,10 +44,9 @@ pub use discovery::{Discovery, Fingerprint, Folder, Root, discover};
 pub use hash::PluginHash;
 pub use layout::ENTRY_FILE;
 pub use manifest::Manifest;
+pub use moonkeep_http::{ExtraRoots, Network, NetworkError};
 pub use package::{Package, PackageError, PackageErrorKind, PackageLimits};
-pub use policy::{
-    Assignment, DeploymentNames, Environment, ExtraRoots, OrganizationSecret, Policy,
-};
+pub use policy::{Assignment, DeploymentNames, Environment, OrganizationSecret, Policy};
 #[cfg(feature = "sync")]
 pub use sync::{Client, Download, DownloadError, DownloadErrorKind, Revision};
 #[cfg(feature = "watch")]

@@ -52,6 +52,7 @@ pub use moonkeep_host::{
     Action, Catalog, Change, Checker, Edit, Error, Host, Live, Loading, Object, Plugin, PluginType,
     Report,
 };
+pub use moonkeep_http as http;
 #[cfg(feature = "knowledge")]
 pub use moonkeep_knowledge as knowledge;
 pub use moonkeep_objects as objects;

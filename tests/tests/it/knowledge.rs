@@ -3,6 +3,9 @@
 #[allow(dead_code, reason = "its ways of failing are for the library's tests")]
 #[path = "../../../crates/moonkeep-knowledge/tests/it/server.rs"]
 mod server;
+#[allow(dead_code, reason = "only its certificate authority is needed")]
+#[path = "../../../crates/moonkeep-plugins/tests/it/server.rs"]
+mod tls;
 
 use moonkeep_tests::{Machine, McpClient, configuration, id, machine, plugin};
 use serde_json::{Value as Json, json};
@@ -281,6 +284,83 @@ fn a_model_searches_the_documents_and_the_data_sources_that_it_may_see() {
         [&retrieval.body["retrievalProcessId"], &retrieval.body["maxMatches"]],
         [&json!("r"), &json!(4)]
     );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn tools_embedders_and_data_sources_follow_the_extra_roots_without_a_restart() {
+    let tls::Authority { root_pem, server: config } = tls::Authority::new();
+    let secure = move |socket| {
+        rustls::StreamOwned::new(rustls::ServerConnection::new(config.clone()).unwrap(), socket)
+    };
+    let server = Server::start_with("https", secure, |request| {
+        let body = match request.line.as_str() {
+            "GET /security/requirements" => json!({ "allowedProviderType": "ANY" }),
+            "POST /retrieval" => {
+                json!([{ "name": "Page", "type": "TEXT", "matchedContent": "a wiki page" }])
+            }
+            "POST /v1/embeddings" => json!({ "data": [{ "embedding": [1, 0] }] }),
+            "GET /ticket" => json!("a ticket"),
+            _ => json!({ "success": true, "token": "session" }),
+        };
+        Reply::Json(200, body)
+    });
+    let (machine, address) = (machine!(), &server.address);
+    let (hostname, port) = address.rsplit_once(':').unwrap();
+    let services = format!(
+        r#"CONFIG.DATA_SOURCES = {{ {{ Id = "{}", Name = "Wiki", Type = "ERI_V1", Hostname = "{hostname}",
+          Port = {port}, SecurityPolicy = "ALLOW_ANY", SelectedRetrievalId = "r", MaxMatches = 4,
+          AuthMethod = "NONE" }} }}
+        CONFIG.EMBEDDING_PROVIDERS = {{ {{ Id = "{}", Name = "Vectors", Host = "OLLAMA",
+          UsedLLMProvider = "SELF_HOSTED", Hostname = "{address}", Model = {{ Id = "mini", DisplayName = "Mini" }} }} }}"#,
+        id(7),
+        id(8)
+    );
+    let tools = format!(
+        r#"PERMISSIONS = {{ "net:127.0.0.1" }}
+        TOOLS = {{ {{ Id = "ticket", Description = "Gets a ticket.",
+          Run = function(ctx) return ctx.http.get("{address}/ticket").body end }} }}"#
+    );
+    machine.deploy("acme", configuration(1, "Acme", &services));
+    machine.deploy("tickets", plugin(2, "tickets", "TOOL", &tools));
+    machine.deploy("notes", rag_plugin(3, "notes", r#""rag""#));
+
+    // A connection each, since a passage closes the way out of its own.
+    let mut uses = [
+        ("ticket", json!({}), "a ticket"),
+        ("notes", json!({ "f": "ingest", "a": "note" }), "chunksIngested"),
+        ("semantic_search", json!({ "query": "page" }), "a wiki page"),
+    ]
+    .map(|it| (McpClient::connect(&machine, &[]), it));
+    let mut round = 0;
+    let mut expect = |refusal: Option<&str>| {
+        round += 1;
+        // A text that is stored already would not be embedded again.
+        uses[1].1.1["b"] = format!("Note {round}").into();
+        for (client, (tool, arguments, success)) in &mut uses {
+            let answer = client.call(tool, arguments.clone()).to_string();
+            assert!(answer.contains(refusal.unwrap_or(success)), "{round}, {tool}: {answer}");
+            assert_eq!(answer.contains(*success), refusal.is_none(), "{round}, {tool}: {answer}");
+        }
+    };
+    let allow = |host: &str| {
+        let bundle = machine.path("root.pem");
+        let policy =
+            format!("enabled: true\nbundle_path: {}\nallowed_hosts: {host}", bundle.display());
+        machine.write("etc/mindwork-ai-studio/external_http_custom_root_certificates.yaml", policy);
+    };
+    let untrusted = Some("UnknownIssuer; for a private authority, add its root certificate");
+
+    expect(untrusted);
+    machine.write("root.pem", root_pem);
+    allow("127.0.0.1");
+    expect(None);
+    allow("localhost");
+    expect(untrusted);
+    allow("127.0.0.1");
+    expect(None);
+    machine.write("root.pem", "no longer a bundle");
+    expect(Some("root.pem: it holds no complete certificate"));
 }
 
 #[test]

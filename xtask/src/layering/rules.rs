@@ -3,6 +3,7 @@
 /// A crate may depend only on those before it.
 pub(super) const LAYERS: &[(&str, &[Never])] = &[
     ("moonkeep-value", &[KNOWS_LUA]),
+    ("moonkeep-http", &[KNOWS_LUA]),
     ("moonkeep-runtime", &[]),
     ("moonkeep-snippet", &[Never::uses("runs Lua", &["mlua-sys"])]),
     ("moonkeep-contract", &[DOES_IO]),

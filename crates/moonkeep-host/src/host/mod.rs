@@ -7,6 +7,7 @@ mod export;
 mod import;
 mod install;
 mod local;
+mod network;
 mod pending_secrets;
 mod plan;
 mod read;

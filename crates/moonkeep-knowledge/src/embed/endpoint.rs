@@ -8,7 +8,7 @@ use text_splitter::{ChunkConfig, ChunkSizer, TextSplitter};
 use ureq::http::Method;
 
 use crate::http::{Credential, Server};
-use crate::{Embedder, Error, Patience, ServerFault};
+use crate::{Embedder, Error, Network, Patience, ServerFault};
 
 const PATH: &str = "/embeddings";
 /// Room for the tokens that a model adds around a text.
@@ -82,6 +82,13 @@ impl EndpointEmbedder {
     #[must_use]
     pub fn with_token_limit(self, token_limit: usize) -> Self {
         Self { token_limit, ..self }
+    }
+
+    /// Changes the proxies and roots. The default is [`Network::current`].
+    #[must_use]
+    pub fn with_network(mut self, network: Network) -> Self {
+        self.server.network = network;
+        self
     }
 
     /// Changes the time-out and the retries.

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 
 use super::local::FILES;
 use crate::http::Server;
-use crate::{Error, Progress};
+use crate::{Error, Network, Progress};
 
 /// Downloads public models, each once.
 #[derive(Debug, Clone)]
 pub struct Hub {
     cache: PathBuf,
     address: String,
+    network: Network,
 }
 
 impl Hub {
@@ -19,7 +20,14 @@ impl Hub {
     /// the variable `HF_ENDPOINT` names.
     pub fn new(cache: impl Into<PathBuf>) -> Self {
         let mirror = std::env::var("HF_ENDPOINT").ok().filter(|address| !address.is_empty());
-        Self { cache: cache.into(), address: mirror.unwrap_or("https://huggingface.co".into()) }
+        let address = mirror.unwrap_or("https://huggingface.co".into());
+        Self { cache: cache.into(), address, network: Network::current() }
+    }
+
+    /// Changes the proxies and roots. The default is [`Network::current`].
+    #[must_use]
+    pub fn with_network(self, network: Network) -> Self {
+        Self { network, ..self }
     }
 
     /// The folder of a model such as `sentence-transformers/all-MiniLM-L6-v2`, after downloading
@@ -48,7 +56,9 @@ impl Hub {
         let folder = file.parent().unwrap_or(&self.cache);
         fs::create_dir_all(folder).map_err(Error::file(folder))?;
         let mut partial = tempfile::NamedTempFile::new_in(folder).map_err(Error::file(folder))?;
-        Server::new(&self.address)?.download(path, &mut partial, progress)?;
+        let mut server = Server::new(&self.address)?;
+        server.network = self.network.clone();
+        server.download(path, &mut partial, progress)?;
         partial.persist(file).map(drop).map_err(|it| Error::file(file)(it.error))
     }
 }

@@ -1,7 +1,7 @@
 //! What can go wrong with a server.
 
-use std::io::ErrorKind;
-
+use moonkeep_http::NetworkError;
+use moonkeep_http::client::Failure;
 use serde_json::Value as Json;
 
 use super::Credential;
@@ -37,7 +37,10 @@ pub enum ServerFault {
     /// A credential cannot be put into a header.
     #[error("a key, token, name or password holds a control character; enter it again")]
     UnsendableCredential,
-    /// The server cannot be reached, or its certificate is refused.
+    /// The certificates or the proxy are at fault.
+    #[error("{0}; {hint}", hint = .0.hint())]
+    Network(NetworkError),
+    /// The server cannot be reached, or does not speak HTTP.
     #[error("the connection failed: {0}; check the address, and that the server runs")]
     Connection(String),
 }
@@ -70,18 +73,16 @@ impl ServerFault {
     }
 }
 
-pub(super) fn classify(error: ureq::Error) -> ServerFault {
-    match error {
-        ureq::Error::Timeout(_) => ServerFault::TimedOut,
-        ureq::Error::StatusCode(status) => ServerFault::Status { status, message: None },
-        ureq::Error::Io(cause) => match cause.kind() {
-            ErrorKind::TimedOut => ServerFault::TimedOut,
-            ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset | ErrorKind::BrokenPipe => {
-                ServerFault::CutOff
-            }
-            _ => ServerFault::Connection(cause.to_string()),
-        },
-        other => ServerFault::Connection(other.to_string()),
+pub(super) fn classify(failure: impl Into<Failure>) -> ServerFault {
+    match failure.into() {
+        Failure::Url => ServerFault::Connection("the address is not valid".to_owned()),
+        Failure::Redirect => ServerFault::Unexpected(
+            "redirects nowhere, in a circle, or from HTTPS to HTTP".to_owned(),
+        ),
+        Failure::TimedOut => ServerFault::TimedOut,
+        Failure::CutOff => ServerFault::CutOff,
+        Failure::Network(error) => ServerFault::Network(error),
+        Failure::Connection(cause) => ServerFault::Connection(cause),
     }
 }
 

@@ -3,17 +3,15 @@
 mod fault;
 
 use std::io::Read;
-use std::net::IpAddr;
-use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use rustls::crypto::{CryptoProvider, ring};
+use moonkeep_http::Network;
+use moonkeep_http::client::Connector;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
+use ureq::Body;
 use ureq::http::{HeaderValue, Method, Request, Response, Uri, header};
-use ureq::tls::{Certificate, RootCerts, TlsConfig};
-use ureq::{Agent, Body};
 
 pub use self::fault::ServerFault;
 use crate::Error;
@@ -66,7 +64,8 @@ pub(crate) struct Server {
     /// Without a closing slash.
     pub(crate) address: String,
     pub(crate) patience: Patience,
-    agent: Agent,
+    pub(crate) network: Network,
+    connector: Connector,
 }
 
 /// A header whose value no error may show.
@@ -90,27 +89,16 @@ impl<'a> Credential<'a> {
 impl Server {
     pub(crate) fn new(address: &str) -> Result<Self, Error> {
         let address = address.trim().trim_end_matches('/');
-        let uri = address.parse::<Uri>().ok().filter(|uri| {
-            matches!(uri.scheme_str(), Some("http" | "https")) && !address.contains(['@', '?', '#'])
-        });
-        // The address is not quoted, since it may hold a password.
-        let uri = uri.ok_or_else(|| {
+        let is_web = |uri: Uri| matches!(uri.scheme_str(), Some("http" | "https"));
+        if !address.parse().is_ok_and(is_web) || address.contains(['@', '?', '#']) {
+            // The address is not quoted, since it may hold a password.
             let form = "http://host:port or https://host/path, without a password or a query";
-            Error::Setup(format!("the server's address is not valid; write it as {form}"))
-        })?;
-        let mut config = Agent::config_builder()
-            .user_agent(concat!("moonkeep/", env!("CARGO_PKG_VERSION")))
-            .http_status_as_error(false)
-            .max_redirects(0);
-        if is_loopback(&uri) {
-            config = config.proxy(None);
+            return Err(Error::Setup(format!(
+                "the server's address is not valid; write it as {form}"
+            )));
         }
-        // Reading the system's roots takes a while, and a plain local server needs none.
-        if uri.scheme_str() == Some("https") || !is_loopback(&uri) {
-            config = config.tls_config(tls());
-        }
-        let agent = config.build().into();
-        Ok(Self { address: address.to_owned(), patience: Patience::default(), agent })
+        let (patience, connector) = Default::default();
+        Ok(Self { address: address.to_owned(), patience, network: Network::current(), connector })
     }
 
     /// Asks for `path` and reads the answer as JSON.
@@ -170,14 +158,14 @@ impl Server {
         &self,
         request: ureq::http::Result<Request<impl ureq::AsSendBody>>,
     ) -> Result<Response<Body>, ServerFault> {
-        let request =
-            self.agent.configure_request(request.map_err(|it| fault::classify(it.into()))?);
-        let request = request.timeout_global(Some(self.patience.timeout)).build();
-        self.agent.run(request).map_err(fault::classify)
+        let request = request.map_err(|error| fault::classify(ureq::Error::from(error)))?;
+        let agent = self.connector.agent(&self.network, request.uri()).map_err(fault::classify)?;
+        let request = agent.configure_request(request).timeout_global(Some(self.patience.timeout));
+        agent.run(request.build()).map_err(fault::classify)
     }
 
     /// Saves a public file, wherever redirects lead, and tells `progress` of bytes.
-    #[cfg(feature = "local-embeddings")]
+    #[cfg(any(test, feature = "local-embeddings"))]
     pub(crate) fn download(
         &self,
         path: &str,
@@ -186,18 +174,24 @@ impl Server {
     ) -> Result<(), Error> {
         let mut transfer = || {
             let idle = Some(self.patience.timeout);
-            let request = self.agent.get(format!("{}{path}", self.address)).config();
-            let request = request.max_redirects(10).timeout_connect(idle).timeout_per_read(idle);
-            let body = request.http_status_as_error(true).build().call()?.into_body();
+            let response =
+                self.connector.get(&self.network, &format!("{}{path}", self.address), |it| {
+                    it.config().timeout_connect(idle).timeout_per_read(idle).build()
+                });
+            let (head, body) = response.map_err(fault::classify)?.into_parts();
+            if !head.status.is_success() {
+                return Err(ServerFault::Status { status: head.status.as_u16(), message: None });
+            }
             let (mut done, total) = (0, body.content_length());
             let mut reader = body.into_reader();
-            while let copied @ 1.. = std::io::copy(&mut reader.by_ref().take(1 << 20), file)? {
+            let mut copy = || std::io::copy(&mut reader.by_ref().take(1 << 20), file);
+            while let copied @ 1.. = copy().map_err(fault::classify)? {
                 done += copied;
                 progress(done, total.unwrap_or(done));
             }
             Ok(())
         };
-        transfer().map_err(|error| self.error(path, fault::classify(error)))
+        transfer().map_err(|fault| self.error(path, fault))
     }
 }
 
@@ -210,7 +204,7 @@ fn read<T: DeserializeOwned>(
     if !status.is_success() {
         return Err(ServerFault::of_status(status.as_u16(), &bytes, credentials));
     }
-    if read.map_err(|error| fault::classify(error.into()))? as u64 > LARGEST_ANSWER {
+    if read.map_err(fault::classify)? as u64 > LARGEST_ANSWER {
         return Err(ServerFault::Unexpected("is larger than 128 MiB".to_owned()));
     }
     // The parser's own message quotes values, and one may be a token.
@@ -221,23 +215,35 @@ fn read<T: DeserializeOwned>(
     })
 }
 
-/// To a proxy, a loopback address means the proxy's own machine.
-fn is_loopback(uri: &Uri) -> bool {
-    let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
-    host.trim_end_matches('.').eq_ignore_ascii_case("localhost")
-        || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
-}
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Write};
+    use std::net::TcpListener;
 
-/// The system's roots, with the provider that the app installed for its process, or else ring.
-#[allow(deprecated, reason = "ring has no post-quantum key exchange, but is far lighter to build")]
-fn tls() -> TlsConfig {
-    let provider = CryptoProvider::get_default().cloned();
-    let roots = rustls_native_certs::load_native_certs().certs;
-    let roots = roots.iter().map(|root| Certificate::from_der(root).to_owned());
-    TlsConfig::builder()
-        .root_certs(RootCerts::Specific(Arc::new(roots.collect())))
-        .unversioned_rustls_crypto_provider(
-            provider.unwrap_or_else(|| ring::default_provider().into()),
-        )
-        .build()
+    use super::*;
+
+    #[test]
+    fn a_download_follows_redirects_and_saves_only_a_success() {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let server = Server::new(&format!("http://{}", listener.local_addr().unwrap())).unwrap();
+        thread::spawn(move || {
+            for mut stream in listener.incoming().flatten() {
+                let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+                let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+                let status = match head[0].split(' ').nth(1) {
+                    Some("/moved") => "302 Found\r\nLocation: /file",
+                    Some("/file") => "200 OK",
+                    _ => "404 Missing",
+                };
+                let answer =
+                    format!("HTTP/1.1 {status}\r\nContent-Length: 3\r\n\r\n{}", &status[..3]);
+                stream.write_all(answer.as_bytes()).unwrap();
+            }
+        });
+        let (mut file, mut heard) = (Vec::new(), Vec::new());
+        server.download("/moved", &mut file, &mut |done, total| heard.push((done, total))).unwrap();
+        let error = server.download("/other", &mut file, &mut |_, _| {}).unwrap_err();
+        assert!(error.to_string().contains("status 404"), "{error}");
+        assert_eq!((&file[..], &heard[..]), (&b"200"[..], &[(3, 3)][..]));
+    }
 }

@@ -37,13 +37,22 @@ pub(crate) struct Server {
 
 impl Server {
     pub(crate) fn start(answer: impl Fn(&Request) -> Reply + Send + 'static) -> Self {
+        Self::start_with("http", |stream| stream, answer)
+    }
+
+    /// Talks through whatever `wrap` makes of each connection.
+    pub(crate) fn start_with<S: Read + Write>(
+        scheme: &str,
+        wrap: impl Fn(TcpStream) -> S + Send + 'static,
+        answer: impl Fn(&Request) -> Reply + Send + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let address = format!("http://{}", listener.local_addr().unwrap());
+        let address = format!("{scheme}://{}", listener.local_addr().unwrap());
         let server = Self { address, ..Self::default() };
         let shared = server.clone();
         thread::spawn(move || {
-            for mut stream in listener.incoming().flatten() {
-                let request = read(&stream);
+            for mut stream in listener.incoming().flatten().map(wrap) {
+                let request = read(&mut stream);
                 shared.requests.lock().unwrap().push(request.clone());
                 let mishap = shared.mishaps.lock().unwrap().pop_front();
                 let _ = match mishap.unwrap_or_else(|| answer(&request)) {
@@ -94,7 +103,7 @@ pub(crate) fn impatient() -> Patience {
     Patience::default().with_timeout(Duration::from_millis(200)).with_retries(0)
 }
 
-fn read(stream: &TcpStream) -> Request {
+fn read(stream: impl Read) -> Request {
     let mut reader = BufReader::new(stream);
     let mut head = reader.by_ref().lines().map_while(Result::ok).take_while(|it| !it.is_empty());
     let line = head.next().unwrap_or_default().replace(" HTTP/1.1", "");

@@ -5,6 +5,8 @@ use std::ffi::OsString;
 use std::fmt;
 use std::path::PathBuf;
 
+use moonkeep_http::Network;
+
 /// Names and their values. A value that is not text is `None`.
 pub(super) type Table = BTreeMap<String, Option<String>>;
 
@@ -54,6 +56,11 @@ impl Environment {
     pub fn with_registry_value(mut self, name: &str, value: impl Into<String>) -> Self {
         self.registry.get_or_insert_default().insert(name.to_owned(), Some(value.into()));
         self
+    }
+
+    /// The proxies that its variables name, and no extra roots.
+    pub fn network(&self) -> Network {
+        Network::from_variables(|name| self.variable(name).map(str::to_owned))
     }
 
     /// A variable's text, trimmed. A blank one counts as not set.

@@ -1,46 +1,12 @@
-//! Root certificates of an organization, trusted for its own hosts only.
+//! What a machine's policy says about extra roots.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use moonkeep_http::ExtraRoots;
 use moonkeep_value::{Finding, Location};
 
 use super::source::{Written, malformed};
 use super::{DeploymentNames, Environment, files};
-
-/// A PEM bundle of root certificates, and the hosts for which they count. The default is off.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct ExtraRoots {
-    enabled: bool,
-    bundle: PathBuf,
-    hosts: Vec<String>,
-}
-
-impl ExtraRoots {
-    /// Trusts `bundle` for `hosts`. `*.example.org` stands for exactly one more label.
-    pub fn new(bundle: impl Into<PathBuf>, hosts: impl IntoIterator<Item: Into<String>>) -> Self {
-        Self {
-            enabled: true,
-            bundle: bundle.into(),
-            hosts: hosts.into_iter().map(Into::into).collect(),
-        }
-    }
-
-    /// Switches them on or off.
-    #[must_use]
-    pub fn enabled(self, enabled: bool) -> Self {
-        Self { enabled, ..self }
-    }
-
-    /// The bundle, if it counts for `host`.
-    pub fn bundle_for(&self, host: &str) -> Option<&Path> {
-        let canonical = |name: &str| name.trim().trim_end_matches('.').to_ascii_lowercase();
-        let host = canonical(host);
-        let wildcard = host.split_once('.').map(|(_, parent)| format!("*.{parent}"));
-        let mut patterns = self.hosts.iter().map(|pattern| canonical(pattern));
-        let is_allowed = patterns.any(|pattern| pattern == host || Some(pattern) == wildcard);
-        (self.enabled && is_allowed).then_some(&self.bundle)
-    }
-}
 
 /// What the machine says about extra roots. They are needed before the first download, when no
 /// plugin can set them yet.
@@ -104,10 +70,6 @@ impl Overrides {
     }
 
     pub(super) fn apply(self, base: ExtraRoots) -> ExtraRoots {
-        ExtraRoots {
-            enabled: self.enabled.unwrap_or(base.enabled),
-            bundle: self.bundle.unwrap_or(base.bundle),
-            hosts: self.hosts.unwrap_or(base.hosts),
-        }
+        base.overridden(self.enabled, self.bundle, self.hosts)
     }
 }

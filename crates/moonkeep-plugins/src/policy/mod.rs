@@ -11,11 +11,11 @@ use std::collections::HashSet;
 use std::fmt;
 
 use moonkeep_contract::Id;
+use moonkeep_http::ExtraRoots;
 use moonkeep_value::Finding;
 
 pub use self::assignment::Assignment;
 pub use self::environment::Environment;
-pub use self::extra_roots::ExtraRoots;
 use self::extra_roots::Overrides;
 pub use self::names::DeploymentNames;
 use self::source::{Field, Source, Written};

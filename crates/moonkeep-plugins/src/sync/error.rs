@@ -1,8 +1,7 @@
 //! Why a download failed.
 
-use std::io;
-use std::path::PathBuf;
-
+use moonkeep_http::NetworkError;
+use moonkeep_http::client::Failure;
 use moonkeep_value::{Code, Finding};
 
 use crate::package::Size;
@@ -37,15 +36,9 @@ pub enum DownloadErrorKind {
     /// A redirect is not valid, drops TLS, or is one too many.
     #[error("a redirect leads nowhere, in a circle, or from HTTPS to HTTP")]
     Redirect,
-    /// The server's certificate was refused, or no secure connection came about.
-    #[error("the secure connection failed: {0}")]
-    Tls(String),
-    /// The bundle of extra roots cannot be used, for this reason.
-    #[error("cannot use the root certificates in {}: {}", .0.display(), .1)]
-    Bundle(PathBuf, String),
-    /// The proxy's address is not valid, or the proxy refused.
-    #[error("the proxy cannot be used: {0}")]
-    Proxy(String),
+    /// The certificates or the proxy are at fault.
+    #[error(transparent)]
+    Network(NetworkError),
     /// The server cannot be reached, or does not speak HTTP.
     #[error("the connection failed: {0}")]
     Connection(String),
@@ -62,9 +55,7 @@ impl DownloadErrorKind {
                 "check the network and the server"
             }
             Self::TooLarge(_) => "leave out what the plugin does not need",
-            Self::Tls(_) => "for a private authority, add its root certificate and allow this host",
-            Self::Bundle(..) => "it must be a file of PEM certificates",
-            Self::Proxy(_) => "check the proxy variables, or add this host to `no_proxy`",
+            Self::Network(error) => error.hint(),
         }
     }
 }
@@ -86,22 +77,13 @@ impl From<DownloadError> for Finding {
     }
 }
 
-pub(super) fn classify(error: ureq::Error) -> DownloadErrorKind {
-    use ureq::Error;
-    match error {
-        Error::Timeout(_) => DownloadErrorKind::TimedOut,
-        // Their texts may quote the signed address of a redirect.
-        Error::BadUri(_) | Error::Http(_) => DownloadErrorKind::Url,
-        Error::ConnectProxyFailed(cause) => DownloadErrorKind::Proxy(cause),
-        Error::Rustls(cause) => DownloadErrorKind::Tls(cause.to_string()),
-        Error::Io(cause) => match cause.kind() {
-            io::ErrorKind::TimedOut => DownloadErrorKind::TimedOut,
-            io::ErrorKind::UnexpectedEof => DownloadErrorKind::CutOff,
-            _ if cause.get_ref().is_some_and(|inner| inner.is::<rustls::Error>()) => {
-                DownloadErrorKind::Tls(cause.to_string())
-            }
-            _ => DownloadErrorKind::Connection(cause.to_string()),
-        },
-        other => DownloadErrorKind::Connection(other.to_string()),
+pub(super) fn classify(failure: impl Into<Failure>) -> DownloadErrorKind {
+    match failure.into() {
+        Failure::Url => DownloadErrorKind::Url,
+        Failure::Redirect => DownloadErrorKind::Redirect,
+        Failure::TimedOut => DownloadErrorKind::TimedOut,
+        Failure::CutOff => DownloadErrorKind::CutOff,
+        Failure::Network(error) => DownloadErrorKind::Network(error),
+        Failure::Connection(cause) => DownloadErrorKind::Connection(cause),
     }
 }

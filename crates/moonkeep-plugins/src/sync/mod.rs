@@ -1,37 +1,35 @@
 //! Downloads assigned configurations from a static web server.
 
 mod error;
-mod proxy;
-mod redirect;
-mod tls;
 
 use std::io::Read;
 use std::time::{Duration, Instant};
 
+use moonkeep_http::Network;
+use moonkeep_http::client::Connector;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use ureq::http::{HeaderValue, Response, StatusCode, Uri, header};
-use ureq::{Agent, Body};
+use ureq::Body;
+use ureq::http::{HeaderValue, Response, StatusCode, header};
 
 pub use self::error::{DownloadError, DownloadErrorKind};
-use crate::{Assignment, Environment, ExtraRoots};
+use crate::Assignment;
 
-const MAX_REDIRECTS: usize = 10;
 /// `ureq` panics on a deadline that the clock cannot represent.
 const MAX_TIMEOUT: Duration = Duration::from_hours(24 * 365);
 
 /// Fetches the archives of [`Assignment`]s. It writes nothing.
 ///
-/// It trusts the system's root certificates, and honours `https_proxy`, `http_proxy`, `all_proxy`
-/// and `no_proxy` in either case. Redirects are followed, though never from HTTPS to HTTP.
+/// Redirects are followed, though never from HTTPS to HTTP.
 ///
 /// ```no_run
 /// use moonkeep_plugins::{Client, DeploymentNames, Environment, Package, PackageLimits, Policy};
 ///
 /// let environment = Environment::current();
 /// let policy = Policy::read(&DeploymentNames::new("notes"), &environment);
-/// let client = Client::new(environment).with_extra_roots(policy.extra_roots(Default::default()));
+/// let roots = policy.extra_roots(Default::default());
+/// let client = Client::new(environment.network().with_extra_roots(roots));
 /// for assignment in policy.assignments() {
 ///     let download = client.download(assignment, None)?;
 ///     if let Some(archive) = &download.archive {
@@ -43,8 +41,7 @@ const MAX_TIMEOUT: Duration = Duration::from_hours(24 * 365);
 /// ```
 #[derive(Debug, Clone)]
 pub struct Client {
-    environment: Environment,
-    extra_roots: ExtraRoots,
+    network: Network,
     idle_timeout: Duration,
     total_timeout: Duration,
     max_bytes: u64,
@@ -79,21 +76,14 @@ impl std::fmt::Debug for Download {
 }
 
 impl Client {
-    /// A client that takes its proxy from `environment`.
-    pub fn new(environment: Environment) -> Self {
+    /// A client with the proxies and roots of `network`.
+    pub fn new(network: Network) -> Self {
         Self {
-            environment,
-            extra_roots: ExtraRoots::default(),
+            network,
             idle_timeout: Duration::from_secs(30),
             total_timeout: Duration::from_secs(600),
             max_bytes: 256 << 20,
         }
-    }
-
-    /// Trusts further root certificates, each time only for a host that they allow.
-    #[must_use]
-    pub fn with_extra_roots(self, extra_roots: ExtraRoots) -> Self {
-        Self { extra_roots, ..self }
     }
 
     /// How long a server may stay silent. The default is 30 seconds.
@@ -138,7 +128,7 @@ impl Client {
     ) -> Result<Download, DownloadErrorKind> {
         let known = installed.filter(|revision| revision.url == url);
         let etag = known.and_then(|revision| HeaderValue::from_str(revision.etag.as_ref()?).ok());
-        let response = self.follow(url, etag.as_ref())?;
+        let response = self.get(url, etag.as_ref())?;
         match (response.status(), known) {
             (StatusCode::NOT_MODIFIED, Some(revision)) if etag.is_some() => {
                 Ok(Download { archive: None, revision: revision.clone() })
@@ -156,50 +146,26 @@ impl Client {
         }
     }
 
-    /// Follows redirects here and not in `ureq`, because roots and proxy are chosen for each host.
-    fn follow(
+    fn get(
         &self,
         url: &str,
         etag: Option<&HeaderValue>,
     ) -> Result<Response<Body>, DownloadErrorKind> {
-        let start = Instant::now();
-        let mut uri: Uri = url.parse().map_err(|_| DownloadErrorKind::Url)?;
-        for _ in 0..=MAX_REDIRECTS {
-            let mut request =
-                self.agent(&uri, self.total_timeout.saturating_sub(start.elapsed()))?.get(&uri);
+        let (start, idle) = (Instant::now(), Some(self.idle_timeout));
+        let response = Connector::default().get(&self.network, url, |mut request| {
             if let Some(etag) = etag {
                 request = request.header(header::IF_NONE_MATCH, etag);
             }
-            let response = request.call().map_err(error::classify)?;
-            if !matches!(response.status().as_u16(), 301..=303 | 307 | 308) {
-                return Ok(response);
-            }
-            let location = response.headers().get(header::LOCATION).and_then(|it| it.to_str().ok());
-            uri = location
-                .and_then(|it| redirect::target(&uri, it))
-                .ok_or(DownloadErrorKind::Redirect)?;
-        }
-        Err(DownloadErrorKind::Redirect)
-    }
-
-    fn agent(&self, uri: &Uri, time_left: Duration) -> Result<Agent, DownloadErrorKind> {
-        let proxy = proxy::choose(&self.environment, uri)?;
-        let needs_tls = is_https(uri) || proxy.as_ref().is_some_and(|proxy| is_https(proxy.uri()));
-        let idle = Some(self.idle_timeout);
-        let mut config = Agent::config_builder()
-            .user_agent(concat!("moonkeep/", env!("CARGO_PKG_VERSION")))
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .proxy(proxy)
-            .timeout_global(Some(time_left))
-            .timeout_resolve(idle)
-            .timeout_connect(idle)
-            .timeout_per_write(idle)
-            .timeout_per_read(idle);
-        if needs_tls {
-            config = config.tls_config(tls::config(self.extra_roots.bundle_for(host(uri)))?);
-        }
-        Ok(config.build().into())
+            request
+                .config()
+                .timeout_global(Some(self.total_timeout.saturating_sub(start.elapsed())))
+                .timeout_resolve(idle)
+                .timeout_connect(idle)
+                .timeout_per_write(idle)
+                .timeout_per_read(idle)
+                .build()
+        });
+        response.map_err(error::classify)
     }
 
     fn read(&self, body: Body) -> Result<Vec<u8>, DownloadErrorKind> {
@@ -209,16 +175,7 @@ impl Client {
         }
         let mut archive = Vec::new();
         let mut reader = body.into_reader().take(self.max_bytes.saturating_add(1));
-        reader.read_to_end(&mut archive).map_err(|error| error::classify(error.into()))?;
+        reader.read_to_end(&mut archive).map_err(error::classify)?;
         if archive.len() as u64 > self.max_bytes { Err(too_large) } else { Ok(archive) }
     }
-}
-
-fn is_https(uri: &Uri) -> bool {
-    uri.scheme_str() == Some("https")
-}
-
-/// An IPv6 address comes without its brackets.
-fn host(uri: &Uri) -> &str {
-    uri.host().unwrap_or_default().trim_matches(['[', ']'])
 }

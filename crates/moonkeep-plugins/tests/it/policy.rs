@@ -195,17 +195,6 @@ fn credentials_in_a_url_are_dropped() {
 }
 
 #[test]
-fn extra_roots_count_for_allowed_hosts_only() {
-    let roots = ExtraRoots::new("ca.pem", ["*.Intra.test", " exact.test "]);
-    for host in ["a.intra.test", "EXACT.test."] {
-        assert_eq!(roots.bundle_for(host), Some(Path::new("ca.pem")), "{host}");
-    }
-    for host in ["intra.test", "a.b.intra.test", "aintra.test", "a.exact.test"] {
-        assert_eq!(roots.bundle_for(host), None, "{host}");
-    }
-}
-
-#[test]
 fn the_machine_overrides_the_settings_extra_roots() {
     let bundle = |entries: &[_]| {
         let roots = read(entries).0.extra_roots(ExtraRoots::new("settings.pem", ["h"]));

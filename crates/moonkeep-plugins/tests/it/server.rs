@@ -78,7 +78,7 @@ fn serve(mut stream: impl Read + Write, answer: &[u8], log: &Sender<String>) -> 
 /// A private root, and a certificate from it for `127.0.0.1` and `localhost`.
 pub(crate) struct Authority {
     pub(crate) root_pem: String,
-    server: Arc<ServerConfig>,
+    pub(crate) server: Arc<ServerConfig>,
 }
 
 impl Authority {

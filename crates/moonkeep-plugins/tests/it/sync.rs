@@ -3,7 +3,7 @@ use std::time::Duration;
 use insta::assert_snapshot;
 use moonkeep_plugins::{
     Assignment, Client, DeploymentNames, DownloadErrorKind as Kind, Environment, ExtraRoots,
-    Package, PackageLimits, Policy, Revision,
+    Network, NetworkError, Package, PackageLimits, Policy, Revision,
 };
 
 use crate::server::{Authority, SILENCE, Server, answer};
@@ -18,7 +18,11 @@ fn assigned(url: &str) -> Assignment {
 }
 
 fn client() -> Client {
-    Client::new(Environment::empty())
+    Client::new(direct())
+}
+
+fn direct() -> Network {
+    Environment::empty().network()
 }
 
 fn get(client: &Client, server: &Server) -> Result<Vec<u8>, Kind> {
@@ -145,20 +149,18 @@ fn proxy_variables_are_honoured() {
         Server::start([answer("200 OK", b"direct")]),
         Server::start([answer("200 OK", b"proxied")]),
     );
-    let environment = Environment::empty().with_variable("HTTP_PROXY", &proxy.url);
-    assert_eq!(get(&Client::new(environment.clone()), &server).unwrap(), b"proxied");
-    assert!(proxy.requests()[0].starts_with(&server.url.replace("http://", "connect ")));
-    assert_eq!(
-        get(&Client::new(environment.with_variable("no_proxy", "127.0.0.1")), &server).unwrap(),
-        b"direct"
-    );
+    let with =
+        |name, value: &str| Client::new(Environment::empty().with_variable(name, value).network());
+    let client = with("HTTP_PROXY", &proxy.url);
+    assert_eq!(get(&client, &server).unwrap(), b"direct", "loopback takes no proxy");
+    // Only the proxy hears this name. It is never looked up.
+    let behind_proxy = assigned("http://files.test");
+    assert_eq!(client.download(&behind_proxy, None).unwrap().archive.unwrap(), b"proxied");
+    assert!(proxy.requests()[0].starts_with("connect files.test:80 "));
 
-    let malformed = Client::new(
-        Environment::empty().with_variable("all_proxy", "http://me:hunter2@ 127.0.0.1"),
-    );
-    assert!(
-        matches!(get(&malformed, &server), Err(Kind::Proxy(cause)) if !cause.contains("hunter2"))
-    );
+    let malformed = with("all_proxy", "http://me:hunter2@ 127.0.0.1");
+    let cause = NetworkError::Proxy("`all_proxy` is not a valid address".to_owned());
+    assert_eq!(malformed.download(&behind_proxy, None).unwrap_err().kind(), &Kind::Network(cause));
     assert!(!format!("{malformed:?}").contains("hunter2"));
 }
 
@@ -167,19 +169,30 @@ fn a_private_root_counts_only_for_allowed_hosts_also_after_a_redirect() {
     let (authority, tree) = (Authority::new(), Tree::with(&["junk.pem"]));
     tree.write("root.pem", format!("\u{FEFF}{}", authority.root_pem.replace('\n', "\r\n")));
     let trusting = |file, hosts: &[&str]| {
-        client().with_extra_roots(ExtraRoots::new(tree.path(file), hosts.iter().copied()))
+        Client::new(
+            direct().with_extra_roots(ExtraRoots::new(tree.path(file), hosts.iter().copied())),
+        )
     };
     let server = Server::start_tls(&authority, vec![answer("200 OK", b"A"); 5]);
 
     assert_eq!(get(&trusting("root.pem", &["127.0.0.1"]), &server).unwrap(), b"A");
-    assert!(matches!(get(&client(), &server), Err(Kind::Tls(_))));
-    assert!(matches!(get(&trusting("root.pem", &["localhost"]), &server), Err(Kind::Tls(_))));
-    assert!(matches!(get(&trusting("junk.pem", &["127.0.0.1"]), &server), Err(Kind::Bundle(..))));
+    assert!(matches!(get(&client(), &server), Err(Kind::Network(NetworkError::Tls(_)))));
+    assert!(matches!(
+        get(&trusting("root.pem", &["localhost"]), &server),
+        Err(Kind::Network(NetworkError::Tls(_)))
+    ));
+    assert!(matches!(
+        get(&trusting("junk.pem", &["127.0.0.1"]), &server),
+        Err(Kind::Network(NetworkError::Bundle(..)))
+    ));
 
     let redirect = answer(&format!("307 Moved\r\nLocation: {}/", server.url), b"");
     let mut front = Server::start_tls(&authority, vec![redirect; 2]);
     front.url = front.url.replace("127.0.0.1", "localhost");
-    assert!(matches!(get(&trusting("root.pem", &["localhost"]), &front), Err(Kind::Tls(_))));
+    assert!(matches!(
+        get(&trusting("root.pem", &["localhost"]), &front),
+        Err(Kind::Network(NetworkError::Tls(_)))
+    ));
     assert_eq!(get(&trusting("root.pem", &["localhost", "127.0.0.1"]), &front).unwrap(), b"A");
     assert_eq!(front.requests().len(), 2);
 }

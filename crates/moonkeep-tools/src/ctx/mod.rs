@@ -23,9 +23,11 @@ mod time;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicUsize;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
+use moonkeep_http::Network;
+use moonkeep_http::client::Connector;
 use moonkeep_store::Home;
 use serde_json::Value as Json;
 
@@ -59,6 +61,8 @@ pub(crate) struct Context {
     pub(crate) working_directory: Option<PathBuf>,
     pub(crate) limits: ToolLimits,
     pub(crate) knowledge: Option<Arc<dyn KnowledgeBase>>,
+    /// Asked for each request, with its address.
+    pub(crate) network: Box<dyn Fn(&str) -> Network + Send + Sync>,
     /// Asked before each function, and while one waits.
     pub(crate) is_cancelled: Box<dyn Fn() -> bool + Send + Sync>,
     /// Gets each line of `ctx.log`, as the tool wrote it.
@@ -77,15 +81,23 @@ pub(crate) struct Running {
     artifact_names: Mutex<BTreeSet<String>>,
     usage: Mutex<Option<fs::Measured>>,
     database: Mutex<Option<storage::Database>>,
-    tls: OnceLock<ureq::tls::TlsConfig>,
+    connector: Connector,
 }
 
 impl Context {
     /// Starts the clock of the call.
     pub(crate) fn start(self) -> Arc<Running> {
-        let (logged_bytes, artifact_names, usage, database, tls) = Default::default();
+        let (logged_bytes, artifact_names, usage, database, connector) = Default::default();
         let (context, started) = (self, Instant::now());
-        Arc::new(Running { context, started, logged_bytes, artifact_names, usage, database, tls })
+        Arc::new(Running {
+            context,
+            started,
+            logged_bytes,
+            artifact_names,
+            usage,
+            database,
+            connector,
+        })
     }
 }
 

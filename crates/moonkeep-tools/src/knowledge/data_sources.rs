@@ -5,15 +5,16 @@ use std::sync::Arc;
 
 use moonkeep_guard::services::{Credentials, EriService, SecretField};
 use moonkeep_host::Host;
-use moonkeep_knowledge::{EriClient, Error, SignIn, Source};
+use moonkeep_knowledge::{EriClient, Error, Network, SignIn, Source};
 
 use super::{Knowledge, reveal, services};
 use crate::threads::lock;
 
-/// A client that stays signed in for as long as its service and credentials stay the same.
+/// A client that stays signed in for as long as its service, credentials and network stay the same.
 pub(super) struct Session {
     service: EriService,
     sign_in: SignIn,
+    network: Network,
     client: Arc<EriClient>,
 }
 
@@ -39,11 +40,14 @@ impl Knowledge {
 impl Session {
     fn resume(host: &Host, service: EriService, earlier: &[Self]) -> Result<Self, Error> {
         let sign_in = sign_in(host, &service.credentials)?;
-        let client = match earlier.iter().find(|it| it.service == service && it.sign_in == sign_in)
-        {
+        let network = host.network_for(&service.address);
+        let is_same =
+            |it: &&Self| it.service == service && it.sign_in == sign_in && it.network == network;
+        let client = match earlier.iter().find(is_same) {
             Some(session) => Arc::clone(&session.client),
             None => {
-                let client = EriClient::new(&service.address, sign_in.clone())?;
+                let client = EriClient::new(&service.address, sign_in.clone())?
+                    .with_network(network.clone());
                 let client = service
                     .retrieval_process
                     .iter()
@@ -51,7 +55,7 @@ impl Session {
                 service.max_matches.into_iter().fold(client, EriClient::with_max_matches).into()
             }
         };
-        Ok(Self { service, sign_in, client })
+        Ok(Self { service, sign_in, network, client })
     }
 }
 

@@ -57,7 +57,8 @@ impl Knowledge {
         let folder = if std::path::Path::new(model).is_absolute() {
             model.into()
         } else {
-            Hub::new(host.home().path(&crate::plugin::MODELS_FOLDER)).fetch(model, download)?
+            let hub = Hub::new(host.home().path(&crate::plugin::MODELS_FOLDER));
+            hub.with_network(host.network()).fetch(model, download)?
         };
         let embedder = Arc::new(LocalEmbedder::load(folder)?);
         *loaded = Some((model.to_owned(), embedder.clone()));
@@ -89,6 +90,7 @@ fn connect(host: &Host, service: &EmbeddingService) -> Result<Arc<dyn Embedder>,
             Error::Setup("no `embeddings` API is known for it; choose another".to_owned())
         })?;
         let embedder = EndpointEmbedder::new(address, &service.model)?
+            .with_network(host.network_for(address))
             .with_batch_size(service.batch_size)
             .with_token_limit(service.token_limit);
         let key = service.key.map(|key| reveal(host, key)).transpose()?.flatten();

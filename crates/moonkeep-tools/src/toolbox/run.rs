@@ -31,7 +31,7 @@ impl Toolbox {
         let (config, secrets) = self.open_settings(owner, entry)?;
         let log = Logger { tool: entry.definition.id.as_str().into(), secrets };
         let refused = Arc::new(Mutex::new(Vec::new()));
-        let cancel = call.cancel_handle().clone();
+        let (host, cancel) = (Arc::clone(&self.host), call.cancel_handle().clone());
         let arguments = ctx::for_lua(arguments).unwrap_or_default();
         let running = Context {
             plugin: owner.identity,
@@ -43,6 +43,7 @@ impl Toolbox {
             working_directory: self.working_directory.clone(),
             limits: self.limits,
             knowledge: self.knowledge.as_ref().map(|open| open(call, owner.identity)),
+            network: Box::new(move |address| host.network_for(address)),
             is_cancelled: Box::new(move || cancel.is_cancelled()),
             on_log: Box::new(log.clone().sink()),
             on_refusal: Box::new(collect(Arc::clone(&refused))),

@@ -19,7 +19,7 @@ use self::ledger::{Installed, LEDGER, Ledger};
 pub use self::schedule::SyncSchedule;
 use super::Host;
 use crate::refusal::Ground;
-use crate::{Change, Distribution, Error, codes};
+use crate::{Change, Error, codes};
 
 /// What one [`sync`](Host::sync) did.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -78,7 +78,7 @@ impl Host {
     /// As for `sync`.
     pub fn sync_with(&self, configure: impl FnOnce(Client) -> Client) -> Result<Synced, Error> {
         let policy = self.assigning_policy()?;
-        let client = configure(self.client(&policy));
+        let client = configure(Client::new(self.network()));
         let before = LEDGER.peek(self.home())?.value;
         let fetches: Vec<_> = (policy.assignments().iter())
             .map(|it| (it, self.fetch(&client, it, before.installed(it.id()))))
@@ -117,12 +117,6 @@ impl Host {
 
     fn assigning_policy(&self) -> Result<Policy, Ground> {
         self.loader.policy().ok_or(Ground::NoDeployment)
-    }
-
-    fn client(&self, policy: &Policy) -> Client {
-        let of_app = self.catalog().role::<Distribution>().and_then(|it| it.extra_roots);
-        let roots = policy.extra_roots(of_app.map(|read| read(self)).unwrap_or_default());
-        Client::new(self.loader.environment.clone()).with_extra_roots(roots)
     }
 }
 

@@ -4,24 +4,19 @@ mod request;
 
 use std::collections::BTreeMap;
 use std::io::Read;
-use std::net::IpAddr;
-use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
+use moonkeep_http::client::Failure;
+use moonkeep_http::client::redirect::{self, is_redirect};
 use moonkeep_runtime::ByteString;
-use rustls::crypto::CryptoProvider;
-use rustls::pki_types::CertificateDer;
 use serde::Serialize;
+use ureq::Agent;
 use ureq::http::{self, header};
-use ureq::tls::{Certificate, TlsConfig};
-use ureq::{Agent, Proxy};
 
 use self::request::{Options, Request};
 use super::limits::size;
 use super::{Error, Result, Running, TICK};
-
-const MAX_REDIRECTS: usize = 10;
 
 #[derive(Serialize)]
 pub(super) struct Response {
@@ -55,7 +50,7 @@ pub(super) fn request(
     let timeout = options.timeout_ms.map_or(limits.request_time, |it| it.0).min(limits.call_time);
     let start = Instant::now();
     let mut request = Request::new(&method, &url, options)?;
-    for _ in 0..=MAX_REDIRECTS {
+    for _ in 0..=redirect::MOST {
         call.require(request.permission()?)?;
         let response = exchange(call, request.clone(), start, timeout)?;
         match response.headers.get(header::LOCATION.as_str()) {
@@ -65,11 +60,7 @@ pub(super) fn request(
             _ => return Ok(response),
         }
     }
-    Err(Error::new(format!("the server redirects more than {MAX_REDIRECTS} times")))
-}
-
-fn is_redirect(status: u16) -> bool {
-    matches!(status, 301..=303 | 307 | 308)
+    Err(Error::new(format!("the server redirects more than {} times", redirect::MOST)))
 }
 
 /// What the thread that talks to the server reports.
@@ -84,10 +75,13 @@ enum Part {
 fn exchange(call: &Running, request: Request, start: Instant, time: Duration) -> Result<Response> {
     let limit = call.context.limits.response_bytes;
     let (url, host) = (request.uri.to_string(), request.uri.host().unwrap_or_default().to_owned());
-    let agent = agent(call, &request, time.saturating_sub(start.elapsed()));
+    let failed = |failure| Error::cannot("reach", &host, explain(failure, time));
+    let agent = call.connector.fresh_agent(&(call.context.network)(&url), &request.uri);
+    let agent = agent.map_err(|error| failed(error.into()))?;
+    let time_left = time.saturating_sub(start.elapsed());
     let (sender, parts) = mpsc::sync_channel(4);
     std::thread::Builder::new()
-        .spawn(move || drop(sender.send(Part::End(transfer(&agent, request, &sender)))))
+        .spawn(move || drop(sender.send(Part::End(transfer(&agent, request, time_left, &sender)))))
         .map_err(|cause| Error::cannot("reach", &host, cause))?;
 
     let (headers, body) = Default::default();
@@ -112,29 +106,26 @@ fn exchange(call: &Running, request: Request, start: Instant, time: Duration) ->
             }
             Ok(Part::Body(bytes)) => response.body.0.extend(bytes),
             Ok(Part::End(Ok(()))) => return Ok(response),
-            Ok(Part::End(Err(ureq::Error::Timeout(_)))) => {
-                let cause = format!("no whole answer came within {time:?}; raise `timeoutMs`");
-                return Err(Error::cannot("reach", host, cause));
-            }
-            // Their texts may quote the address.
-            Ok(Part::End(Err(ureq::Error::BadUri(_) | ureq::Error::Http(_))))
-            | Err(RecvTimeoutError::Disconnected) => {
-                return Err(Error::cannot("reach", host, "the request or its answer is not valid"));
-            }
-            Ok(Part::End(Err(cause))) => return Err(Error::cannot("reach", host, cause)),
+            Ok(Part::End(Err(error))) => return Err(failed(error.into())),
+            Err(RecvTimeoutError::Disconnected) => return Err(failed(Failure::Url)),
             Err(RecvTimeoutError::Timeout) => {}
         }
     }
 }
 
-fn transfer(agent: &Agent, request: Request, parts: &SyncSender<Part>) -> Result<(), ureq::Error> {
+fn transfer(
+    agent: &Agent,
+    request: Request,
+    time: Duration,
+    parts: &SyncSender<Part>,
+) -> Result<(), ureq::Error> {
     let mut builder = http::Request::builder().method(request.method).uri(request.uri);
     if let Some(headers) = builder.headers_mut() {
         *headers = request.headers;
     }
     let (head, body) = match request.body {
-        Some(body) => agent.run(builder.body(body)?)?.into_parts(),
-        None => agent.run(builder.body(())?)?.into_parts(),
+        Some(body) => run(agent, builder.body(body)?, time)?.into_parts(),
+        None => run(agent, builder.body(())?, time)?.into_parts(),
     };
     let (mut body, mut buffer) = (body.into_reader(), vec![0; 64 << 10]);
     let mut part = Part::Head(head);
@@ -147,30 +138,20 @@ fn transfer(agent: &Agent, request: Request, parts: &SyncSender<Part>) -> Result
     Ok(())
 }
 
-fn agent(call: &Running, request: &Request, time_left: Duration) -> Agent {
-    let host = request.uri.host().unwrap_or_default().trim_matches(['[', ']']);
-    // To a proxy, a loopback address means the proxy's own machine, which nobody granted.
-    let is_loopback = host.trim_end_matches('.').eq_ignore_ascii_case("localhost")
-        || host.parse().is_ok_and(|address: IpAddr| address.is_loopback());
-    let proxy = Proxy::try_from_env().filter(|_| !is_loopback);
-    let needs_tls = request.is_https() || proxy.is_some();
-    let mut config = Agent::config_builder().proxy(proxy).timeout_global(Some(time_left));
-    if needs_tls {
-        let system = || tls(&rustls_native_certs::load_native_certs().certs);
-        config = config.tls_config(call.tls.get_or_init(system).clone());
-    }
-    let name = concat!("moonkeep/", env!("CARGO_PKG_VERSION"));
-    config.user_agent(name).max_redirects(0).http_status_as_error(false).build().into()
+fn run(
+    agent: &Agent,
+    request: http::Request<impl ureq::AsSendBody>,
+    time: Duration,
+) -> Result<http::Response<ureq::Body>, ureq::Error> {
+    agent.run(agent.configure_request(request).timeout_global(Some(time)).build())
 }
 
-/// Trusts `roots`, with the provider that the app installed for its process or else ring.
-#[allow(deprecated, reason = "ring has no post-quantum key exchange, but is far lighter to build")]
-pub(super) fn tls(roots: &[CertificateDer<'_>]) -> TlsConfig {
-    let ring = || Arc::new(rustls::crypto::ring::default_provider());
-    let provider = CryptoProvider::get_default().map_or_else(ring, Arc::clone);
-    let roots = roots.iter().map(|root| Certificate::from_der(root).to_owned());
-    TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(provider)
-        .root_certs(roots.into())
-        .build()
+fn explain(failure: Failure, time: Duration) -> String {
+    match failure {
+        Failure::Url | Failure::Redirect => "the request or its answer is not valid".to_owned(),
+        Failure::TimedOut => format!("no whole answer came within {time:?}; raise `timeoutMs`"),
+        Failure::CutOff => "the answer was cut off".to_owned(),
+        Failure::Network(error) => format!("{error}; {}", error.hint()),
+        Failure::Connection(cause) => cause,
+    }
 }

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use moonkeep_http::client::redirect;
 use moonkeep_runtime::ByteString;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde::Deserialize;
@@ -83,7 +84,7 @@ impl Request {
         Ok(Self { method, uri: parse(&url)?, headers, body })
     }
 
-    pub(super) fn is_https(&self) -> bool {
+    fn is_https(&self) -> bool {
         self.uri.scheme_str() == Some("https")
     }
 
@@ -98,7 +99,7 @@ impl Request {
     /// The request that a response with this status and `Location` asks for.
     pub(super) fn redirected(mut self, status: u16, location: &str) -> Result<Self> {
         let (was_https, origin) = (self.is_https(), self.permission()?);
-        self.uri = parse(&join(&self.uri, without_fragment(location)))
+        self.uri = parse(&redirect::resolve(&self.uri, without_fragment(location)))
             .map_err(|cause| Error::new(format!("a redirect cannot be followed: {cause}")))?;
         if was_https && !self.is_https() {
             return Err(Error::new("a redirect leads from HTTPS to HTTP"));
@@ -140,21 +141,6 @@ fn parse(url: &str) -> Result<Uri> {
         return Err(Error::new("the address has no valid port"));
     }
     Ok(uri)
-}
-
-/// The address that `reference` names when seen from `base`.
-fn join(base: &Uri, reference: &str) -> String {
-    let base = base.to_string();
-    let page = base.split('?').next().unwrap_or(&base);
-    let slashes = || page.match_indices('/').map(|(at, _)| at);
-    let kept = match reference.find([':', '/', '?']).map(|at| (at, &reference[at..])) {
-        Some((_, rest)) if rest.starts_with(':') => None,
-        Some((0, rest)) if rest.starts_with("//") => slashes().next(),
-        Some((0, rest)) if rest.starts_with('/') => slashes().nth(2),
-        Some((0, _)) => Some(page.len()),
-        _ => slashes().next_back().map(|at| at + 1),
-    };
-    format!("{}{reference}", &page[..kept.unwrap_or(0)])
 }
 
 fn headers(given: &BTreeMap<String, Json>) -> Result<HeaderMap> {

@@ -125,14 +125,14 @@ fn a_slow_large_or_cut_answer_is_an_error() {
 #[test]
 fn https_needs_a_trusted_certificate_and_is_never_dropped() {
     let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
-    let roots = [made.cert.der().clone()];
+    let chain = vec![made.cert.der().clone()];
     #[allow(deprecated, reason = "the provider that the client uses")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let config = rustls::ServerConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
         .unwrap()
         .with_no_client_auth()
-        .with_single_cert(roots.to_vec(), made.signing_key.serialize_der().try_into().unwrap());
+        .with_single_cert(chain, made.signing_key.serialize_der().try_into().unwrap());
     let config = Arc::new(config.unwrap());
     let host = listen(move |stream| {
         let connection = rustls::ServerConnection::new(Arc::clone(&config)).unwrap();
@@ -141,8 +141,10 @@ fn https_needs_a_trusted_certificate_and_is_never_dropped() {
     let (plugin, get) = (granted(&[&host]), format!("return ctx.http.get('https://{host}/"));
     plugin.fails(&format!("{get}')"), "certificate");
 
-    let call = plugin.context().start();
-    call.tls.set(crate::ctx::http::tls(&roots)).unwrap();
+    plugin.write("root.pem", made.cert.pem());
+    let roots = ExtraRoots::new(plugin.path("root.pem"), ["127.0.0.1"]);
+    let network = Network::from_variables(|_| None).with_extra_roots(roots);
+    let call = Context { network: Box::new(move |_| network.clone()), ..plugin.context() }.start();
     assert_eq!(run(&call, &format!("{get}').status")), Ok(json!(200)));
     let downgrade = run(&call, &format!("{get}302?to=http://{host}/')"));
     assert!(downgrade.unwrap_err().contains("from HTTPS to HTTP"));

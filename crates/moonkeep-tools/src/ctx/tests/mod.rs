@@ -12,6 +12,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use moonkeep_contract::Id;
+use moonkeep_http::{ExtraRoots, Network};
 use moonkeep_runtime::{Sandbox, Source};
 use moonkeep_store::Home;
 use serde_json::{Value as Json, json};
@@ -77,6 +78,7 @@ impl Plugin {
             working_directory: Some(self.path("work")),
             limits: self.limits,
             knowledge: None,
+            network: Box::new(|_| Network::from_variables(|_| None)),
             is_cancelled: Box::new(|| false),
             on_log: Box::new(move |line| log.lock().unwrap().push(line.to_owned())),
             on_refusal: Box::new(move |refusal| refusals.lock().unwrap().push(refusal.clone())),

@@ -4,18 +4,34 @@ use ureq::http::Uri;
 
 use super::is_https;
 
-/// The address that `location` names when seen from `from`, if it may be followed.
-pub(super) fn target(from: &Uri, location: &str) -> Option<Uri> {
-    let (scheme, authority) = (from.scheme_str()?, from.authority()?);
-    let has_scheme = location.split(['/', '?', '#']).next()?.contains(':');
-    let absolute = match location.as_bytes() {
+/// How many redirects one request follows.
+pub const MOST: usize = 10;
+
+/// Whether an answer with this status sends the client to its `Location`.
+pub fn is_redirect(status: u16) -> bool {
+    matches!(status, 301..=303 | 307 | 308)
+}
+
+/// The address that `location` names when seen from `from`.
+pub fn resolve(from: &Uri, location: &str) -> String {
+    let (scheme, path) = (from.scheme_str().unwrap_or_default(), from.path());
+    let authority = from.authority().map_or("", |it| it.as_str());
+    let has_scheme = location.split(['/', '?', '#']).next().is_some_and(|it| it.contains(':'));
+    match location.as_bytes() {
         _ if has_scheme => location.to_owned(),
         [b'/', b'/', ..] => format!("{scheme}:{location}"),
         [b'/', ..] => format!("{scheme}://{authority}{location}"),
-        [b'?', ..] => format!("{scheme}://{authority}{}{location}", from.path()),
-        _ => format!("{scheme}://{authority}{}/{location}", from.path().rsplit_once('/')?.0),
-    };
-    let target: Uri = absolute.parse().ok()?;
+        [b'?', ..] => format!("{scheme}://{authority}{path}{location}"),
+        _ => {
+            let (folder, _) = path.rsplit_once('/').unwrap_or_default();
+            format!("{scheme}://{authority}{folder}/{location}")
+        }
+    }
+}
+
+/// Where `location` leads, if it may be followed.
+pub(super) fn target(from: &Uri, location: &str) -> Option<Uri> {
+    let target: Uri = resolve(from, location).parse().ok()?;
     (is_https(&target) || target.scheme() == from.scheme()).then_some(target)
 }
 
