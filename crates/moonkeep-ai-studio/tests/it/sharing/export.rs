@@ -53,9 +53,14 @@ fn only_a_policy_keeps_its_id() {
 fn an_export_for_the_earlier_release_loads_there_and_says_what_it_lacks() {
     let home = Home::with(&[]);
     let host = open(&home);
-    for table in CATALOG.object_types().iter().map(|it| it.table()) {
-        let export = host.export(table, add(&host, table, json!({})), &for_earlier()).unwrap();
-        let plugin = format!("CONFIG.{table} = {{}}\n{}", export.snippet);
+    for object_type in CATALOG.object_types() {
+        let (table, history) = (object_type.table(), object_type.contract().history());
+        let export = host.export(table, add(&host, table, json!({})), &for_earlier());
+        let Some(table) = history.name_in(table, "26.8.1".parse().unwrap()) else {
+            assert!(refusal(export).contains("newer than release 26.8.1"));
+            continue;
+        };
+        let plugin = format!("CONFIG.{table} = {{}}\n{}", export.unwrap().snippet);
         assert_eq!(Home::with(&[&plugin]).findings_for("26.8.1"), "");
     }
     let overrides = json!({ "CapabilityOverrides": { "AUDIO_INPUT": true, "CONTEXT_WINDOW": 9 } });

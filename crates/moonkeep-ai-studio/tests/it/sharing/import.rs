@@ -5,7 +5,6 @@ use std::fs;
 use moonkeep_ai_studio::objects::InstalledTools;
 use moonkeep_guard::{Collection, Registry, Tool};
 use moonkeep_host::ImportReport;
-use moonkeep_objects::Import;
 
 use super::*;
 use crate::support::{SECRET, lines};
@@ -170,7 +169,8 @@ fn every_permission_is_checked_at_the_preview_and_again_on_saving() {
     let (host, other_process) = (open(&home), open(&home));
     for object_type in CATALOG.object_types() {
         let (table, Import::Allowed(keys)) = (object_type.table(), object_type.import()) else {
-            panic!("AI Studio imports every type");
+            assert!(preview(&host, &snippet(object_type.table(), json!({}))).is_err());
+            continue;
         };
         let general = ["DataApp.AllowUserToImportConfigurationSnippets"];
         let pasted = snippet(table, json!({ "APIKey": SECRET_V2 }));

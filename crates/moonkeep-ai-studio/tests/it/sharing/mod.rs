@@ -5,8 +5,12 @@ mod import;
 mod round_trip;
 mod secrets;
 
-use moonkeep_contract::Id;
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use moonkeep_contract::{Id, Target};
 use moonkeep_host::{Error, ExportOptions, Host, HostBuilder, ImportOptions, PendingImport};
+use moonkeep_objects::Import;
 use moonkeep_plugins::Environment;
 use moonkeep_store::FileSecrets;
 use moonkeep_value::Source;
@@ -38,7 +42,8 @@ fn open(home: &Home) -> Host {
     host
 }
 
-/// A valid object of the user's for each table, with `text` wherever free text can stand.
+/// A valid object of the user's for each table, with `text` wherever free text can stand. A type
+/// that is not listed has its [`example`].
 fn sample(table: &str, text: &str) -> Json {
     let (leading, trailing) = (format!("{text}."), format!(".{text}"));
     let provider = json!({
@@ -65,8 +70,27 @@ fn sample(table: &str, text: &str) -> Json {
             "PolicyName": leading, "PolicyDescription": trailing, "AnalysisRules": leading,
             "OutputRules": trailing, "MinimumProviderConfidence": "HIGH",
         }),
-        _ => panic!("`{table}` has no sample, so the tests of sharing do not reach it; add one"),
+        _ => example(table),
     }
+}
+
+/// The object that a new plugin shows as its example for `table`.
+fn example(table: &str) -> Json {
+    static EXAMPLES: LazyLock<HashMap<&str, Json>> = LazyLock::new(|| {
+        let commented = CATALOG.outline(Target::default()).configuration();
+        let home = Home::with(&[&commented.replace("\n-- ", "\n")]);
+        let host = home.open();
+        let example = |table| (table, host.objects_in(table).unwrap().remove(0).fields);
+        CATALOG.object_types().iter().map(|it| example(it.table())).collect()
+    });
+    let mut fields = EXAMPLES[table].clone();
+    fields.as_object_mut().unwrap().retain(|_, value| !value.is_null());
+    fields
+}
+
+fn importable_tables() -> impl Iterator<Item = &'static str> {
+    let types = CATALOG.object_types().iter();
+    types.filter(|it| matches!(it.import(), Import::Allowed(_))).map(|it| it.table())
 }
 
 fn with(mut fields: Json, changes: Json) -> Json {

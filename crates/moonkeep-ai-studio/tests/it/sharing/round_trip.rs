@@ -20,16 +20,17 @@ fn text() -> impl Strategy<Value = String> {
     prop::collection::vec(piece, 0..8).prop_map(|pieces| pieces.concat())
 }
 
-/// Takes an object of every type in the catalog both ways.
-fn assert_comes_back(text: &str) {
-    let tables = || CATALOG.object_types().iter().map(|it| it.table());
+/// Takes an object of every type that can be imported both ways.
+fn assert_comes_back(fields_for: impl Fn(&str) -> Json) {
     let (sender, receiver) = (Home::with(&[]), Home::with(&[]));
     let (host, importer) = (open(&sender), open(&receiver));
-    host.edit(|edit| tables().try_for_each(|it| edit.add_object(it, sample(it, text)).map(drop)))
-        .unwrap();
+    host.edit(|edit| {
+        importable_tables().try_for_each(|it| edit.add_object(it, fields_for(it)).map(drop))
+    })
+    .unwrap();
 
     let mut plugin = "ID = id(1)\n".to_owned();
-    for table in tables() {
+    for table in importable_tables() {
         let own = host.objects_in(table).unwrap().remove(0);
         let snippet = export(&host, table, own.id);
         let report = importer.import(preview(&importer, &snippet).unwrap()).unwrap();
@@ -41,10 +42,16 @@ fn assert_comes_back(text: &str) {
     }
     receiver.deploy("1", &plugin);
     importer.reload().unwrap();
-    for table in tables() {
+    for table in importable_tables() {
         let (own, ran) = (host.objects_in(table).unwrap(), importer.objects_in(table).unwrap());
         assert_eq!(ran[1].fields, own[0].fields, "{plugin}");
     }
+}
+
+/// Keeps [`example`] working while every type has a sample of its own.
+#[test]
+fn a_generated_example_comes_back() {
+    assert_comes_back(|it| if it == "PROFILES" { example(it) } else { sample(it, "A") });
 }
 
 #[test]
@@ -52,7 +59,7 @@ fn brackets_line_breaks_and_windows_paths_come_back_byte_for_byte() {
     let home = Home::with(&[]);
     let host = open(&home);
     for text in ["a\n]]b", "a\nb]===", "\nfirst", "a\r\nb", r"C:\new\table", "a\n]===]b"] {
-        assert_comes_back(text);
+        assert_comes_back(|table| sample(table, text));
         let id = add(&host, "PROFILES", json!({ "Actions": text }));
         let pending = preview(&host, &export(&host, "PROFILES", id)).unwrap();
         assert_eq!(pending.preview().fields["Actions"], text);
@@ -64,7 +71,7 @@ proptest! {
 
     #[test]
     fn any_text_comes_back_in_every_type(text in text()) {
-        assert_comes_back(&text);
+        assert_comes_back(|table| sample(table, &text));
     }
 }
 
