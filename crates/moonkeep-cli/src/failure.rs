@@ -3,6 +3,7 @@
 use std::fmt;
 use std::process::ExitCode;
 
+use moonkeep_host::ItemKind;
 use moonkeep_value::Finding;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -80,12 +81,12 @@ pub(crate) fn explain(context: &Context, error: &anyhow::Error) -> Failure {
 /// For an unknown name that resembles no known one, the command that lists them.
 fn where_to_look(context: &Context, error: &moonkeep_host::Error) -> Option<String> {
     let moonkeep_host::Error::Unknown { kind, .. } = error else { return None };
-    let command = match *kind {
-        "setting" => "get",
-        "table" => "object list --help",
-        "object" => "object list TABLE",
-        "plugin" => "plugin list",
-        "info" => "info list",
+    let command = match kind {
+        ItemKind::Setting => "get",
+        ItemKind::Table => "object list --help",
+        ItemKind::Object => "object list TABLE",
+        ItemKind::Plugin => "plugin list",
+        ItemKind::Info => "info list",
         _ => return None,
     };
     Some(format!("`{} {command}` names them all", context.program()))

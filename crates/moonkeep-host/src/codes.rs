@@ -18,6 +18,8 @@ pub const NO_PLUGIN: Code = Code::new("no-plugin");
 pub const LIVE_CONTENT: Code = Code::new("live-content");
 /// A stored value or object is not valid in this build.
 pub const INVALID_STORED_VALUE: Code = Code::new("invalid-stored-value");
+/// A setting's value is valid alone, but its section's type refuses it beside the others.
+pub const INCOMPATIBLE_SETTINGS: Code = Code::new("incompatible-settings");
 /// What a removed plugin left behind could not be cleared.
 pub const REMOVAL_FAILED: Code = Code::new("removal-failed");
 /// Encrypted values were not tried, for want of the organization's secret.

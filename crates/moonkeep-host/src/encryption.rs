@@ -41,7 +41,7 @@ impl Loader {
             return Err(moonkeep_store::Error::new(ErrorKind::InvalidKey, message, hint).into());
         }
         let Some(secret) = policy.as_ref().and_then(|policy| policy.secret()) else {
-            return Err(Error::NoOrganizationSecret { remedy: self.where_the_secret_goes() });
+            return Err(Error::NoOrganizationSecret { hint: self.where_the_secret_goes() });
         };
         secret.expose().parse().map_err(|error: moonkeep_store::Error| {
             let message = format!("{}: {error}", secret.origin());

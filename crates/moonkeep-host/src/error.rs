@@ -1,5 +1,7 @@
 //! Why the host refuses a request.
 
+use std::fmt;
+
 use moonkeep_contract::codes::INVALID_VALUE;
 use moonkeep_contract::{Id, InvalidValue};
 use moonkeep_value::Finding;
@@ -21,8 +23,8 @@ pub enum Error {
     #[error("there is no {kind} `{}`", .name.escape_debug())]
     #[non_exhaustive]
     Unknown {
-        /// What was wanted: "setting", "plugin".
-        kind: &'static str,
+        /// What was wanted.
+        kind: ItemKind,
         /// The key, name or ID that was given.
         name: String,
         /// What it probably misspells.
@@ -32,8 +34,8 @@ pub enum Error {
     #[error("more than one {kind} is called `{}`", .name.escape_debug())]
     #[non_exhaustive]
     Ambiguous {
-        /// What was wanted: "object", "plugin".
-        kind: &'static str,
+        /// What was wanted.
+        kind: ItemKind,
         /// The name that was given.
         name: String,
         /// The IDs of all that have it.
@@ -81,7 +83,7 @@ pub enum Error {
     #[non_exhaustive]
     NoOrganizationSecret {
         /// Where it is looked for.
-        remedy: String,
+        hint: String,
     },
     /// The host was built without a place for the user's secrets.
     #[error("the app has no secret store")]
@@ -100,6 +102,37 @@ pub enum Error {
         /// Its folder.
         folder: std::path::PathBuf,
     },
+}
+
+/// What a request names by a key, a name or an ID.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ItemKind {
+    /// A setting.
+    Setting,
+    /// A table of objects.
+    Table,
+    /// An object in a table.
+    Object,
+    /// A field of an object that holds a secret.
+    SecretField,
+    /// A plugin.
+    Plugin,
+    /// Terms for the user to accept.
+    Info,
+}
+
+impl fmt::Display for ItemKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Setting => "setting",
+            Self::Table => "table",
+            Self::Object => "object",
+            Self::Plugin => "plugin",
+            Self::Info => "info",
+            Self::SecretField => "secret field",
+        })
+    }
 }
 
 impl Error {
@@ -124,7 +157,7 @@ impl Error {
                 Some(format!("{origin} locks that setting; {}", ask(origin)))
             }
             Self::NotPermitted { key, .. } => Some(format!("set `{key}` to true")),
-            Self::NoOrganizationSecret { remedy } => Some(remedy.clone()),
+            Self::NoOrganizationSecret { hint } => Some(hint.clone()),
             Self::NoSecretStore => Some("choose one with `HostBuilder::secret_store`".to_owned()),
             Self::Refused(refusal) => refusal.0.hint().map(str::to_owned),
             Self::Unsettled(cause) => cause.hint(),
@@ -133,7 +166,7 @@ impl Error {
     }
 
     pub(crate) fn unknown<'a>(
-        kind: &'static str,
+        kind: ItemKind,
         name: &str,
         known: impl IntoIterator<Item = &'a str>,
     ) -> Self {
@@ -156,7 +189,7 @@ fn messages(findings: &[Finding]) -> String {
 
 /// The ID that `wanted` spells, or that of the only one of `known` with that name in any case.
 pub(crate) fn identify<'a>(
-    kind: &'static str,
+    kind: ItemKind,
     wanted: &str,
     known: impl Iterator<Item = (Id, &'a str)> + Clone,
 ) -> Result<Id, Error> {

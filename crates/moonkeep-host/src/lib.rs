@@ -68,7 +68,7 @@ pub use changes::{Cause, Change, ObjectChange, Reason, Report, SettingChange};
 pub use check::{Check, Checker};
 pub use distribution::Distribution;
 pub use encryption::EncryptionChoice;
-pub use error::Error;
+pub use error::{Error, ItemKind};
 #[cfg(feature = "sync")]
 pub use host::{Deployment, Deployments, SyncOutcome, SyncSchedule, Synced, SyncedConfiguration};
 pub use host::{
@@ -83,5 +83,6 @@ pub use pack::Packed;
 pub use plugin::{Plugin, PluginState};
 pub use refusal::Refusal;
 pub use view::{
-    ExplainedLayer, Explanation, Info, Live, Object, Origin, SettingDescription, SettingState,
+    ExplainedLayer, Explanation, Info, Live, Object, Origin, Precedence, SettingDescription,
+    SettingState,
 };

@@ -27,7 +27,7 @@ pub enum Source {
     Added,
 }
 
-/// What becomes of a [`Layer`].
+/// What becomes of one party's value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -46,6 +46,8 @@ pub enum Fate {
     Unused,
     /// The stored value is not valid in this build. It is kept, and has no effect.
     Invalid,
+    /// It wins, but its section's type refuses it beside stronger values. The app's default applies.
+    Incompatible,
 }
 
 /// One party's value for a setting. `P` is whatever identifies a plugin to the caller.

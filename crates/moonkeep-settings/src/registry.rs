@@ -32,7 +32,11 @@ pub struct Section {
     type_id: TypeId,
     contract: Contract,
     root: Root,
+    through_type: ThroughType,
 }
+
+/// Deserializes a section and serializes it again.
+type ThroughType = fn(&mut Reader<'_>, &Json, &KeyPath) -> Option<Json>;
 
 /// One setting, such as `Editor.StartPage`.
 #[derive(Debug, Clone)]
@@ -40,8 +44,7 @@ pub struct Setting {
     key: String,
     field: Field,
     default: Json,
-    /// Deserializes a section and serializes it again.
-    through_type: fn(&mut Reader<'_>, &Json, &KeyPath) -> Option<Json>,
+    through_type: ThroughType,
 }
 
 /// A struct cannot serve as a section of settings.
@@ -77,6 +80,8 @@ impl Registry {
             return Err(DeclarationError::Duplicate(section.to_owned()));
         }
         let defaults = serde_json::to_value(T::default()).unwrap_or_default();
+        let through_type: ThroughType =
+            |reader, data, path| serde_json::to_value(reader.deserialize::<T>(data, path)?).ok();
         let mut settings = Vec::new();
         let mut positions = HashMap::new();
         for field in contract.fields() {
@@ -84,9 +89,7 @@ impl Registry {
                 key: format!("{section}.{}", field.name()),
                 field: field.clone(),
                 default: defaults[field.name()].clone(),
-                through_type: |reader, data, path| {
-                    serde_json::to_value(reader.deserialize::<T>(data, path)?).ok()
-                },
+                through_type,
             };
             if field.is_required() || setting.revalidate(&setting.default).is_none() {
                 return Err(DeclarationError::NoDefault(setting.key));
@@ -102,7 +105,13 @@ impl Registry {
         self.settings.extend(settings);
         self.positions.extend(positions);
         let root = Root::stored_or_default::<T>(format!("settings/{section}"));
-        self.sections.push(Section { name: section.to_owned(), type_id, contract, root });
+        self.sections.push(Section {
+            name: section.to_owned(),
+            type_id,
+            contract,
+            root,
+            through_type,
+        });
         Ok(())
     }
 
@@ -143,6 +152,13 @@ impl Section {
     /// The root that publishes its schema.
     pub fn root(&self) -> &Root {
         &self.root
+    }
+
+    /// Why its struct refuses these `fields` together, if it does.
+    pub fn objection(&self, fields: &Json) -> Option<String> {
+        let mut reader = Reader::new(Mode::Strict);
+        (self.through_type)(&mut reader, fields, &self.name.as_str().into());
+        reader.into_findings().pop().map(|finding| finding.message)
     }
 }
 

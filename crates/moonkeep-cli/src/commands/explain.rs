@@ -1,7 +1,7 @@
 use std::fmt::Write as _;
 
 use anyhow::Result;
-use moonkeep_host::{ExplainedLayer, Explanation};
+use moonkeep_host::{ExplainedLayer, Explanation, Precedence};
 use moonkeep_settings::{Fate, Source};
 
 use crate::context::Context;
@@ -44,25 +44,24 @@ fn who(layer: &ExplainedLayer) -> String {
 }
 
 fn fate(layer: &ExplainedLayer, strongest: Option<&ExplainedLayer>) -> String {
-    match (layer.fate, strongest) {
-        (Fate::Applies, _) => "applies".to_owned(),
-        (Fate::Outranked, Some(winner)) if winner.authority != layer.authority => {
-            format!("loses: {} is in a stronger location", winner.origin)
-        }
-        (Fate::Outranked, Some(winner)) if winner.priority != layer.priority => {
-            format!("loses: {} has a higher priority", winner.origin)
-        }
-        (Fate::Outranked, Some(winner)) => {
-            format!("loses: the path of {} sorts later", winner.origin)
-        }
-        (Fate::Overridden, _) => "loses: the user chose a value of their own".to_owned(),
-        (Fate::UnderLock, _) => "kept: it returns when the lock goes".to_owned(),
-        (Fate::UnderDefault, _) => {
-            "kept: it was chosen before the editable default came".to_owned()
-        }
-        (Fate::Invalid, _) => "ignored: it is not valid".to_owned(),
-        _ => "not needed".to_owned(),
+    if let (Some(precedence), Some(ExplainedLayer { origin, .. })) = (layer.outranked_on, strongest)
+    {
+        return match precedence {
+            Precedence::Authority => format!("loses: {origin} is in a stronger location"),
+            Precedence::Priority => format!("loses: {origin} has a higher priority"),
+            _ => format!("loses: the path of {origin} sorts later"),
+        };
     }
+    let outcome = match layer.fate {
+        Fate::Applies => "applies",
+        Fate::Overridden => "loses: the user chose a value of their own",
+        Fate::UnderLock => "kept: it returns when the lock goes",
+        Fate::UnderDefault => "kept: it was chosen before the editable default came",
+        Fate::Invalid => "ignored: it is not valid",
+        Fate::Incompatible => "ignored: it does not go with the other values of its section",
+        _ => "not needed",
+    };
+    outcome.to_owned()
 }
 
 fn advice(Explanation { state, layers, .. }: &Explanation, program: &str) -> Option<String> {

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use moonkeep_host::InstallPreview;
-use moonkeep_plugins::Authority;
 
 use crate::context::Context;
 use crate::output;
@@ -54,15 +53,13 @@ impl Remove {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let host = context.open()?;
         let id = host.find_plugin(&self.plugin)?;
-        let mut plugins = host.plugins().into_iter();
-        let plugin = plugins.find(|it| it.id == Some(id) && it.authority == Authority::Local);
+        let plugin = host.removable_plugin(id)?;
         #[cfg(feature = "tools")]
-        let report = self.removal.remove(context, host, id, plugin.as_ref())?;
+        let report = self.removal.remove(context, host, id, &plugin)?;
         #[cfg(not(feature = "tools"))]
         let report = host.remove_plugin(id)?;
         context.emit(&report, |out| {
-            let title = plugin.as_ref().map_or_else(|| id.to_string(), render::plugin_title);
-            writeln!(out, "Removed {title}.")?;
+            writeln!(out, "Removed {}.", render::plugin_title(&plugin))?;
             render::changes_if_any(out, &report.changes, Tense::Applied)
         })
     }

@@ -1,14 +1,13 @@
 use std::fmt::Write as _;
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Result, bail};
 use moonkeep_contract::Id;
 use moonkeep_host::{Edit, Error, Host};
 use serde_json::{Map, Value as Json};
 
 use crate::context::Context;
 use crate::failure::Refusal;
-use crate::render::{self, Plain};
-use crate::{input, output};
+use crate::{input, output, render};
 
 /// List the objects of a table, and change your own
 #[derive(clap::Subcommand)]
@@ -127,12 +126,11 @@ impl Fields {
                     "write each as NAME=VALUE, with quotes around a value that has spaces"
                 ));
             };
-            let value =
-                match declared.iter().any(|it| it.name() == name && it.contract().is_table()) {
-                    true => serde_json::from_str(text)
-                        .with_context(|| format!("`{}` needs JSON", Plain(name)))?,
-                    false => Json::from(text),
-                };
+            let value = match declared.iter().find(|it| it.name() == name) {
+                Some(field) => (field.contract().parse_text(name, text))
+                    .map_err(|finding| Error::Invalid(vec![*finding]))?,
+                None => Json::from(text),
+            };
             fields.insert(name.to_owned(), value);
         }
         Ok(fields)

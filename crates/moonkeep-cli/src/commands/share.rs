@@ -91,7 +91,7 @@ impl Import {
 }
 
 fn read(file: &Path) -> Result<Source> {
-    let remedy = "a snippet has at most 1,000,000 characters; shorten its texts";
+    let remedy = "give one snippet, and shorten its texts";
     Ok(if file == Path::new("-") {
         Source::new("<stdin>", input::stdin(MOST_MEBIBYTES, remedy)?)
     } else {

@@ -2,9 +2,9 @@
 
 use std::fmt::Write as _;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use moonkeep_contract::Id;
-use moonkeep_host::{Error, Host, PluginState};
+use moonkeep_host::{Error, Host};
 
 use crate::context::Context;
 use crate::render;
@@ -43,9 +43,7 @@ fn switch(context: &Context, wanted: &str, flip: fn(&Host, Id) -> Result<(), Err
     let host = context.open()?;
     let id = host.find_plugin(wanted)?;
     flip(&host, id)?;
-    let plugin = (host.plugins().into_iter())
-        .find(|it| it.id == Some(id) && it.state != PluginState::Superseded)
-        .context("the plugin has just been removed")?;
+    let plugin = host.plugin(id)?;
     context.emit(&plugin, |out| {
         writeln!(out, "{}: {}.", render::plugin_title(&plugin), render::plugin_state(&plugin))
     })

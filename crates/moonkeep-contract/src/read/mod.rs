@@ -223,6 +223,30 @@ impl<'a> Reader<'a> {
     }
 }
 
+impl Contract {
+    /// What a person typed for the setting or field `name`: bare text for a single value, and JSON
+    /// for a list or a table. It has yet to be read, in [`Mode::UserInput`].
+    ///
+    /// # Errors
+    /// It must be JSON, and is not. The finding does not quote it.
+    #[doc(hidden)]
+    pub fn parse_text(&self, name: &str, text: &str) -> Result<Json, Box<Finding>> {
+        let example = match &*self.shape {
+            Shape::List { .. } => r#"["a", "b"]"#,
+            Shape::Struct { shorthand: Some(_), .. } if !text.trim_start().starts_with('{') => {
+                return Ok(text.into());
+            }
+            Shape::Map { .. } | Shape::Struct { .. } => r#"{"a": "b"}"#,
+            _ => return Ok(text.into()),
+        };
+        serde_json::from_str(text).map_err(|error| {
+            let finding =
+                Finding::error(codes::WRONG_TYPE, format!("`{name}` needs JSON: {error}"));
+            Box::new(finding.with_help(format!("write it like `{example}`")))
+        })
+    }
+}
+
 /// How a message names the value at `path`.
 fn subject(path: &KeyPath) -> String {
     if path.keys().is_empty() { "the value".to_owned() } else { format!("`{path}`") }

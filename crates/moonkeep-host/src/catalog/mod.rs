@@ -15,7 +15,7 @@ use moonkeep_settings::{Registry, Setting};
 pub use self::builder::{CatalogBuilder, CatalogError};
 pub use self::plugin_type::PluginType;
 pub(crate) use self::plugin_type::{CONFIGURATION, Content, Registered};
-use crate::Error;
+use crate::{Error, ItemKind};
 
 /// The settings, object types, live content, plugin types and roles of one app. Cheap to clone.
 #[derive(Debug, Clone)]
@@ -93,7 +93,7 @@ impl Catalog {
     /// There is none. The error suggests the nearest key.
     pub fn setting(&self, key: &str) -> Result<&Setting, Error> {
         let keys = self.settings().settings().iter().map(Setting::key);
-        self.settings().get(key).ok_or_else(|| Error::unknown("setting", key, keys))
+        self.settings().get(key).ok_or_else(|| Error::unknown(ItemKind::Setting, key, keys))
     }
 
     /// The object type with this table, in any letter case.
@@ -103,7 +103,7 @@ impl Catalog {
     pub fn object_type(&self, table: &str) -> Result<&ObjectType, Error> {
         let types = self.object_types().iter();
         let found = types.clone().find(|it| it.table().eq_ignore_ascii_case(table));
-        found.ok_or_else(|| Error::unknown("table", table, types.map(|it| it.table())))
+        found.ok_or_else(|| Error::unknown(ItemKind::Table, table, types.map(|it| it.table())))
     }
 
     /// What input can be judged for: the declared releases, oldest first, then the latest.

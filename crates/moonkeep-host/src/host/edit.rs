@@ -5,7 +5,7 @@ use std::sync::Arc;
 use moonkeep_contract::codes::{INVALID_VALUE, WRONG_TYPE};
 use moonkeep_contract::{Contract, Id, Marker, Mode, Reader};
 use moonkeep_objects::{ObjectType, Owner, Stored};
-use moonkeep_settings::{Refusal, Setting};
+use moonkeep_settings::{Refusal, Setting, UserSettings};
 use moonkeep_value::{Finding, KeyPath, Value};
 use serde::Serialize;
 use serde_json::{Map, Value as Json};
@@ -18,13 +18,15 @@ use crate::load::look_up;
 use crate::review::dangling_references;
 use crate::state::{Record, State};
 use crate::view::{Origin, Resolver, View};
-use crate::{Error, Info};
+use crate::{Error, Info, ItemKind, codes};
 
 /// Changes to the user's data that are saved together or not at all. See [`Host::edit`].
 pub struct Edit<'a> {
     host: &'a Host,
     state: State,
     warnings: Vec<Finding>,
+    /// The user's values before the first `set`, if there was one.
+    earlier_settings: Option<UserSettings>,
     pub(super) secrets: PendingSecrets,
 }
 
@@ -49,7 +51,8 @@ impl Host {
     /// is stored at that moment, so it must not edit or reload through a host itself.
     ///
     /// # Errors
-    /// `change` fails, or the state cannot be read or saved. Nothing is then changed.
+    /// `change` fails, a section's type refuses the values that it sets beside the others, or the
+    /// state cannot be read or saved. Nothing is then changed.
     pub fn edit<T>(
         &self,
         change: impl FnOnce(&mut Edit<'_>) -> Result<T, Error>,
@@ -61,6 +64,7 @@ impl Host {
             host: self,
             state: stored.value,
             warnings: stored.warnings,
+            earlier_settings: None,
             secrets: PendingSecrets::default(),
         };
         // Another process has seen other plugins, or the file was replaced. Only the folders can
@@ -74,10 +78,29 @@ impl Host {
         }
         let result = change(&mut edit)?;
         edit.state.clean_up();
-        edit.secrets.around(self, || Ok(STATE.save(&lock, &edit.state).map(drop)?))?;
         let view = View::new(self.catalog(), edit.state, Some(&self.layout));
+        edit.earlier_settings.map_or(Ok(()), |earlier| self.require_compatible(&view, earlier))?;
+        edit.secrets.around(self, || Ok(STATE.save(&lock, &view.state).map(drop)?))?;
         self.publish(&lock, view, Arc::clone(&self.snapshot().outcome));
         Ok(result)
+    }
+
+    /// Refuses a view that sets more aside than it would with the user's `earlier` values. What a
+    /// plugin has broken must not keep the user from changing anything else.
+    fn require_compatible(&self, view: &View, earlier: UserSettings) -> Result<(), Error> {
+        if view.set_aside.is_empty() {
+            return Ok(());
+        }
+        let mut state = view.state.clone();
+        state.user.settings = earlier;
+        let known = View::new(self.catalog(), state, Some(&self.layout)).set_aside;
+        match view.set_aside.iter().find(|new| known.iter().all(|old| old.state != new.state)) {
+            None => Ok(()),
+            Some(new) => Err(Error::Invalid(vec![
+                Finding::error(codes::INCOMPATIBLE_SETTINGS, new.objection.clone())
+                    .with_help("choose another value, or change the other setting first"),
+            ])),
+        }
     }
 }
 
@@ -97,18 +120,18 @@ impl Edit<'_> {
     /// There is no such setting, it is locked, or the value is not valid.
     pub fn set(&mut self, key: &str, value: impl Serialize) -> Result<(), Error> {
         let setting = self.host.catalog().setting(key)?;
+        self.require_unlocked(setting)?;
         let (contract, path) = (setting.field().contract(), KeyPath::from(setting.key()));
         let mut own = self.state.user.settings.clone();
         let layers = self.resolver().layers(setting);
-        // A lock is the answer even to an invalid value, since mending that would not help.
-        own.clone().reset(setting, &layers).map_err(|it| refusal(setting, it))?;
 
         let written = Value::from(&to_json(value)?);
         let (value, warnings) =
             self.read(contract, &path, |it| setting.read(&written, &path, it))?;
         let stored = own.set(setting, value, &layers).map_err(|it| refusal(setting, it))?;
         self.host.layout.make_relative(contract, stored);
-        self.state.user.settings = own;
+        let earlier = std::mem::replace(&mut self.state.user.settings, own);
+        self.earlier_settings.get_or_insert(earlier);
         self.warnings.extend(warnings);
         Ok(())
     }
@@ -119,19 +142,10 @@ impl Edit<'_> {
     /// # Errors
     /// As for `set`.
     pub fn set_text(&mut self, key: &str, text: &str) -> Result<(), Error> {
-        let contract = self.host.catalog().setting(key)?.field().contract();
-        match serde_json::from_str::<Json>(text) {
-            Ok(value) if contract.is_table() => self.set(key, value),
-            _ => self.set(key, text).map_err(|mut error| {
-                if let (Error::Invalid(findings), true) = (&mut error, contract.is_table()) {
-                    let example =
-                        if contract.is_list() { r#"["a", "b"]"# } else { r#"{"a": "b"}"# };
-                    let help = format!("write it as JSON, such as `{example}`");
-                    findings.iter_mut().for_each(|finding| finding.help = Some(help.clone()));
-                }
-                error
-            }),
-        }
+        let setting = self.host.catalog().setting(key)?;
+        self.require_unlocked(setting)?;
+        let value = setting.field().contract().parse_text(setting.key(), text);
+        self.set(key, value.map_err(|finding| Error::Invalid(vec![*finding]))?)
     }
 
     /// Deletes the user's value, so that an editable default or the app's default applies again.
@@ -224,6 +238,12 @@ impl Edit<'_> {
         Resolver::new(&self.state, Some(&self.host.layout))
     }
 
+    /// A lock is the answer even to an invalid value, since mending that would not help.
+    fn require_unlocked(&self, setting: &Setting) -> Result<(), Error> {
+        let layers = self.resolver().layers(setting);
+        UserSettings::default().reset(setting, &layers).map_err(|it| refusal(setting, it))
+    }
+
     /// Demands that these boolean settings are true in the state being edited.
     pub(super) fn require<'k>(&self, keys: impl IntoIterator<Item = &'k str>) -> Result<(), Error> {
         keys.into_iter().try_for_each(|key| {
@@ -254,7 +274,7 @@ impl Edit<'_> {
             }
         }
         let own = self.state.user.objects.get(table).iter().find(|object| object.id == id);
-        own.ok_or_else(|| Error::unknown("object", &id.to_string(), []))
+        own.ok_or_else(|| Error::unknown(ItemKind::Object, &id.to_string(), []))
     }
 
     fn read_object(&mut self, object_type: &ObjectType, fields: &Json) -> Result<Json, Error> {

@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::Host;
 use super::secret_slot::secret_fields;
-use crate::{Action, Error, codes};
+use crate::{Action, Error, ItemKind, codes};
 
 /// How to export. By default that is for the latest release, without secrets and without files.
 #[derive(Debug, Clone, Default)]
@@ -65,7 +65,7 @@ impl Host {
         self.require(Action::ExportObject)?;
         let (object_type, snapshot) = (self.catalog().object_type(table)?, self.snapshot());
         let object = snapshot.view.object(object_type, id);
-        let object = object.ok_or_else(|| Error::unknown("object", &id.to_string(), []))?;
+        let object = object.ok_or_else(|| Error::unknown(ItemKind::Object, &id.to_string(), []))?;
         if object.origin.plugin.is_some() {
             let (name, origin) = (object.name.clone(), object.origin.clone().into());
             return Err(Error::Managed { name, origin });

@@ -29,15 +29,24 @@ impl Host {
         self.settle(&lock)
     }
 
+    /// The plugin that [`remove_plugin`](Self::remove_plugin) would delete, to show it first. It is
+    /// the user's own, even where one of the organization's supersedes it.
+    ///
+    /// # Errors
+    /// There is no such plugin, it is the organization's, or its folder holds other plugins.
+    pub fn removable_plugin(&self, id: Id) -> Result<Plugin, Error> {
+        let now = self.snapshot();
+        let own = self.own_plugin(id, &now.outcome.plugins)?;
+        own.map(|(plugin, _)| plugin.clone()).ok_or_else(|| self.not_the_users(id))
+    }
+
     /// The folder of a local plugin that the user may [pack](crate::Checker::pack) for others.
     ///
     /// # Errors
     /// The user may not share plugins, there is no such plugin, or it is the organization's.
     pub fn shareable_plugin(&self, id: Id) -> Result<PathBuf, Error> {
         self.require(Action::SharePlugin)?;
-        let now = self.snapshot();
-        let own = self.own_plugin(id, &now.outcome.plugins)?;
-        own.map(|(plugin, _)| plugin.folder.clone()).ok_or_else(|| self.not_the_users(id))
+        Ok(self.removable_plugin(id)?.folder)
     }
 
     /// Reloads after a change to the plugin folders, which an error here does not undo.

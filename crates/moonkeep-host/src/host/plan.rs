@@ -15,7 +15,7 @@ use crate::load::{Candidate, Loader};
 use crate::pass::Survey;
 use crate::state::{Place, State};
 use crate::view::View;
-use crate::{Error, Report, changes, lint};
+use crate::{Error, ItemKind, Report, changes, lint};
 
 /// How the plugins of a [`plan`](Host::plan) differ from those in the home. The default is: not.
 #[derive(Debug, Clone, Default)]
@@ -88,7 +88,7 @@ fn find_plugin(wanted: &str, state: &State, survey: &Survey) -> Result<Id, Error
     let found = survey.candidates.iter().filter_map(|candidate| {
         Some((candidate.claimed_id?, candidate.manifest.as_ref().map_or("", |it| it.name.as_str())))
     });
-    identify("plugin", wanted, recorded.chain(found))
+    identify(ItemKind::Plugin, wanted, recorded.chain(found))
 }
 
 /// Gives each plugin the place that it would have once deployed: that of the version it replaces,

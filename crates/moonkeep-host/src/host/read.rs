@@ -10,14 +10,15 @@ use serde_json::Value as Json;
 
 use super::Host;
 use crate::error::identify;
-use crate::view::{Resolver, infos};
+use crate::view::infos;
 use crate::{
-    Action, Error, Explanation, Info, Live, Object, Origin, Plugin, SettingDescription,
-    SettingState,
+    Action, Error, Explanation, Info, ItemKind, Live, Object, Origin, Plugin, PluginState,
+    SettingDescription, SettingState,
 };
 
 impl Host {
-    /// The settings of one section.
+    /// The settings of one section. Where `T` refuses their values together, the weakest give way
+    /// to their defaults, locks last, and [`findings`](Self::findings) names each.
     ///
     /// # Panics
     /// If the catalog does not have `T`.
@@ -28,7 +29,7 @@ impl Host {
             let field = state.key.strip_prefix(section.name())?.strip_prefix('.')?;
             Some((field, state.value.clone()))
         });
-        // Each value has been through `T` alone, so only a rule across its fields can object.
+        // The view has only values that `T` accepts together, or else none but its defaults.
         serde_json::from_value(Json::from_iter(fields)).unwrap_or_default()
     }
 
@@ -43,8 +44,7 @@ impl Host {
     /// Every setting with its schema, value, source and contact: the makings of a settings page.
     pub fn describe(&self) -> Vec<SettingDescription> {
         let snapshot = self.snapshot();
-        let settings = self.catalog().settings().settings().iter().zip(&snapshot.view.settings);
-        settings.map(|(setting, state)| state.describe(setting)).collect()
+        self.catalog().settings().settings().iter().map(|it| snapshot.view.describe(it)).collect()
     }
 
     /// Every value that anyone gives a setting, the winner, and why the others lost.
@@ -52,8 +52,7 @@ impl Host {
     /// # Errors
     /// There is no such setting.
     pub fn explain(&self, key: &str) -> Result<Explanation, Error> {
-        let setting = self.catalog().setting(key)?;
-        Ok(Resolver::new(&self.snapshot().view.state, Some(&self.layout)).explain(setting))
+        Ok(self.snapshot().view.explain(self.catalog().setting(key)?, &self.layout))
     }
 
     /// The objects of one type, by number.
@@ -83,8 +82,8 @@ impl Host {
     pub fn find_object(&self, table: &str, wanted: &str) -> Result<Object, Error> {
         let (object_type, snapshot) = (self.catalog().object_type(table)?, self.snapshot());
         let known = snapshot.view.objects(object_type).iter().map(|it| (it.id, it.name.as_str()));
-        let object = snapshot.view.object(object_type, identify("object", wanted, known)?);
-        object.map(Object::redacted).ok_or_else(|| Error::unknown("object", wanted, []))
+        let object = snapshot.view.object(object_type, identify(ItemKind::Object, wanted, known)?);
+        object.map(Object::redacted).ok_or_else(|| Error::unknown(ItemKind::Object, wanted, []))
     }
 
     /// Like [`find_object`](Self::find_object), but an ID also finds an object of the user's that
@@ -132,13 +131,31 @@ impl Host {
     /// There is not exactly one.
     pub fn find_info(&self, wanted: &str) -> Result<Info, Error> {
         let infos = self.infos();
-        let id = identify("info", wanted, infos.iter().map(|it| (it.id, it.terms.title.as_str())))?;
-        infos.into_iter().find(|it| it.id == id).ok_or_else(|| Error::unknown("info", wanted, []))
+        let id = identify(
+            ItemKind::Info,
+            wanted,
+            infos.iter().map(|it| (it.id, it.terms.title.as_str())),
+        )?;
+        infos
+            .into_iter()
+            .find(|it| it.id == id)
+            .ok_or_else(|| Error::unknown(ItemKind::Info, wanted, []))
     }
 
     /// Every plugin of the last pass: weakest location first, and within one by path.
     pub fn plugins(&self) -> Vec<Plugin> {
         self.snapshot().outcome.plugins.clone()
+    }
+
+    /// The plugin with this `ID`: of several, the one that is not superseded.
+    ///
+    /// # Errors
+    /// There is none.
+    pub fn plugin(&self, id: Id) -> Result<Plugin, Error> {
+        let snapshot = self.snapshot();
+        let mut plugins = snapshot.outcome.plugins.iter();
+        let found = plugins.find(|it| it.id == Some(id) && it.state != PluginState::Superseded);
+        found.cloned().ok_or_else(|| Error::unknown(ItemKind::Plugin, &id.to_string(), []))
     }
 
     /// The ID of the plugin that has this ID or unique name.
@@ -149,7 +166,7 @@ impl Host {
         let snapshot = self.snapshot();
         let plugins = snapshot.outcome.plugins.iter();
         identify(
-            "plugin",
+            ItemKind::Plugin,
             wanted,
             plugins.filter_map(|it| Some((it.id?, it.name.as_deref().unwrap_or("")))),
         )

@@ -5,7 +5,7 @@ use moonkeep_objects::{ObjectType, UserSecret};
 use moonkeep_store::SecretName;
 
 use crate::view::View;
-use crate::{Catalog, Error, Object, SecretEntry, SecretState};
+use crate::{Catalog, Error, ItemKind, Object, SecretEntry, SecretState};
 
 /// One secret field of one object that is in force.
 pub(super) struct Slot<'a> {
@@ -26,7 +26,7 @@ impl<'a> Slot<'a> {
     ) -> Result<Self, Error> {
         let object_type = catalog.object_type(table)?;
         let object = view.object(object_type, id);
-        let object = object.ok_or_else(|| Error::unknown("object", &id.to_string(), []))?;
+        let object = object.ok_or_else(|| Error::unknown(ItemKind::Object, &id.to_string(), []))?;
         Ok(Self { catalog, view, object_type, object, field: secret_field(object_type, field)? })
     }
 
@@ -111,6 +111,6 @@ pub(super) fn secret_field<'a>(
     fields.clone().find(|field| field.eq_ignore_ascii_case(wanted)).ok_or_else(|| {
         let nearest = moonkeep_value::nearest(wanted, fields.clone()).or_else(|| fields.next());
         let (name, nearest) = (wanted.to_owned(), nearest.map(str::to_owned));
-        Error::Unknown { kind: "secret field", name, nearest }
+        Error::Unknown { kind: ItemKind::SecretField, name, nearest }
     })
 }

@@ -6,7 +6,7 @@ use super::Host;
 use crate::catalog::CONFIGURATION;
 use crate::layout::STATE;
 use crate::refusal::Ground;
-use crate::{Distribution, Error, Plugin, PluginState};
+use crate::{Distribution, Error, Plugin};
 
 impl Host {
     /// Lets a plugin give its content again. A plugin is enabled until the user disables it.
@@ -30,15 +30,11 @@ impl Host {
     fn switch(&self, id: Id, enabled: bool) -> Result<(), Error> {
         let lock = self.home().lock()?;
         self.reload_under(&lock)?;
-        let now = self.snapshot();
-        let plugin = (now.outcome.plugins.iter())
-            .find(|it| it.id == Some(id) && it.state != PluginState::Superseded)
-            .ok_or_else(|| Error::unknown("plugin", &id.to_string(), []))?;
-        let mut state = now.view.state.clone();
+        let (plugin, mut state) = (self.plugin(id)?, self.snapshot().view.state.clone());
         if enabled {
             state.user.disabled_plugins.remove(&id);
         } else if !state.plugins.iter().any(|record| record.id == id) {
-            return Err(Error::NotRunning { folder: plugin.folder.clone() });
+            return Err(Error::NotRunning { folder: plugin.folder });
         } else {
             plugin.may_be_disabled(id, self.catalog().role())?;
             state.user.disabled_plugins.insert(id);

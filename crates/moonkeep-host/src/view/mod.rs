@@ -4,6 +4,7 @@ mod live;
 mod misspelt;
 mod objects;
 mod origin;
+mod sections;
 mod settings;
 
 use std::path::PathBuf;
@@ -18,7 +19,10 @@ pub use self::live::{Info, Live};
 pub(crate) use self::live::{infos, live_entries};
 pub use self::objects::Object;
 pub use self::origin::Origin;
-pub use self::settings::{ExplainedLayer, Explanation, SettingDescription, SettingState};
+use self::sections::SetAside;
+pub use self::settings::{
+    ExplainedLayer, Explanation, Precedence, SettingDescription, SettingState,
+};
 use crate::layout::{Layout, STATE, make_absolute};
 use crate::state::{Record, State};
 use crate::{Catalog, codes};
@@ -28,6 +32,8 @@ pub(crate) struct View {
     pub(crate) state: State,
     /// In the catalog's order.
     pub(crate) settings: Vec<SettingState>,
+    /// The values that gave way to a default in `settings`.
+    pub(crate) set_aside: Vec<SetAside>,
     /// By table in the catalog's order, then by number.
     pub(crate) objects: Vec<(&'static str, Vec<Object>)>,
     /// About stored values that have no effect.
@@ -38,17 +44,27 @@ impl View {
     /// Without a `layout`, relative paths stay relative.
     pub(crate) fn new(catalog: &Catalog, state: State, layout: Option<&Layout>) -> Self {
         let (resolver, mut warnings) = (Resolver::new(&state, layout), Vec::new());
-        let settings = catalog.settings().settings().iter();
-        let settings = settings.map(|it| resolver.setting(it, &mut warnings)).collect();
+        let registry = catalog.settings();
+        let mut settings: Vec<_> =
+            registry.settings().iter().map(|it| resolver.setting(it, &mut warnings)).collect();
+        let set_aside: Vec<_> = (registry.sections().iter())
+            .flat_map(|section| resolver.set_aside(registry, section, &mut settings))
+            .collect();
+        warnings.extend(set_aside.iter().map(SetAside::finding));
         let objects = catalog.object_types().iter();
         let objects = objects.map(|it| (it.table(), resolver.objects(it, &mut warnings))).collect();
         warnings.extend(resolver.misspelt_keys(catalog));
-        Self { state, settings, objects, warnings }
+        Self { state, settings, set_aside, objects, warnings }
     }
 
     pub(crate) fn setting(&self, setting: &Setting) -> &SettingState {
         let found = self.settings.iter().find(|state| state.key == setting.key());
         found.expect("a view has every setting of its catalog")
+    }
+
+    /// The value that won `setting`, if it was set aside.
+    fn set_aside(&self, setting: &Setting) -> Option<&SettingState> {
+        self.set_aside.iter().map(|it| &it.state).find(|state| state.key == setting.key())
     }
 
     pub(crate) fn objects(&self, object_type: &ObjectType) -> &[Object] {

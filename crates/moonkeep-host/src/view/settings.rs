@@ -8,7 +8,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value as Json;
 
-use super::{Origin, Resolver};
+use super::{Origin, Resolver, View};
+use crate::layout::Layout;
 use crate::state::Record;
 
 /// A setting's value, and where it comes from.
@@ -62,6 +63,8 @@ pub struct ExplainedLayer {
     pub value: Json,
     /// Whether it applies, or why not.
     pub fate: Fate,
+    /// If it is outranked, what decided for the strongest valid layer.
+    pub outranked_on: Option<Precedence>,
     /// The plugin that gives it.
     #[serde(flatten)]
     pub origin: Origin,
@@ -71,19 +74,69 @@ pub struct ExplainedLayer {
     pub priority: Option<i64>,
 }
 
+/// What decides between two plugins. The first of these in which they differ does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Precedence {
+    /// The stronger location wins.
+    Authority,
+    /// The higher `PRIORITY` wins.
+    Priority,
+    /// The path that sorts later wins.
+    Path,
+}
+
+impl Precedence {
+    fn between(one: &Record, other: &Record) -> Self {
+        if one.place.authority != other.place.authority {
+            Self::Authority
+        } else if one.priority != other.priority {
+            Self::Priority
+        } else {
+            Self::Path
+        }
+    }
+}
+
 impl SettingState {
     pub(crate) fn redacted(&self) -> Self {
         Self { value: redact(&self.value), ..self.clone() }
     }
+}
 
+impl View {
     pub(crate) fn describe(&self, setting: &Setting) -> SettingDescription {
-        let contract = setting.field().contract();
+        let (contract, state) = (setting.field().contract(), self.setting(setting));
+        let is_locked = self.set_aside(setting).unwrap_or(state).source == Source::Lock;
         SettingDescription {
-            state: self.redacted(),
-            editable: self.source != Source::Lock && !setting.field().is_organization_only(),
+            state: state.redacted(),
+            editable: !is_locked && !setting.field().is_organization_only(),
             description: contract.description().map(str::to_owned),
             schema: contract.schema().clone(),
         }
+    }
+
+    pub(crate) fn explain(&self, setting: &Setting, layout: &Layout) -> Explanation {
+        let layers = Resolver::new(&self.state, Some(layout)).layers(setting);
+        let winner = layers.iter().find(|it| it.fate != Fate::Invalid).and_then(|it| it.plugin);
+        let is_set_aside = self.set_aside(setting).is_some();
+        let layers = layers.iter().map(|layer| ExplainedLayer {
+            source: layer.source,
+            value: redact(&layer.value),
+            fate: match (layer.source, layer.fate) {
+                (Source::Default, _) if is_set_aside => Fate::Applies,
+                (_, Fate::Applies) if is_set_aside => Fate::Incompatible,
+                (_, fate) => fate,
+            },
+            outranked_on: (layer.plugin.zip(winner))
+                .filter(|_| layer.fate == Fate::Outranked)
+                .map(|(loser, winner)| Precedence::between(loser, winner)),
+            origin: Origin::of(layer.plugin),
+            authority: layer.plugin.map(|record| record.place.authority),
+            priority: layer.plugin.map(|record| record.priority),
+        });
+        Explanation { state: self.setting(setting).redacted(), layers: layers.collect() }
     }
 }
 
@@ -108,20 +161,5 @@ impl<'a> Resolver<'a> {
         let resolved = setting.resolve(&layers);
         let origin = Origin::of(resolved.plugin);
         SettingState { key, value: resolved.value, source: resolved.source, origin }
-    }
-
-    pub(crate) fn explain(&self, setting: &Setting) -> Explanation {
-        let layers = self.layers(setting).into_iter().map(|layer| ExplainedLayer {
-            source: layer.source,
-            value: redact(&layer.value),
-            fate: layer.fate,
-            origin: Origin::of(layer.plugin),
-            authority: layer.plugin.map(|record| record.place.authority),
-            priority: layer.plugin.map(|record| record.priority),
-        });
-        Explanation {
-            state: self.setting(setting, &mut Vec::new()).redacted(),
-            layers: layers.collect(),
-        }
     }
 }

@@ -38,7 +38,7 @@ fn a_refusal_names_cause_and_remedy_and_stores_nothing() {
     there is no setting `Prefs.Hieght` | did you mean `Prefs.Height`?
     `Prefs.Height` must be a whole number from 0 to 255, found 256 | write a whole number from 0 to 255
     only the organization may set `Prefs.Audited` | set it in a deployed configuration
-    `Prefs.Tags` must be a list, found a string | write it as JSON, such as `["a", "b"]`
+    `Prefs.Tags` needs JSON: trailing characters at line 1 column 2 | write it like `["a", "b"]`
     `Rules` is managed by "P1" | to have it changed, ask it@example.org
     there is no object `00000000-0000-0000-0000-000000000008` | 
     unknown field `Nmae` | did you mean `Name`?

@@ -1,9 +1,9 @@
 //! What only a library user can do about an installation.
 
-use moonkeep_host::Host;
-use moonkeep_plugins::PackageLimits;
+use moonkeep_host::{Error, Host, ItemKind};
+use moonkeep_plugins::{Authority, PackageLimits};
 
-use crate::support::{Prefs, Scratch, app, configuration};
+use crate::support::{Prefs, Scratch, app, configuration, id};
 
 fn with_source() -> Scratch {
     let home = Scratch::new();
@@ -21,6 +21,20 @@ fn the_rules_are_applied_again_after_consent() {
     let refusal = installation.commit().unwrap_err().to_string();
     assert!(refusal.ends_with("is for the organization to deliver"), "{refusal}");
     assert_eq!((host.plugins().len(), host.settings::<Prefs>().width), (1, 9));
+}
+
+#[test]
+fn the_plugin_that_counts_need_not_be_the_one_that_can_be_removed() {
+    let home = Scratch::new();
+    home.write("plugins/own/plugin.lua", &configuration(1, ""));
+    home.deploy(1, "");
+    let host = home.open();
+    assert_eq!(host.plugin(id(1)).unwrap().authority, Authority::Deployed);
+    assert_eq!(host.removable_plugin(id(1)).unwrap().authority, Authority::Local);
+
+    host.remove_plugin(id(1)).unwrap();
+    assert!(matches!(host.removable_plugin(id(1)), Err(Error::Refused(_))));
+    assert!(matches!(host.plugin(id(2)), Err(Error::Unknown { kind: ItemKind::Plugin, .. })));
 }
 
 #[test]

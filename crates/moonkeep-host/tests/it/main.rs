@@ -5,6 +5,7 @@ mod editing;
 mod histories;
 mod installing;
 mod passes;
+mod sections;
 mod slips;
 mod support;
 #[cfg(feature = "watch")]

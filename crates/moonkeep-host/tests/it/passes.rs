@@ -217,3 +217,19 @@ fn a_pass_repeats_when_the_folders_change_under_it() {
     let host = Host::open(app().plugin_type::<Meddler>().build().unwrap(), home.path("")).unwrap();
     assert_eq!((host.settings::<Prefs>().width, LOADS.load(Ordering::SeqCst)), (2, 2));
 }
+
+#[test]
+fn an_outranked_layer_says_what_decided() {
+    let home = Scratch::new();
+    let local = crate::support::configuration(1, "PRIORITY = 9 S['Prefs.Width'] = 1");
+    home.write("plugins/own/plugin.lua", &local);
+    for (number, priority) in [(2, 0), (3, 1), (4, 1)] {
+        home.deploy(number, &format!("PRIORITY = {priority} S['Prefs.Width'] = {number}"));
+    }
+    let layers = home.open().explain("Prefs.Width").unwrap().layers;
+    let reasons: Vec<_> = layers.iter().map(|it| (&it.value, it.outranked_on)).collect();
+    assert_eq!(
+        serde_json::to_string(&reasons).unwrap(),
+        r#"[[4,null],[3,"path"],[2,"priority"],[1,"authority"],[0,null]]"#
+    );
+}

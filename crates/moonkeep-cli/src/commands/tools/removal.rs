@@ -26,15 +26,15 @@ pub(crate) struct Removal {
 }
 
 impl Removal {
-    /// Removes the plugin with this ID, which is `local` if the user has installed it.
+    /// Removes the user's `plugin`, which has this ID.
     pub(in crate::commands) fn remove(
         &self,
         context: &Context,
         host: Host,
         id: Id,
-        local: Option<&Plugin>,
+        plugin: &Plugin,
     ) -> Result<Report> {
-        if local.is_none_or(|it| it.plugin_type.as_deref() != Some(ToolPlugin::TYPE)) {
+        if plugin.plugin_type.as_deref() != Some(ToolPlugin::TYPE) {
             return Ok(host.remove_plugin(id)?);
         }
         let toolbox = super::toolbox(context, Arc::new(host))?;
