@@ -80,7 +80,8 @@ impl Outside<'_> {
         for Package { name, version, .. } in self.workspace.crates() {
             let archive = format!("target/package/{name}-{version}.crate");
             program("tar").current_dir(&self.folder).args(["-xzf", &archive]).run()?;
-            patches += &format!("{name}.path = \"{name}-{version}\"\n");
+            patches +=
+                &format!("{name}.path = {}\n", serde_json::to_string(&self.unpacked(name)?)?);
             for file in ["README.md", "LICENSE-MIT", "LICENSE-APACHE"] {
                 let packed = fs::read(self.unpacked(name)?.join(file)).ok();
                 let original = fs::read(self.workspace.workspace_root.join(file))?;

@@ -76,7 +76,7 @@ pub use host::{
     SecretState,
 };
 pub use host::{Export, ExportOptions, ImportOptions, ImportReport, PendingImport};
-pub use lint::{Lineup, Lints, Subject, TableEntry};
+pub use lint::{Lineup, Lints, SettingClaim, Subject, TableEntry};
 pub use load::Loading;
 pub use new_plugin::NewPlugin;
 pub use pack::Packed;

@@ -1,6 +1,6 @@
 //! Lints on what AI Studio makes of two plugins that speak of the same thing.
 
-use moonkeep_host::{Lineup, Subject};
+use moonkeep_host::{Lineup, SettingClaim, Subject};
 use moonkeep_objects::LiveContent;
 use moonkeep_settings::{Claim, Setting};
 use moonkeep_value::Finding;
@@ -9,7 +9,7 @@ use crate::live::{Introduction, MandatoryInfo};
 use crate::{V26_8_1, codes};
 
 pub(super) fn locks_under_defaults(subject: &Subject<'_>, lineup: &Lineup<'_>) -> Vec<Finding> {
-    let findings = subject.claims().filter_map(|(setting, _, path)| {
+    let findings = subject.claims().filter_map(|SettingClaim { setting, path, .. }| {
         let (winner, _) = lineup.claims(setting).next()?;
         let locker =
             std::ptr::eq(winner, subject).then(|| lock_under_default(setting, lineup))??;

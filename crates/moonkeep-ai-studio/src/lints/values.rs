@@ -2,7 +2,7 @@
 
 use moonkeep_contract::codes::{INVALID_PATH, NOT_IN_RELEASE, WRONG_TYPE};
 use moonkeep_contract::{Id, Marked, Marker};
-use moonkeep_host::{Lineup, Subject};
+use moonkeep_host::{Lineup, SettingClaim, Subject};
 use moonkeep_value::{Finding, Key, KeyPath, Value, decode_text};
 
 use super::CONFIG;
@@ -45,20 +45,24 @@ pub(super) fn letter_case(subject: &Subject<'_>, lineup: &Lineup<'_>) -> Vec<Fin
 pub(super) fn empty_ids(subject: &Subject<'_>, lineup: &Lineup<'_>) -> Vec<Finding> {
     let target = lineup.target();
     // Lua cannot write nil as a value, so only an ID given as "" is read as null.
-    let empty = subject.claims().filter(|(_, claim, _)| claim.value().is_null());
-    let findings = empty.filter(|_| !target.is_after(V26_8_1)).map(|(.., path)| {
-        Finding::error(NOT_IN_RELEASE, format!("release {target} takes no empty string for an ID"))
+    let empty = subject.claims().filter(|it| it.claim.value().is_null());
+    let findings =
+        empty.filter(|_| !target.is_after(V26_8_1)).map(|SettingClaim { path, .. }| {
+            Finding::error(
+                NOT_IN_RELEASE,
+                format!("release {target} takes no empty string for an ID"),
+            )
             .with_help("write a GUID, remove the line, or target a later release")
             .with_note("AI Studio treats the key as absent, and so leaves the choice to the user")
             .at(path.clone())
-    });
+        });
     findings.collect()
 }
 
 /// Looks at every secret and every reference.
 pub(super) fn marked_strings(subject: &Subject<'_>, lineup: &Lineup<'_>) -> Vec<Finding> {
     let target = lineup.target();
-    let of_settings = subject.claims().map(|(setting, claim, path)| {
+    let of_settings = subject.claims().map(|SettingClaim { setting, claim, path, .. }| {
         (setting.field().contract(), claim.value(), path, setting.key() == CASELESS_REFERENCES)
     });
     let of_entries = subject.entries().map(|it| (it.contract, it.fields, it.path, false));

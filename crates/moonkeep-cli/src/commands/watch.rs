@@ -4,7 +4,7 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
-use moonkeep_host::{Host, Report, SyncOutcome, SyncSchedule, Synced};
+use moonkeep_host::{Host, Report, SyncSchedule, Synced};
 use moonkeep_plugins::DeploymentNames;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -76,11 +76,7 @@ impl Watch {
 impl WatchEvent {
     fn of_sync(result: Result<Synced, moonkeep_host::Error>) -> Option<Self> {
         match result {
-            Ok(synced) => {
-                let mut outcomes = synced.configurations.iter().map(|it| it.outcome);
-                let is_news = outcomes.any(|outcome| outcome != SyncOutcome::Unchanged);
-                (is_news || !synced.findings.is_empty()).then_some(Self::Sync(synced))
-            }
+            Ok(synced) => synced.is_news().then_some(Self::Sync(synced)),
             Err(error) => Some(Self::Error { error: error.to_string(), help: error.hint() }),
         }
     }

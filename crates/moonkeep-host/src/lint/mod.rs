@@ -8,7 +8,7 @@ use moonkeep_contract::{Id, Target};
 use moonkeep_settings::{Claim, Setting};
 use moonkeep_value::Finding;
 
-pub use self::subject::{Subject, TableEntry};
+pub use self::subject::{SettingClaim, Subject, TableEntry};
 use crate::load::Loader;
 use crate::pass::Outcome;
 use crate::view::View;
@@ -127,7 +127,7 @@ impl<'a> Lineup<'a> {
         let mut claimants = HashMap::<_, Vec<_>>::new();
         let mut authors = HashMap::<_, Vec<_>>::new();
         for (position, subject) in subjects.iter().enumerate() {
-            for (setting, claim, _) in subject.claims() {
+            for SettingClaim { setting, claim, .. } in subject.claims() {
                 claimants.entry(setting.key()).or_default().push((position, claim));
             }
             for entry in subject.entries() {

@@ -22,6 +22,18 @@ pub struct Subject<'a> {
     pub(super) record: Option<&'a Record>,
 }
 
+/// A plugin's valid claim on a setting.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct SettingClaim<'a> {
+    /// The setting.
+    pub setting: &'a Setting,
+    /// What the plugin makes of it.
+    pub claim: &'a Claim,
+    /// Where the plugin writes the value.
+    pub path: &'a KeyPath,
+}
+
 /// A valid entry of one of a plugin's tables: an object, or live content.
 #[non_exhaustive]
 pub struct TableEntry<'a> {
@@ -58,13 +70,18 @@ impl<'a> Subject<'a> {
         self.candidate.globals.get(name).unwrap_or(&Value::Nil)
     }
 
-    /// Its valid claims on settings, each with the place where it writes the value.
-    pub fn claims(&self) -> impl Iterator<Item = (&'a Setting, &'a Claim, &'a KeyPath)> + use<'a> {
+    /// Its valid claims on settings.
+    pub fn claims(&self) -> impl Iterator<Item = SettingClaim<'a>> + use<'a> {
         let settings = self.catalog.settings();
         self.contribution().into_iter().flat_map(move |contribution| {
             let reading = &contribution.settings;
-            (reading.claims().iter())
-                .filter_map(|(key, claim)| Some((settings.get(key)?, claim, reading.path_of(key)?)))
+            (reading.claims().iter()).filter_map(|(key, claim)| {
+                Some(SettingClaim {
+                    setting: settings.get(key)?,
+                    claim,
+                    path: reading.path_of(key)?,
+                })
+            })
         })
     }
 

@@ -121,6 +121,12 @@ impl Host {
 }
 
 impl Synced {
+    /// Whether there is anything to tell: a configuration that is not as it was, or a finding.
+    pub fn is_news(&self) -> bool {
+        let mut outcomes = self.configurations.iter().map(|it| it.outcome);
+        outcomes.any(|outcome| outcome != SyncOutcome::Unchanged) || !self.findings.is_empty()
+    }
+
     fn record(&mut self, id: Id, result: Result<SyncOutcome, Vec<Finding>>, ledger: &mut Ledger) {
         ledger.conclude(id, result.as_ref().err().map(Vec::as_slice));
         let outcome = result.unwrap_or_else(|causes| {
