@@ -26,6 +26,8 @@ CREATE VIRTUAL TABLE words USING fts5 (
     contentless_delete = 1,
     tokenize = 'porter unicode61 remove_diacritics 2'
 );
+-- With the default of 1 MiB, a large document is written in many pieces, which are then merged.
+INSERT INTO words (words, rank) VALUES ('hashsize', 16777216);
 CREATE TRIGGER forget_words AFTER DELETE ON chunk BEGIN
     DELETE FROM words WHERE rowid = old.id;
 END;
