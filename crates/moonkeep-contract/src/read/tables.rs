@@ -150,6 +150,12 @@ impl Reader<'_> {
                 if self.mode == Mode::UserInput {
                     verdict.note::<()>(Err(Refused::Forgivable));
                 }
+                // A key in the clear must not ship because its field's name is miscased.
+                let mut secrets = fields.iter().filter(|field| field.contract.is_secret());
+                if let Some(meant) = secrets.find(|field| field.name().eq_ignore_ascii_case(name)) {
+                    let mut path = path.join(name.as_str());
+                    verdict.note(self.value(&meant.contract, &written[name], &mut path).map(Some));
+                }
             }
         }
         verdict.or(entries.into())

@@ -152,6 +152,11 @@ fn secrets_and_guards_are_never_forgiven_or_repeated() {
     refused
     error[plaintext-secret]: `key` is a secret, and is not encrypted; write the `ENC:` value that `secret encrypt` prints
     ");
+    insta::assert_snapshot!(forgivingly(json!({"KEY": "sk-plain"})), @r"
+    refused
+    warning[unknown-key]: unknown field `KEY`; did you mean `key`?
+    error[plaintext-secret]: `KEY` is a secret, and is not encrypted; write the `ENC:` value that `secret encrypt` prints
+    ");
     insta::assert_snapshot!(forgivingly(json!({"key": &SEALED[..35]})), @r"
     refused
     error[malformed-secret]: `key` is not a whole encrypted value: expected the whole Base64 text after the prefix; copy it again, or encrypt the secret anew
