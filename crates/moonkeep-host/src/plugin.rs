@@ -11,6 +11,7 @@ use moonkeep_value::Finding;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
+use crate::catalog::CONFIGURATION;
 use crate::load::Candidate;
 use crate::reconcile::Standing;
 use crate::{Approval, Error, PluginType};
@@ -24,9 +25,9 @@ pub enum PluginState {
     Active,
     /// It loaded, but the user has disabled it.
     Disabled,
-    /// It does not load, and its last good version stays in force.
+    /// It is a configuration that does not load, and its last good version stays in force.
     LastGood,
-    /// It does not load, and never has.
+    /// It does not load, and nothing of it is in force.
     Broken,
     /// Another plugin has its `ID`, so it has no effect.
     Superseded,
@@ -113,7 +114,10 @@ impl Plugin {
             _ if standing.superseded_by.is_some() => PluginState::Superseded,
             None => PluginState::Unreachable,
             Some(Some(_)) => PluginState::Active,
-            Some(None) if record.is_some() => PluginState::LastGood,
+            // Only a configuration leaves anything in force without running.
+            Some(None) if record.is_some_and(|it| it.plugin_type == CONFIGURATION) => {
+                PluginState::LastGood
+            }
             Some(None) => PluginState::Broken,
         };
         let mut findings = candidate.map(|it| it.findings.clone()).unwrap_or_default();

@@ -182,7 +182,7 @@ fn a_removal_hook_runs_until_it_succeeds() {
     home.write(&format!("{cache}/busy"), "");
     home.write("plugins/cache/plugin.lua", &of_type(1, "CACHE"));
     assert!(open().plugins()[0].content::<Cache>().is_some());
-    assert_eq!(states(&home.open()), [PluginState::LastGood], "a build without the type");
+    assert_eq!(states(&home.open()), [PluginState::Broken], "a build without the type");
 
     home.remove("plugins");
     assert!(findings(&open()).starts_with("warning[removal-failed]"));
