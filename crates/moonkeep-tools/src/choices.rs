@@ -75,6 +75,13 @@ pub(crate) fn change(
     DOCUMENT.save(lock, &choices).map(drop)
 }
 
+pub(crate) fn distrust(plugin: Identity, lock: &Lock) -> Result<(), Error> {
+    change(plugin, lock, |choices| {
+        choices.granted.clear();
+        choices.secrets.clear();
+    })
+}
+
 pub(crate) fn forget(plugin: Identity, lock: &Lock) -> Result<(), Error> {
     change(plugin, lock, |choices| *choices = PluginChoices::default())
 }

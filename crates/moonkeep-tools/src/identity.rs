@@ -35,14 +35,24 @@ impl Identity {
         PluginData::new(home, self).exists()
     }
 
-    /// Deletes all that the home keeps for it. Each part goes even if another cannot, so that a
-    /// successor finds as little as possible.
-    pub(crate) fn clear(self, lock: &Lock) -> io::Result<()> {
+    /// Ends what the user trusted it with, and its part of the knowledge base. What it has stored
+    /// stays: its folder may be missing by a slip, and nobody was asked. Each part goes even if
+    /// another cannot, so that a successor finds as little as possible.
+    pub(crate) fn dismiss(self, lock: &Lock) -> io::Result<()> {
         let outcomes = [
-            choices::forget(self, lock).map_err(io::Error::other),
-            PluginData::new(lock.home(), self).clear(),
+            choices::distrust(self, lock).map_err(io::Error::other),
             #[cfg(feature = "knowledge")]
             crate::knowledge::forget(self, lock.home()),
+        ];
+        outcomes.into_iter().collect()
+    }
+
+    /// Deletes all that the home keeps for it.
+    pub(crate) fn clear(self, lock: &Lock) -> io::Result<()> {
+        let outcomes = [
+            self.dismiss(lock),
+            choices::forget(self, lock).map_err(io::Error::other),
+            PluginData::new(lock.home(), self).clear(),
         ];
         outcomes.into_iter().collect()
     }

@@ -250,7 +250,8 @@ fn removal_warns_exports_and_leaves_nothing_to_a_successor() {
     let source = tool_plugin(1, "P", "'env:A'", &[("count", count)]);
     machine.install("p", &source);
     machine.json(&["plugin", "grant", "P", "env:A"]);
-    machine.json(&["tool", "set", "count.key", "hunter2"]);
+    assert_eq!(machine.run(&["tool", "set", "count.key", "hunter2"]).code, 2);
+    machine.run_with_input(&["tool", "set", "count.key"], "hunter2");
     assert_eq!(run(&machine, &["count"]), r#"[1,"set","hunter2"]"#);
 
     insta::assert_snapshot!(machine.run(&["plugin", "remove", "P"]), @r"
@@ -281,7 +282,7 @@ fn a_local_plugin_and_the_organizations_share_nothing_through_their_id() {
     let source = tool_plugin(1, "P", "", &[("keep", keep)]);
     let kept = || run(&machine, &["keep"]);
     let keep = |text: &str| {
-        machine.json(&["tool", "set", "keep.key", text]);
+        machine.run_with_input(&["tool", "set", "keep.key"], text);
         run(&machine, &["keep", &json!({ "text": text }).to_string()]);
         assert_eq!(kept(), json!([text, text, text]).to_string());
     };
@@ -305,8 +306,43 @@ fn a_local_plugin_and_the_organizations_share_nothing_through_their_id() {
 
     machine.json(&["plugin", "remove", &id(1), "--yes"]);
     for folder in ["home/tool-files", "home/tool-storage"] {
-        assert_eq!(machine.path(folder).read_dir().unwrap().count(), 0, "{folder}");
+        let left = machine.path(folder).read_dir().unwrap().map(|it| it.unwrap().file_name());
+        let is_theirs = left.map(|name| name.to_string_lossy().contains(".organization"));
+        assert_eq!(is_theirs.collect::<Vec<_>>(), [true], "{folder}");
     }
+}
+
+#[test]
+fn a_plugin_that_goes_missing_loses_its_grants_and_keeps_its_data() {
+    let machine = with_variables();
+    let count = "Settings = { key = { Secret = true }, city = {} }, Run = function(ctx)
+        ctx.storage.set('n', ctx.storage.get('n', 0) + 1)
+        ctx.fs.saveArtifact(ctx.storage.get('n') .. '.txt', '')
+        return { #ctx.fs.listArtifactFiles(), ctx.config.city, ctx.env.A or false, ctx.config.key or false } end";
+    let source = tool_plugin(1, "P", "'env:A'", &[("count", count)]);
+    machine.install("p", &source);
+    machine.json(&["plugin", "grant", "P", "env:A"]);
+    machine.json(&["tool", "set", "count.city", "Bonn"]);
+    machine.run_with_input(&["tool", "set", "count.key"], "hunter2");
+    assert_eq!(run(&machine, &["count"]), r#"[1,"Bonn","set","hunter2"]"#);
+
+    std::fs::remove_file(machine.path("home/plugins/p/plugin.lua")).unwrap();
+    assert_eq!(machine.json(&["plugin", "list"]), json!([]));
+    machine.install("p", &source);
+    assert_eq!(run(&machine, &["count"]), r#"[2,"Bonn",false,false]"#);
+}
+
+#[test]
+fn a_secret_is_masked_in_an_address_too() {
+    let machine = machine!();
+    let fail = "Settings = { key = { Secret = true } }, Run = function(ctx)
+        return nil, 'failed ?k=' .. ctx.http.escape(ctx.config.key) end";
+    machine.install("p", tool_plugin(1, "P", "", &[("fetch", fail)]));
+    machine.run_with_input(&["tool", "set", "fetch.key"], "a/b+c=");
+    assert_eq!(
+        machine.run(&["--json", "tool", "run", "fetch"]).json()["error"],
+        "failed ?k=[secret]"
+    );
 }
 
 #[test]

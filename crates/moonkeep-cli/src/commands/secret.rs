@@ -136,11 +136,16 @@ impl Place {
 impl NoArgument {
     fn refuse(self) {
         if !self.misplaced.is_empty() {
-            let message = "a secret is never an argument, since other programs can see those; \
-                           leave it out, and type it at the prompt or pipe it in\n";
-            clap::Error::raw(clap::error::ErrorKind::UnknownArgument, message).exit();
+            refuse_argument();
         }
     }
+}
+
+/// Ends the program as wrong usage does.
+pub(super) fn refuse_argument() -> ! {
+    let message = "a secret is never an argument, since other programs can see those; \
+                   leave it out, and type it at the prompt or pipe it in\n";
+    clap::Error::raw(clap::error::ErrorKind::UnknownArgument, message).exit()
 }
 
 fn list(context: &Context) -> Result<()> {

@@ -35,6 +35,7 @@ pub use self::data::Artifact;
 pub(crate) use self::data::{ENTRIES, PluginData};
 pub(crate) use self::error::Refusal;
 use self::error::{Error, Result};
+pub(crate) use self::http::request::escape;
 pub(crate) use self::json::for_lua;
 pub use self::limits::ToolLimits;
 use self::rag::KnowledgeBase;

@@ -65,5 +65,8 @@ fn ask<T: Send + 'static>(
         Error::new("this app has no knowledge base set up; ask whoever runs it to add one")
     })?;
     let answer = wait_for(move || question(&*base), || call.go_on())?;
-    answer.map_err(|cause| Error::new(cause.to_string()))
+    answer.map_err(|cause| match cause.downcast_ref().and_then(crate::Error::hint) {
+        Some(hint) => Error::new(format!("{cause}; {hint}")),
+        None => Error::new(cause.to_string()),
+    })
 }

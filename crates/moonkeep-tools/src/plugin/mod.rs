@@ -126,7 +126,7 @@ impl PluginType for ToolPlugin {
     /// The host calls this once no location has the `ID` any more.
     fn removed(id: Id, lock: &Lock) -> io::Result<()> {
         let both = [false, true].map(|is_organizations| Identity { id, is_organizations });
-        both.map(|plugin| plugin.clear(lock)).into_iter().collect()
+        both.map(|plugin| plugin.dismiss(lock)).into_iter().collect()
     }
 }
 

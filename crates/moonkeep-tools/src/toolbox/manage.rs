@@ -165,17 +165,15 @@ impl Toolbox {
     }
 
     /// Like [`Host::remove_plugin`](moonkeep_host::Host::remove_plugin), and more thorough. It also
-    /// deletes the user's secrets for the plugin's tools, which otherwise stay unused in the store,
-    /// and clears the plugin's data even while another plugin has its `ID`.
+    /// deletes the plugin's storage, files, settings and secrets, which otherwise stay for its
+    /// return. So ask the user first if it [has data](Self::has_data).
     ///
     /// # Errors
     /// The host refuses, or the home or the secret store fails after the plugin has gone.
     pub fn remove_plugin(&self, plugin: Id) -> Result<Report, Error> {
         let (local, choices) = (Identity::local(plugin), choices::read(self.host.home())?);
         let report = self.host.remove_plugin(plugin)?;
-        if self.host.plugins().iter().any(|it| it.id == Some(plugin)) {
-            local.clear(&self.host.home().lock()?)?;
-        }
+        local.clear(&self.host.home().lock()?)?;
         for key in choices.of(local).into_iter().flat_map(|own| &own.secrets) {
             self.host.secret_store()?.remove(&secret_name(local, key))?;
         }

@@ -159,6 +159,9 @@ impl Logger {
     }
 
     fn hide_secrets(&self, text: &str) -> String {
-        self.secrets.iter().fold(text.to_owned(), |text, it| text.replace(it.expose(), "[secret]"))
+        // `ctx.http` escapes a secret in a query, and hands that address back.
+        let forms =
+            self.secrets.iter().flat_map(|it| [ctx::escape(it.expose()), it.expose().into()]);
+        forms.fold(text.to_owned(), |text, form| text.replace(&form, "[secret]"))
     }
 }

@@ -84,7 +84,7 @@ pub(in crate::commands) fn note_requests(context: &Context, plugin: &Plugin) {
     if let Some((id, declared)) = plugin.id.zip(declared).filter(|(_, it)| !it.is_empty()) {
         let (program, declared) = (context.program(), spaced(declared));
         output::note(&format!(
-            "it asks for permissions, which only `{program} plugin grant {id} {declared}` gives"
+            "it asks for permissions; give any that it lacks with `{program} plugin grant {id} {declared}`"
         ));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write as _};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, bail};
 use moonkeep_runtime::CancelHandle;
 use moonkeep_tools::{ToolSetting, ToolSettingSource};
 use schemars::JsonSchema;
@@ -114,11 +114,12 @@ fn switch(context: &Context, name: &str, on: bool) -> Result<()> {
 impl Set {
     fn run(self, context: &Context) -> Result<()> {
         let toolbox = self.trial.open(context)?;
-        let setting = if self.value.is_some() || self.reset {
-            toolbox.set(&self.key, self.value.as_deref())?
-        } else {
-            ensure!(toolbox.setting(&self.key)?.secret, "give a value, or `--reset`");
-            toolbox.set(&self.key, Some(secret::read()?.expose()))?
+        let setting = match (&self.value, toolbox.setting(&self.key)?.secret) {
+            _ if self.reset => toolbox.set(&self.key, None)?,
+            (Some(value), false) => toolbox.set(&self.key, Some(value))?,
+            (Some(_), true) => secret::refuse_argument(),
+            (None, true) => toolbox.set(&self.key, Some(secret::read()?.expose()))?,
+            (None, false) => bail!("give a value, or `--reset`"),
         };
         context.emit(&setting, |out| write_setting(out, &setting))
     }

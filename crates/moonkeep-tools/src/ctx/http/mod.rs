@@ -1,6 +1,6 @@
 //! `ctx.http`: requests to granted hosts.
 
-mod request;
+pub(super) mod request;
 
 use std::collections::BTreeMap;
 use std::io::Read;

@@ -118,7 +118,7 @@ impl Request {
     }
 }
 
-pub(super) fn escape(text: impl AsRef<[u8]>) -> String {
+pub(crate) fn escape(text: impl AsRef<[u8]>) -> String {
     percent_encode(text.as_ref(), RESERVED).to_string()
 }
 
