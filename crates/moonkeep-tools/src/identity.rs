@@ -50,9 +50,10 @@ impl Identity {
     /// Deletes all that the home keeps for it.
     pub(crate) fn clear(self, lock: &Lock) -> io::Result<()> {
         let outcomes = [
-            self.dismiss(lock),
             choices::forget(self, lock).map_err(io::Error::other),
             PluginData::new(lock.home(), self).clear(),
+            #[cfg(feature = "knowledge")]
+            crate::knowledge::forget(self, lock.home()),
         ];
         outcomes.into_iter().collect()
     }

@@ -165,8 +165,8 @@ impl Toolbox {
     }
 
     /// Like [`Host::remove_plugin`](moonkeep_host::Host::remove_plugin), and more thorough. It also
-    /// deletes the plugin's storage, files, settings and secrets, which otherwise stay for its
-    /// return. So ask the user first if it [has data](Self::has_data).
+    /// deletes the plugin's storage, files, settings and secrets, which otherwise stay in the home
+    /// or the secret store. So ask the user first if it [has data](Self::has_data).
     ///
     /// # Errors
     /// The host refuses, or the home or the secret store fails after the plugin has gone.
