@@ -31,6 +31,10 @@ pub enum ErrorKind {
     DataLimit,
     /// A [`CancelHandle`](crate::CancelHandle) ended the run.
     Cancelled,
+    /// The script had to stop and did not, so its [`Worker`](crate::Worker) was abandoned.
+    Abandoned,
+    /// A [`Worker`](crate::Worker) could not take the job. That is no fault of this script.
+    WorkerLimit,
 }
 
 impl ErrorKind {
@@ -48,6 +52,8 @@ impl ErrorKind {
             Self::SourceLimit => "source-limit",
             Self::DataLimit => "data-limit",
             Self::Cancelled => "cancelled",
+            Self::Abandoned => "not-stopped",
+            Self::WorkerLimit => "worker-limit",
         })
     }
 
@@ -66,6 +72,10 @@ impl ErrorKind {
             Self::SourceLimit => "split it into modules, or raise the limit",
             Self::DataLimit => "pass less; a shared table or string counts each time it occurs",
             Self::Cancelled => "run it again in a new sandbox",
+            Self::Abandoned => {
+                "look for a `__call` that leads back to itself, or a table with very many keys"
+            }
+            Self::WorkerLimit => "remove the scripts that hang, and start the app again",
         }
     }
 }

@@ -77,7 +77,7 @@ impl HostTable {
             let arguments = data::copy_out(lua, 1, subject)?;
             contain(&own_name, || {
                 let arguments = data::from_values(arguments, subject)?;
-                match lua.context().meter.aside(|| function(arguments)) {
+                match lua.context().meter.aside(|| function(arguments))? {
                     Ok(results) => data::to_values(&results),
                     Err(cause) => Err(Error::new(ErrorKind::Host, format!("{own_name}: {cause}"))),
                 }

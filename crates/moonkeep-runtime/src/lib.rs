@@ -8,7 +8,7 @@
 //!
 //! Lua runs in the app's process, and two of its inner loops cannot be interrupted: growing a table
 //! whose keys were chosen to collide, and following a long chain of `__call`. If scripts may be
-//! written to hang the app, run them in a process that can be killed.
+//! written to hang the app, run them on a [`Worker`], which the app can give up.
 //!
 //! ```
 //! use std::time::Duration;
@@ -42,6 +42,7 @@ mod modules;
 mod sandbox;
 #[expect(unsafe_code, reason = "the limits need Lua's C API; the module says why")]
 mod vm;
+mod worker;
 
 pub use builder::SandboxBuilder;
 pub use cancel::CancelHandle;
@@ -54,3 +55,4 @@ pub use moonkeep_value::{
     Code, Finding, Key, KeyPath, Location, NotData, Opaque, Severity, Source, Value,
 };
 pub use sandbox::Sandbox;
+pub use worker::Worker;

@@ -1,10 +1,11 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use moonkeep_value::{Location, Source, decode_text};
+use walkdir::WalkDir;
 
 use crate::{Error, ErrorKind, Limits};
 
@@ -21,7 +22,30 @@ pub struct Modules {
 #[derive(Debug, Default)]
 struct Cache {
     by_name: BTreeMap<String, Source>,
+    /// Once the folder is pinned, the files that nobody has asked for yet.
+    pinned: Option<BTreeMap<String, Result<Source, Error>>>,
     bytes: usize,
+}
+
+impl Cache {
+    /// Links give one file any number of names, and this memory is not Lua's.
+    fn charge(&mut self, source: Source, limits: &Limits) -> Result<Source, Error> {
+        let bytes = self.bytes + source.name().len() + source.text().len();
+        if bytes > limits.memory() {
+            return Err(Error::out_of_memory(limits));
+        }
+        self.bytes = bytes;
+        Ok(source)
+    }
+
+    /// Whether `source` may run. After pinning, only a text that was pinned may: a link, or a file
+    /// system that ignores case, can give such a text a name that the pinning did not see.
+    fn admits(&self, source: &Source) -> bool {
+        self.pinned.as_ref().is_none_or(|pinned| {
+            let mut known = self.by_name.values().chain(pinned.values().flatten());
+            known.any(|it| it.text() == source.text())
+        })
+    }
 }
 
 impl Modules {
@@ -46,18 +70,43 @@ impl Modules {
             let hint = "put the code into a plugin's folder, or do without `require`";
             return Err(refusal(name, "this code has no folder").with_hint(hint));
         };
-        let source = read_source(folder, name, limits)?;
-        // Links give one file any number of names, and this memory is not Lua's.
-        let bytes = cache.bytes + source.name().len() + source.text().len();
-        if bytes > limits.memory() {
-            return Err(Error::out_of_memory(limits));
-        }
-        cache.bytes = bytes;
+        let source = match cache.pinned.as_ref().and_then(|pinned| pinned.get(name)) {
+            Some(pinned) => pinned.clone()?,
+            None => {
+                let source = read_source(folder, name, limits)?;
+                if !cache.admits(&source) {
+                    let cause = "it was not in the folder when the plugin was loaded";
+                    return Err(refusal(name, cause).with_hint("load the plugin again"));
+                }
+                cache.charge(source, limits)?
+            }
+        };
         cache.by_name.insert(name.to_owned(), source.clone());
         Ok(source)
     }
 
-    /// Every source that has been read, sorted by module name.
+    /// Reads the rest of the folder's Lua files now, so that a later `require` gets the text of this
+    /// moment whatever happens to the files. Call it when the code is judged or hashed.
+    ///
+    /// A file that cannot be read, or that no longer fits the memory limit, fails when it is
+    /// required. So does a file that is added later.
+    pub fn pin(&self, limits: &Limits) {
+        let mut cache = self.cache();
+        let (Some(folder), None) = (&self.folder, &cache.pinned) else { return };
+        let mut pinned = BTreeMap::new();
+        for entry in WalkDir::new(folder).sort_by_file_name().into_iter().flatten() {
+            let path = entry.path().strip_prefix(folder).ok().and_then(Path::to_str);
+            let Some(name) = path.and_then(|path| path.strip_suffix(".lua")) else { continue };
+            let name = name.replace(MAIN_SEPARATOR, "/");
+            if !cache.by_name.contains_key(&name) {
+                let source = read_source(folder, &name, limits);
+                pinned.insert(name, source.and_then(|source| cache.charge(source, limits)));
+            }
+        }
+        cache.pinned = Some(pinned);
+    }
+
+    /// Every source that has been asked for, sorted by module name.
     pub fn loaded(&self) -> Vec<Source> {
         self.cache().by_name.values().cloned().collect()
     }

@@ -91,7 +91,7 @@ extern "C-unwind" fn print(lua: Stack<'_>) -> c_int {
     raising(lua, || {
         let line = String::from_utf8_lossy(lua.bytes(-1).unwrap_or_default());
         host::contain("print", || {
-            (lua.context().print)(&line);
+            lua.context().meter.outside_lua(|| (lua.context().print)(&line))?;
             Ok(0)
         })
     })

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 use mlua_sys as ffi;
 
 use super::Stack;
+use crate::worker::{self, Due};
 use crate::{CancelHandle, Error, ErrorKind, Limits};
 
 /// The most instructions or steps between two looks at the clock.
@@ -57,11 +58,35 @@ impl Meter {
     }
 
     /// Runs host code, whose time counts only towards the total.
-    pub(crate) fn aside<T>(&self, host: impl FnOnce() -> T) -> T {
-        let start = Instant::now();
-        let result = host();
-        self.in_host.set(self.in_host.get() + start.elapsed());
-        result
+    pub(crate) fn aside<T>(&self, host: impl FnOnce() -> T) -> Result<T, Error> {
+        self.outside_lua(|| {
+            let start = Instant::now();
+            let result = host();
+            self.in_host.set(self.in_host.get() + start.elapsed());
+            result
+        })
+    }
+
+    /// Runs host code. A worker is not abandoned meanwhile, and an abandoned one runs none.
+    pub(crate) fn outside_lua<T>(&self, host: impl FnOnce() -> T) -> Result<T, Error> {
+        /// The script goes on after a panic of the host too, and must be watched again.
+        struct Return<'a>(&'a Meter);
+        impl Drop for Return<'_> {
+            fn drop(&mut self) {
+                self.0.enter_lua();
+            }
+        }
+        let _return = Return(self);
+        if worker::leave_lua() { Ok(host()) } else { Err(worker::abandoned()) }
+    }
+
+    fn enter_lua(&self) {
+        let Some(start) = self.start.get() else { return };
+        worker::enter_lua(|| {
+            let own_time = self.limits.time().saturating_add(self.in_host.get());
+            let deadline = start.checked_add(own_time.min(self.limits.total_time()));
+            Due { deadline, cancel: self.cancel.clone() }
+        });
     }
 
     /// Adapts the interval to values of up to `weight` bytes.
@@ -136,6 +161,7 @@ impl Stack<'_> {
         }
         context.meter.start.set(Some(Instant::now()));
         context.meter.in_host.set(Duration::ZERO);
+        context.meter.enter_lua();
         context.meter.pace(context.memory.weight());
     }
 
@@ -144,6 +170,7 @@ impl Stack<'_> {
         let context = self.context();
         let stop = context.meter.stop.take().or(self.shortage());
         context.meter.start.set(None);
+        worker::leave_lua();
         context.meter.was_stopped.set(stop.is_some());
         stop
     }

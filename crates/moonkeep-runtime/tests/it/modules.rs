@@ -177,3 +177,26 @@ fn clones_run_the_text_that_was_read_first() {
         ["lib/helpers.lua"]
     );
 }
+
+#[test]
+fn pinned_modules_run_as_they_were_whatever_happens_to_the_files() {
+    let folder = Folder::new();
+    folder.write("edited.lua", "return 'judged'");
+    folder.write("lib/deleted.lua", "return 'still here'");
+    folder.write("binary.lua", b"\xFF\xFF\xFF");
+    let modules = folder.modules();
+    modules.pin(&Limits::default());
+    assert!(modules.loaded().is_empty());
+
+    folder.write("edited.lua", "return 'edited'");
+    folder.write("added.lua", "return 'added'");
+    folder.write("binary.lua", "return 'mended'");
+    fs::remove_file(folder.0.path().join("plugin/lib/deleted.lua")).unwrap();
+    let require = |name: &str| {
+        outcome_in(Sandbox::builder().modules(modules.clone()), &format!("return require '{name}'"))
+    };
+    assert_eq!(require("edited"), "judged");
+    assert_eq!(require("lib/deleted"), "still here");
+    assert!(require("binary").starts_with("wrong-encoding: binary.lua"));
+    assert_snapshot!(require("added"), @r#"unreadable-source: plugin.lua:1: cannot load the module "added": it was not in the folder when the plugin was loaded"#);
+}
