@@ -1,9 +1,11 @@
 //! The repository's own checks and generators. Run `cargo xtask --help`.
 
 mod cargo;
+mod compat;
 mod deny;
 mod layering;
 mod package;
+mod tool;
 mod verify;
 mod workspace;
 
@@ -30,6 +32,8 @@ enum Task {
     },
     /// Run the tests against real outside programs, which `.ci/run` installs
     Interop,
+    /// Hold the public API and the commands against those of the last release
+    Compat,
     /// Package the crates, and install and use them outside the checkout
     Package,
     /// Measure speed and memory in a release build
@@ -54,13 +58,14 @@ impl Task {
                 verify::run(&Workspace::read()?, &only, advisories)
             }
             Self::Interop => cargo::test("--workspace --all-features --test interop").run(),
+            Self::Compat => compat::run(&Workspace::read()?),
             Self::Package => package::run(&Workspace::read()?),
             Self::Bench { arguments } => {
                 cargo("run --release --package moonkeep-bench --").args(arguments).run()
             }
             // Without the variable the same test fails on a stale file, so `verify` covers freshness.
             Self::Generate { baseline } => cargo::test("--package moonkeep-tests")
-                .args(["--test", "generated", "--test", "released"])
+                .args(["--test", "generated", "--test", "released", "--test", "compat"])
                 .env(cargo::GENERATE, "1")
                 .envs(baseline.then_some((cargo::BASELINE, "1")))
                 .run(),

@@ -36,7 +36,12 @@ pub(crate) struct Dependency {
 
 impl Workspace {
     pub(crate) fn read() -> anyhow::Result<Self> {
-        Ok(serde_json::from_str(&cargo("metadata --format-version 1 --no-deps").read()?)?)
+        Self::read_at(&Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))
+    }
+
+    pub(crate) fn read_at(root: &Path) -> anyhow::Result<Self> {
+        let metadata = cargo("metadata --format-version 1 --no-deps").current_dir(root).read()?;
+        Ok(serde_json::from_str(&metadata)?)
     }
 
     pub(crate) fn package(&self, name: &str) -> Option<&Package> {

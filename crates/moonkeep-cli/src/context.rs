@@ -66,9 +66,14 @@ impl Context {
     /// Reconciles the home as an app does at its start, for a command that does not report on that.
     pub(crate) fn open(&self) -> Result<Host> {
         let host = self.host_builder()?.open()?;
-        output::warn(&host.home_findings());
-        self.note_faulty_plugins(&host);
+        self.warn_of_home(&host);
         Ok(host)
+    }
+
+    /// Shows the findings about the home, and counts the plugins that have errors.
+    pub(crate) fn warn_of_home(&self, host: &Host) {
+        output::warn(&host.home_findings());
+        self.note_faulty_plugins(host);
     }
 
     pub(crate) fn note_faulty_plugins(&self, host: &Host) {

@@ -22,3 +22,5 @@ pub const PLAINTEXT_SECRET: Code = Code::new("plaintext-secret");
 pub const MALFORMED_SECRET: Code = Code::new("malformed-secret");
 /// A path leaves its folder, or leads to nothing usable.
 pub const INVALID_PATH: Code = Code::new("invalid-path");
+/// The input is larger than a stated limit allows, or has too many faults.
+pub const LIMIT_PASSED: Code = Code::new("limit-passed");

@@ -42,3 +42,11 @@ pub const NAMED_HOST: Code = Code::new("named-host");
 pub const NAMED_SECRET: Code = Code::new("named-secret");
 /// An imported object loses a path that is no local file.
 pub const DROPPED_FILE: Code = Code::new("dropped-file");
+/// A plugin has more findings than are kept.
+pub const TOO_MANY_FINDINGS: Code = Code::new("too-many-findings");
+/// A plugin is gone, and with it the permissions that the user had granted it.
+pub const PERMISSIONS_LAPSED: Code = Code::new("permissions-lapsed");
+/// A plugin is gone, and its data stays in the home.
+pub const DATA_KEPT: Code = Code::new("data-kept");
+/// The result of a pass is in force, but could not be stored.
+pub const NOT_SAVED: Code = Code::new("not-saved");

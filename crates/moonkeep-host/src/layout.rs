@@ -9,6 +9,7 @@ use moonkeep_store::{Document, Entry, Home, HomePath};
 use serde_json::Value as Json;
 
 use crate::Catalog;
+use crate::load::HangList;
 use crate::refusal::Ground;
 use crate::state::{Record, State};
 
@@ -17,10 +18,15 @@ moonkeep_contract::roots! {
         /// `settings.json`: the user's own data and, apart from it, each plugin's last good
         /// contribution. The values of settings and the fields of objects have schemas of their own.
         stored_or_default "file/settings" => State,
+        /// `hung-plugins.json`: the plugins that could not be stopped, and are not run again.
+        stored_or_default "file/hung-plugins" => HangList,
     }
 }
 
-pub(crate) const STATE: Document<State> = Document::new(Entry::file("settings.json"), 1);
+pub(crate) const STATE: Document<State> =
+    Document::new(Entry::file("settings.json"), 1).with_keys(State::KEYS);
+pub(crate) const HANGS: Document<HangList> =
+    Document::new(Entry::file("hung-plugins.json").left_out("this machine's own experience"), 1);
 pub(crate) const LOCAL: Entry = Entry::folder("plugins");
 pub(crate) const DEPLOYED: Entry =
     Entry::folder("plugins/.config").left_out("the organization deploys it again");
@@ -44,7 +50,7 @@ impl Layout {
         further: Vec<Root>,
     ) -> Result<Self, Ground> {
         let of_types = catalog.plugin_types().iter().flat_map(|it| it.home_entries).copied();
-        let own = [*STATE.entry(), LOCAL, DEPLOYED, STAGED, DEPLOYMENTS];
+        let own = [*STATE.entry(), *HANGS.entry(), LOCAL, DEPLOYED, STAGED, DEPLOYMENTS];
         let home = Home::new(home, own.into_iter().chain(of_types).chain(entries));
         let root = |entry: Entry, authority| Root::new(entry.name(), home.path(&entry), authority);
         let mut roots = vec![root(LOCAL, Authority::Local), root(DEPLOYED, Authority::Deployed)];

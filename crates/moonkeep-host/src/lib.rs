@@ -63,7 +63,7 @@ mod unpack;
 mod view;
 
 pub use approval::{Approval, Approvals, Hashed};
-pub use catalog::{Action, Catalog, CatalogBuilder, CatalogError, PluginType};
+pub use catalog::{Action, Catalog, CatalogBuilder, CatalogError, DataOwner, PluginType, Storage};
 pub use changes::{Cause, Change, ObjectChange, Reason, Report, SettingChange};
 pub use check::{Check, Checker};
 pub use distribution::Distribution;
@@ -72,8 +72,8 @@ pub use error::{Error, ItemKind};
 #[cfg(feature = "sync")]
 pub use host::{Deployment, Deployments, SyncOutcome, SyncSchedule, Synced, SyncedConfiguration};
 pub use host::{
-    Edit, Host, HostBuilder, InstallPreview, Installation, Restoration, Scenario, SecretEntry,
-    SecretState,
+    Edit, Host, HostBuilder, InstallPreview, Installation, Leftover, Restoration, Scenario,
+    SecretEntry, SecretState,
 };
 pub use host::{Export, ExportOptions, ImportOptions, ImportReport, PendingImport};
 pub use lint::{Lineup, Lints, SettingClaim, Subject, TableEntry};

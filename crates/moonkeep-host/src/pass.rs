@@ -6,13 +6,13 @@ use moonkeep_plugins::{Discovery, Fingerprint, Folder, Root, discover};
 use moonkeep_value::Finding;
 use serde_json::Value as Json;
 
-use crate::layout::Layout;
-use crate::load::{Candidate, Loader};
+use crate::layout::{HANGS, Layout};
+use crate::load::{Candidate, Disabled, Loader};
 use crate::reconcile::reconcile;
 use crate::review::Review;
 use crate::state::{Record, State};
 use crate::view::{Live, View, live_entries};
-use crate::{Approvals, Catalog, Plugin, PluginState};
+use crate::{Approvals, Catalog, Distribution, Plugin, PluginState};
 
 /// The first half of a pass: every plugin below some roots, loaded.
 #[derive(Clone)]
@@ -40,10 +40,40 @@ pub(crate) struct Outcome {
 }
 
 impl Survey {
+    /// Runs every plugin below `roots`.
     pub(crate) fn of(loader: &Loader, roots: &[Root]) -> Self {
-        let Discovery { folders, unreadable, findings, fingerprint, .. } = discover(roots);
-        let candidates = loader.load_all(&folders).into_iter().map(Arc::new).collect();
-        Self { candidates, unreadable, findings, fingerprint }
+        Self::of_discovery(loader, &discover(roots), &Disabled::default())
+    }
+
+    /// Runs the plugins of a home whose state is `stored`, except for those that are disabled.
+    pub(crate) fn of_home(loader: &Loader, layout: &Layout, stored: &State) -> Self {
+        let (catalog, discovery) = (&loader.catalog, discover(&layout.roots));
+        loader.hangs.set_stored(HANGS.peek(&layout.home).map(|it| it.value).unwrap_or_default());
+        let essential = catalog.role::<Distribution>().map_or(&[][..], |it| &it.essential);
+        let mut survey = Self::of_discovery(loader, &discovery, &Disabled::new(stored, essential));
+
+        // An approval can require a disabled plugin, and only the other plugins tell if one does.
+        if survey.candidates.iter().any(|it| it.is_skipped && it.hash.is_some()) {
+            let (view, _) = survey.reconcile(catalog, stored.clone(), Some(layout), |_, _| ());
+            let approvals = Approvals::in_force(catalog, &view);
+            for (candidate, folder) in survey.candidates.iter_mut().zip(discovery.folders) {
+                let approval = candidate.hash.as_ref().and_then(|it| approvals.get(it.as_str()));
+                if candidate.is_skipped && approval.is_some_and(|it| it.required) {
+                    *candidate = loader.load_all(&[folder], &Disabled::default()).remove(0).into();
+                }
+            }
+        }
+        survey
+    }
+
+    fn of_discovery(loader: &Loader, discovery: &Discovery, disabled: &Disabled<'_>) -> Self {
+        let candidates = loader.load_all(&discovery.folders, disabled);
+        Self {
+            candidates: candidates.into_iter().map(Arc::new).collect(),
+            unreadable: discovery.unreadable.clone(),
+            findings: discovery.findings.clone(),
+            fingerprint: discovery.fingerprint,
+        }
     }
 
     /// The second half of a pass. It changes nothing but the `state` that it is given. Without a

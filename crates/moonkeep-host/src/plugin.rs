@@ -23,7 +23,7 @@ use crate::{Approval, Error, PluginType};
 pub enum PluginState {
     /// It loaded and applies, but for any entries that have errors.
     Active,
-    /// It loaded, but the user has disabled it.
+    /// The user has disabled it, so it is not run.
     Disabled,
     /// It is a configuration that does not load, and its last good version stays in force.
     LastGood,
@@ -78,7 +78,8 @@ impl Plugin {
     /// Runs an active plugin in a fresh sandbox, from the sources that were read when it loaded, so
     /// that the app can call its functions. `equip` adds host functions.
     ///
-    /// A pass runs the plugin without them, so it must use them only inside its functions.
+    /// A pass runs the plugin without them, so it must use them only inside its functions. The code
+    /// runs on this thread; use a [`Worker`](moonkeep_runtime::Worker) where it must not hang it.
     ///
     /// # Errors
     /// The plugin is not active, or its code fails.
@@ -94,9 +95,9 @@ impl Plugin {
 
     /// Adds a finding that is not yet located.
     pub(crate) fn report(&mut self, finding: Finding) {
-        let Some(finding) = self.candidate.as_ref().map(|it| it.locate(finding)) else { return };
-        let position = self.findings.partition_point(|it| it.location <= finding.location);
-        self.findings.insert(position, finding);
+        if let Some(candidate) = &self.candidate {
+            candidate.add_findings(&mut self.findings, vec![finding]);
+        }
     }
 
     fn active(&self) -> Option<&Candidate> {
@@ -114,6 +115,7 @@ impl Plugin {
             _ if standing.superseded_by.is_some() => PluginState::Superseded,
             None => PluginState::Unreachable,
             Some(Some(_)) => PluginState::Active,
+            Some(None) if candidate.is_some_and(|it| it.is_skipped) => PluginState::Disabled,
             // Only a configuration leaves anything in force without running.
             Some(None) if record.is_some_and(|it| it.plugin_type == CONFIGURATION) => {
                 PluginState::LastGood
@@ -121,9 +123,9 @@ impl Plugin {
             Some(None) => PluginState::Broken,
         };
         let mut findings = candidate.map(|it| it.findings.clone()).unwrap_or_default();
-        findings
-            .extend(candidate.iter().flat_map(|it| reviewed.iter().cloned().map(|f| it.locate(f))));
-        findings.sort_by(|left, right| left.location.cmp(&right.location));
+        if let Some(candidate) = candidate {
+            candidate.add_findings(&mut findings, reviewed);
+        }
         if let Some(error) =
             findings.iter_mut().find(|it| it.is_error() && state == PluginState::LastGood)
         {
@@ -135,12 +137,18 @@ impl Plugin {
         // What is in force describes the plugin, even where its files now say something else.
         let record = record.filter(|record| !record.dormant || candidate.is_none());
         let manifest = candidate.and_then(|it| it.manifest.as_ref()).filter(|_| record.is_none());
+        let literals = candidate.map(|it| &it.literals);
         Self {
             id: standing.id,
-            name: record.map(|it| it.name.clone()).or(manifest.map(|it| it.name.to_string())),
-            version: record.map(|it| it.version).or(manifest.map(|it| it.version)),
+            name: (record.map(|it| it.name.clone()))
+                .or(manifest.map(|it| it.name.to_string()))
+                .or(literals.and_then(|it| Some(it.name.as_ref()?.to_string()))),
+            version: (record.map(|it| it.version))
+                .or(manifest.map(|it| it.version))
+                .or(literals.and_then(|it| it.version)),
             plugin_type: (record.map(|it| it.plugin_type.clone()))
-                .or(manifest.map(|it| it.plugin_type.to_string())),
+                .or(manifest.map(|it| it.plugin_type.to_string()))
+                .or(literals.and_then(|it| it.plugin_type.clone())),
             priority: record.map(|it| it.priority).or(manifest.map(|it| it.priority)).unwrap_or(0),
             contact: (record.and_then(|it| it.contact.clone()))
                 .or(manifest.and_then(|it| Some(it.support_contact.as_ref()?.to_string()))),

@@ -8,7 +8,7 @@ use moonkeep_contract::Id;
 use moonkeep_plugins::Manifest;
 
 use crate::Catalog;
-use crate::load::{Candidate, Contribution};
+use crate::load::{Candidate, Contribution, Literals};
 use crate::state::{Place, Record};
 
 /// One plugin, whether it was found now, known from before, or both.
@@ -63,12 +63,21 @@ pub(crate) fn reconcile(
         holders.entry(id).or_insert_with(|| standing.place.clone());
 
         let dormant = standing.superseded_by.is_some();
-        let loaded = standing.candidate.as_deref().and_then(Candidate::loaded).filter(|_| !dormant);
+        let candidate = standing.candidate.as_deref().filter(|_| !dormant);
         let place = standing.place.clone();
-        standing.record = match loaded {
+        standing.record = match candidate.and_then(Candidate::loaded) {
             Some((manifest, it)) => Some(renew(catalog, previous, place, manifest, it)),
             None => previous.map(|record| Record { place, dormant, ..record }),
         };
+        if let (Some(record), Some(candidate)) = (&mut standing.record, candidate) {
+            if candidate.is_skipped {
+                let Literals { name, version, .. } = &candidate.literals;
+                record.name = name.as_ref().map_or(record.name.clone(), ToString::to_string);
+                record.version = version.unwrap_or(record.version);
+            } else if candidate.loaded().is_some() {
+                record.managed = candidate.is_managed && !record.place.authority.is_organization();
+            }
+        }
     }
     standings
 }
@@ -86,6 +95,7 @@ fn identify(
         let here = by_place.get(&candidate.place).copied();
         let id = match candidate.loaded() {
             Some((manifest, _)) => Some(manifest.id),
+            None if candidate.is_skipped => candidate.claimed_id,
             None => here.map(|record| record.id).or(candidate.claimed_id),
         };
         Standing {
@@ -140,6 +150,7 @@ fn renew(
         place,
         root_path: None,
         dormant: false,
+        managed: false,
         settings: contribution.settings.succeeding(&settings, catalog.settings()),
         objects,
         terms,

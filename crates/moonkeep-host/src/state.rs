@@ -32,6 +32,9 @@ pub(crate) struct UserData {
     pub(crate) objects: Tables,
     pub(crate) acceptances: Acceptances,
     pub(crate) disabled_plugins: BTreeSet<Id>,
+    /// The names of the plugins that are gone and have left something behind, by `ID`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) absent_plugins: BTreeMap<Id, String>,
     /// What another build wrote.
     #[serde(flatten)]
     pub(crate) unknown: Map<String, Json>,
@@ -48,13 +51,19 @@ impl<'de> Deserialize<'de> for UserData {
             objects: Tables,
             acceptances: Acceptances,
             disabled_plugins: BTreeSet<Id>,
+            absent_plugins: BTreeMap<Id, String>,
             #[serde(flatten)]
             unknown: Map<String, Json>,
         }
-        let Flat { settings, overrides, objects, acceptances, disabled_plugins, unknown } =
-            Flat::deserialize(deserializer)?;
-        let settings = UserSettings::new(settings, overrides);
-        Ok(Self { settings, objects, acceptances, disabled_plugins, unknown })
+        let flat = Flat::deserialize(deserializer)?;
+        Ok(Self {
+            settings: UserSettings::new(flat.settings, flat.overrides),
+            objects: flat.objects,
+            acceptances: flat.acceptances,
+            disabled_plugins: flat.disabled_plugins,
+            absent_plugins: flat.absent_plugins,
+            unknown: flat.unknown,
+        })
     }
 }
 
@@ -79,6 +88,9 @@ pub(crate) struct Record {
     /// The record is kept, but has no effect.
     #[serde(default)]
     pub(crate) dormant: bool,
+    /// It is a local plugin that says that it is for an organization to deliver.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) managed: bool,
     #[serde(default)]
     pub(crate) settings: Claims,
     #[serde(default)]
@@ -129,6 +141,9 @@ impl Place {
 }
 
 impl State {
+    /// The top-level keys of the file.
+    pub(crate) const KEYS: &[&str] = &["user", "numbers", "plugins"];
+
     /// The records that have an effect, strongest first.
     pub(crate) fn in_force(&self) -> Vec<&Record> {
         let mut records: Vec<&Record> = self.plugins.iter().filter(|it| !it.dormant).collect();
@@ -151,6 +166,6 @@ impl State {
         let asked_for: HashSet<&Id> = records.iter().flat_map(|record| &record.terms).collect();
         self.user.acceptances.retain(|id| asked_for.contains(&id));
         let present: HashSet<Id> = records.iter().map(|record| record.id).collect();
-        self.user.disabled_plugins.retain(|id| present.contains(id));
+        self.user.absent_plugins.retain(|id, _| !present.contains(id));
     }
 }

@@ -191,9 +191,13 @@ impl ObjectType {
             Some((name, fields)) if fields == *stored => return Ok((name, fields)),
             other => other,
         };
+        let read = |reader: &mut Reader<'_>| {
+            let data = reader.normalize(self.contract(), &stored.into(), &KeyPath::root())?;
+            (self.revive)(&data, reader)
+        };
         let mut reader = Reader::new(Mode::Strict);
-        let data = reader.normalize(self.contract(), &stored.into(), &KeyPath::root());
-        data.and_then(|data| (self.revive)(&data, &mut reader)).or(by_serde).ok_or_else(|| {
+        let revived = read(&mut Reader::new(Mode::Stored)).or_else(|| read(&mut reader));
+        revived.or(by_serde).ok_or_else(|| {
             let errors = reader.into_findings().into_iter().filter(|it| it.is_error());
             errors.map(|finding| finding.message).collect::<Vec<_>>().join("; ")
         })

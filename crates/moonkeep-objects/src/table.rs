@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use moonkeep_contract::codes::{MISSING_FIELD, WRONG_TYPE};
+use moonkeep_contract::codes::{LIMIT_PASSED, MISSING_FIELD, WRONG_TYPE};
 use moonkeep_contract::{Contract, Id, Reader, Unsupported};
 use moonkeep_value::{Finding, KeyPath, Value};
 use schemars::JsonSchema;
@@ -13,6 +13,9 @@ use serde_json::Value as Json;
 use crate::{Owner, Rules, Stored, codes};
 
 pub(crate) const ID: &str = "Id";
+
+/// The most entries that one plugin may have in one table.
+const MOST_ENTRIES: usize = 100_000;
 
 /// A struct cannot describe the entries of a table.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -157,6 +160,15 @@ impl EntryType {
             reader.report(Finding::error(WRONG_TYPE, message).with_help(help).at(path.clone()));
             return unreadable;
         };
+        if entries.len() > MOST_ENTRIES {
+            let count = entries.len();
+            let message = format!("`{path}` has {count} entries, and the limit is {MOST_ENTRIES}");
+            let finding = Finding::error(LIMIT_PASSED, message).at(path.clone());
+            reader.report(
+                finding.with_help("look for a loop that adds too many, or split the plugin"),
+            );
+            return unreadable;
+        }
 
         let mut reading = Reading::default();
         let mut positions = HashMap::new();

@@ -37,6 +37,7 @@
 //! # Ok::<(), moonkeep_settings::DeclarationError>(())
 //! ```
 
+mod aliases;
 mod claims;
 pub mod codes;
 mod layers;

@@ -1,10 +1,11 @@
 //! From a plugin's table of settings to its claims.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use moonkeep_contract::codes::{UNKNOWN_KEY, WRONG_TYPE};
-use moonkeep_contract::{Contract, Reader};
+use moonkeep_contract::{Contract, Reader, Target};
 use moonkeep_value::{Finding, Key, KeyPath, Value};
 
 use crate::{Author, Claim, Claims, Registry, Setting, codes};
@@ -74,6 +75,8 @@ impl Registry {
         reader: &mut Reader<'_>,
     ) -> Reading {
         let (mut mentioned, mut reading) = (BTreeMap::new(), Reading::default());
+        let target = reader.target();
+        let known = LazyCell::new(|| self.keys_in(target));
         for (key, _) in table.entries().unwrap_or_default() {
             let Key::Name(name) = &key else {
                 reader.report(keyless(path.join(key)));
@@ -83,7 +86,7 @@ impl Registry {
             let name = name.strip_suffix(OVERRIDE).unwrap_or(name);
             match self.get(name) {
                 Some(setting) => _ = mentioned.insert(setting.key(), setting),
-                None => self.report_unknown(name, path.join(key.clone()), reader),
+                None => self.report_unknown(name, path.join(key.clone()), &known, reader),
             }
         }
         let mut table = Table { entries: table, path, author, reader };
@@ -100,18 +103,22 @@ impl Registry {
         reading
     }
 
-    fn report_unknown(&self, name: &str, path: KeyPath, reader: &mut Reader<'_>) {
+    /// Every key that a table for `target` may have.
+    fn keys_in(&self, target: Target) -> Vec<String> {
+        (self.settings().iter())
+            .filter_map(|it| it.field().history().name_in(it.key(), target))
+            .flat_map(|key| [key.to_owned(), format!("{key}{OVERRIDE}")])
+            .collect()
+    }
+
+    fn report_unknown(&self, name: &str, path: KeyPath, known: &[String], reader: &mut Reader<'_>) {
         if self.sections().iter().any(|section| section.name() == name) {
             let finding =
                 Finding::warning(UNKNOWN_KEY, format!("`{name}` is a section, not a setting"));
             let help = format!("write each key whole, in quotes: `[\"{name}.…\"] = …`");
             return reader.report(finding.with_help(help).at(path));
         }
-        let keys: Vec<String> = (self.settings().iter())
-            .filter_map(|it| it.field().history().name_in(it.key(), reader.target()))
-            .flat_map(|key| [key.to_owned(), format!("{key}{OVERRIDE}")])
-            .collect();
-        reader.report_unknown("setting", &path, keys.iter().map(String::as_str));
+        reader.report_unknown("setting", &path, known.iter().map(String::as_str));
     }
 }
 
@@ -161,7 +168,8 @@ impl<'a> Table<'a, '_> {
             }
             let path = self.path.join(key.as_str());
             let history = setting.field().history();
-            let naming = history.judge(setting.key(), spelling, self.reader.target(), &path);
+            let written = if setting.is_alias(spelling) { setting.key() } else { spelling };
+            let naming = history.judge(setting.key(), written, self.reader.target(), &path);
             let counts = self.reader.admit(naming);
             if !matches!(found, Ok(Some(_))) {
                 found = if counts { Ok(Some((value, path))) } else { Err(Invalid) };

@@ -2,6 +2,7 @@
 
 use std::any::TypeId;
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
 use moonkeep_contract::{Contract, Field, Mode, Reader, Root, Unsupported};
 use moonkeep_value::{KeyPath, Value};
@@ -9,6 +10,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
+
+use crate::aliases;
 
 /// A struct whose fields are settings. It needs `#[serde(default)]`.
 pub trait Settings: Default + Serialize + DeserializeOwned + JsonSchema + 'static {}
@@ -44,6 +47,8 @@ pub struct Setting {
     key: String,
     field: Field,
     default: Json,
+    /// The keys that its field's `#[serde(alias)]` attributes give it.
+    aliases: Vec<String>,
     through_type: ThroughType,
 }
 
@@ -89,6 +94,7 @@ impl Registry {
                 key: format!("{section}.{}", field.name()),
                 field: field.clone(),
                 default: defaults[field.name()].clone(),
+                aliases: Vec::new(),
                 through_type,
             };
             if field.is_required() || setting.revalidate(&setting.default).is_none() {
@@ -96,14 +102,26 @@ impl Registry {
             }
             for key in setting.spellings() {
                 let position = self.settings.len() + settings.len();
-                if positions.insert(key.to_owned(), position).is_some() || self.get(key).is_some() {
+                let is_taken = self.get(key).is_some_and(|other| !other.is_alias(key));
+                if positions.insert(key.to_owned(), position).is_some() || is_taken {
                     return Err(DeclarationError::Duplicate(key.to_owned()));
                 }
             }
             settings.push(setting);
         }
+        // An alias gives way to any declared key, whichever came first.
+        for earlier in &mut self.settings {
+            earlier.aliases.retain(|alias| !positions.contains_key(alias));
+        }
+        let first = self.settings.len();
         self.settings.extend(settings);
         self.positions.extend(positions);
+        for (alias, field) in aliases::of::<T>(&contract, &defaults) {
+            if let Entry::Vacant(free) = self.positions.entry(format!("{section}.{alias}")) {
+                self.settings[first + field].aliases.push(free.key().clone());
+                free.insert(first + field);
+            }
+        }
         let root = Root::stored_or_default::<T>(format!("settings/{section}"));
         self.sections.push(Section {
             name: section.to_owned(),
@@ -189,11 +207,26 @@ impl Setting {
 
     /// A stored value may have been edited by hand, or written by another build.
     pub(crate) fn revalidate(&self, stored: &Json) -> Option<Json> {
-        self.read(&stored.into(), &KeyPath::root(), &mut Reader::new(Mode::Strict))
+        let read = |stored: &Json, reader: &mut Reader<'_>| {
+            self.read(&stored.into(), &KeyPath::root(), reader)
+        };
+        let mut reader = Reader::new(Mode::Strict);
+        let as_declared = read(stored, &mut reader);
+        if reader.findings().is_empty() {
+            return as_declared;
+        }
+        // A name that the schema lacks may be an alias, which only the setting's type can tell.
+        let renamed = read(stored, &mut Reader::new(Mode::Stored));
+        renamed.and_then(|it| read(&it, &mut Reader::new(Mode::Strict))).or(as_declared)
     }
 
-    /// Its key, then its former keys.
+    /// Its key, then its former keys, then its aliases.
     pub(crate) fn spellings(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(self.key()).chain(self.field.history().former_names())
+        let former = self.field.history().former_names();
+        std::iter::once(self.key()).chain(former).chain(self.aliases.iter().map(String::as_str))
+    }
+
+    pub(crate) fn is_alias(&self, key: &str) -> bool {
+        self.aliases.iter().any(|alias| alias == key)
     }
 }

@@ -121,6 +121,13 @@ pub(crate) fn follow_links(path: &Path) -> PathBuf {
     chain.take(MAX_LINKS).last().unwrap_or_default()
 }
 
+/// The path whose name is that of `path`, followed by `suffix`.
+pub(crate) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut path = path.to_owned();
+    path.as_mut_os_string().push(suffix);
+    path
+}
+
 /// Where the next content of the real file `path` is prepared.
 pub(crate) fn draft_of(path: &Path) -> PathBuf {
     let mut name = OsString::from(".");

@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::database::Database;
+
 /// A file or folder of the home, either part of a backup or left out for a stated reason.
 ///
 /// Entries may nest, and the innermost decides.
@@ -24,6 +26,9 @@ pub struct Entry {
     folder: bool,
     /// Why backups leave it out. Null if they include it.
     left_out: Option<&'static str>,
+    /// The kind of its databases, and how the name of each ends.
+    #[serde(skip)]
+    databases: Option<(Database, &'static str)>,
 }
 
 pub(crate) const LOCK: Entry = Entry::file(".lock").left_out("only serves running processes");
@@ -50,7 +55,7 @@ impl Entry {
     /// If `name` could lead out of the home. In a `const`, that is a compile error.
     pub const fn file(name: &'static str) -> Self {
         assert!(stays_inside(name), "an entry's name is relative, with `/` and without `..`");
-        Self { name, folder: false, left_out: None }
+        Self { name, folder: false, left_out: None, databases: None }
     }
 
     /// A folder that backups include.
@@ -59,6 +64,30 @@ impl Entry {
     /// As [`Entry::file`].
     pub const fn folder(name: &'static str) -> Self {
         Self { folder: true, ..Self::file(name) }
+    }
+
+    /// A SQLite database that backups include.
+    ///
+    /// A backup takes it through SQLite, and so gets its last commit while others write to it and
+    /// after a crash. A restore checks the backup's copy first, waits for a running transaction,
+    /// and removes the old database's journal with it. A connection that is open during a restore
+    /// keeps the old file, so open it again afterwards.
+    ///
+    /// # Panics
+    /// As [`Entry::file`].
+    #[cfg(feature = "sqlite")]
+    pub const fn sqlite_file(name: &'static str) -> Self {
+        Self { databases: Some((Database::Sqlite, name)), ..Self::file(name) }
+    }
+
+    /// A folder in which each file whose name ends in `suffix`, such as `".sqlite"`, is treated as
+    /// an [`Entry::sqlite_file`] is.
+    ///
+    /// # Panics
+    /// As [`Entry::file`].
+    #[cfg(feature = "sqlite")]
+    pub const fn sqlite_folder(name: &'static str, suffix: &'static str) -> Self {
+        Self { databases: Some((Database::Sqlite, suffix)), ..Self::folder(name) }
     }
 
     /// Keeps the entry out of backups. A restore does not touch it.
@@ -85,6 +114,20 @@ impl Entry {
     /// Why backups leave it out, if they do.
     pub const fn left_out_reason(&self) -> Option<&'static str> {
         self.left_out
+    }
+
+    /// The kind of database that this entry's file `name` is, if it is one.
+    pub(crate) fn database(&self, name: &str) -> Option<Database> {
+        let (database, suffix) = self.databases.filter(|_| !self.is_sidecar(name))?;
+        name.ends_with(suffix).then_some(database)
+    }
+
+    /// Whether `name` is a file that one of this entry's databases keeps beside itself.
+    pub(crate) fn is_sidecar(&self, name: &str) -> bool {
+        self.databases.is_some_and(|(database, suffix)| {
+            let mut stems = database.sidecars().iter().filter_map(|it| name.strip_suffix(it));
+            stems.any(|stem| stem.ends_with(suffix))
+        })
     }
 }
 

@@ -39,6 +39,8 @@ pub enum ErrorKind {
     Keyring,
     /// Anything else, such as a failure of an app's own secret store.
     Other,
+    /// A stored file belongs to another program.
+    Foreign,
 }
 
 /// A cause and its remedy. Neither ever quotes a stored value or a secret.

@@ -32,7 +32,7 @@ pub(crate) struct Journal {
 pub(crate) struct Move {
     direction: Direction,
     entry: String,
-    /// Relative to the home: the entry, or something in it.
+    /// Relative to the home: the entry, something in it, or the journal of its database.
     name: String,
 }
 
@@ -61,11 +61,17 @@ struct Rename {
 impl Journal {
     fn renames(&self, home: &Home) -> Vec<Rename> {
         let rename = |(number, Move { direction, entry, name }): (usize, &Move)| {
-            let path = join(home.root(), name);
+            // An entry that is a link stays one, and a database's journal lies beside the real
+            // file. A link inside an entry moves like a file.
+            let in_home = match name.strip_prefix(entry).filter(|it| !it.starts_with('/')) {
+                Some(suffix) => {
+                    disk::with_suffix(&disk::follow_links(&join(home.root(), entry)), suffix)
+                }
+                None => join(home.root(), name),
+            };
             Rename {
                 direction: *direction,
-                // An entry that is a link stays one. A link inside an entry moves like a file.
-                in_home: if name == entry { disk::follow_links(&path) } else { path },
+                in_home,
                 in_workspace: match direction {
                     Direction::Out => workspace::outgoing(home, &self.workspace, entry, number),
                     Direction::In => workspace::incoming(home, &self.workspace, entry, name),

@@ -31,6 +31,7 @@
 //! ```
 
 mod backup;
+mod database;
 mod disk;
 mod document;
 mod entry;

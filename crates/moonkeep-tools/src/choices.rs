@@ -45,6 +45,14 @@ impl Choices {
         side.get(&plugin.id)
     }
 
+    /// Each plugin that has an entry, with that entry.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (Identity, &PluginChoices)> {
+        let sides = [(false, &self.plugins), (true, &self.organization_plugins)];
+        sides.into_iter().flat_map(|(is_organizations, side)| {
+            side.iter().map(move |(&id, own)| (Identity { id, is_organizations }, own))
+        })
+    }
+
     /// The user's grants to the local plugin with this ID.
     pub(crate) fn granted(&self, plugin: Id) -> BTreeSet<Permission> {
         let texts = self.plugins.get(&plugin).into_iter().flat_map(|own| &own.granted);
@@ -73,13 +81,6 @@ pub(crate) fn change(
     change(side.entry(plugin.id).or_default());
     side.retain(|_, it| *it != PluginChoices::default());
     DOCUMENT.save(lock, &choices).map(drop)
-}
-
-pub(crate) fn distrust(plugin: Identity, lock: &Lock) -> Result<(), Error> {
-    change(plugin, lock, |choices| {
-        choices.granted.clear();
-        choices.secrets.clear();
-    })
 }
 
 pub(crate) fn forget(plugin: Identity, lock: &Lock) -> Result<(), Error> {

@@ -3,14 +3,19 @@
 use std::{fmt, io};
 
 use moonkeep_contract::Id;
-use moonkeep_host::Plugin;
-use moonkeep_store::{Home, Lock};
+use moonkeep_host::{DataOwner, Plugin, Storage};
+use moonkeep_store::{Home, Lock, SecretName, SecretStore};
 
 use crate::choices;
 use crate::ctx::PluginData;
 
-/// An `ID` alone is not enough, since any local plugin can write that of one of the organization's.
-/// A staged plugin is the next version of a deployed one, so those two are the same.
+/// The type under which the secret store keeps the user's secrets for tools.
+const SECRET_TYPE: &str = "TOOLS";
+
+/// What follows the `ID` in the name of one of the organization's plugins.
+const ORGANIZATION: &str = ".organization";
+
+/// A [`DataOwner`] that is a tool plugin.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Identity {
     pub(crate) id: Id,
@@ -35,33 +40,72 @@ impl Identity {
         PluginData::new(home, self).exists()
     }
 
-    /// Ends what the user trusted it with, and its part of the knowledge base. What it has stored
-    /// stays: its folder may be missing by a slip, and nobody was asked. Each part goes even if
-    /// another cannot, so that a successor finds as little as possible.
-    pub(crate) fn dismiss(self, lock: &Lock) -> io::Result<()> {
-        let outcomes = [
-            choices::distrust(self, lock).map_err(io::Error::other),
-            #[cfg(feature = "knowledge")]
-            crate::knowledge::forget(self, lock.home()),
-        ];
-        outcomes.into_iter().collect()
+    /// The identity that displays as `name`.
+    pub(crate) fn parse(name: &str) -> Option<Self> {
+        let id = name.strip_suffix(ORGANIZATION);
+        let identity =
+            Self { id: id.unwrap_or(name).parse().ok()?, is_organizations: id.is_some() };
+        (identity.to_string() == name).then_some(identity)
     }
 
-    /// Deletes all that the home keeps for it.
-    pub(crate) fn clear(self, lock: &Lock) -> io::Result<()> {
+    /// The name under which the secret store keeps the user's value of the setting `key`.
+    pub(crate) fn secret_name(self, key: &str) -> SecretName {
+        SecretName::new(SECRET_TYPE, self.to_string(), key)
+    }
+
+    /// Each plugin for which something is kept, with a word for what. A place that cannot be read
+    /// gives nothing.
+    pub(crate) fn with_data(storage: &Storage<'_>) -> Vec<(Self, &'static str)> {
+        let mut found: Vec<_> = PluginData::owners(storage.home).collect();
+        #[cfg(feature = "knowledge")]
+        found.extend(crate::knowledge::owners(storage.home).map(|it| (it, "documents")));
+        for (plugin, own) in choices::read(storage.home).unwrap_or_default().iter() {
+            found.extend((!own.settings.is_empty()).then_some((plugin, "settings")));
+            found.extend((!own.secrets.is_empty()).then_some((plugin, "secrets")));
+            found.extend((!own.granted.is_empty()).then_some((plugin, "permissions")));
+        }
+        let secrets = storage.secrets.and_then(|store| store.list().ok()).unwrap_or_default();
+        found.extend(secrets.iter().filter_map(Self::of_secret).map(|it| (it, "secrets")));
+        found
+    }
+
+    /// Deletes all that is kept for it. Each part goes even if another cannot, so that a successor
+    /// finds as little as possible.
+    pub(crate) fn clear(self, storage: &Storage<'_>, lock: &Lock) -> io::Result<()> {
+        let remove_secrets = |store: &dyn SecretStore| {
+            let mut own = store.list()?.into_iter().filter(|it| Self::of_secret(it) == Some(self));
+            own.try_for_each(|name| store.remove(&name).map(drop))
+        };
         let outcomes = [
             choices::forget(self, lock).map_err(io::Error::other),
+            storage.secrets.map_or(Ok(()), remove_secrets).map_err(io::Error::other),
             PluginData::new(lock.home(), self).clear(),
             #[cfg(feature = "knowledge")]
             crate::knowledge::forget(self, lock.home()),
         ];
         outcomes.into_iter().collect()
     }
+
+    fn of_secret(name: &SecretName) -> Option<Self> {
+        Self::parse(name.id()).filter(|_| name.object_type() == SECRET_TYPE)
+    }
+}
+
+impl From<Identity> for DataOwner {
+    fn from(plugin: Identity) -> Self {
+        Self::new(plugin.id, plugin.is_organizations)
+    }
+}
+
+impl From<DataOwner> for Identity {
+    fn from(owner: DataOwner) -> Self {
+        Self { id: owner.id, is_organizations: owner.organization }
+    }
 }
 
 /// Names its files and its secrets.
 impl fmt::Display for Identity {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}{}", self.id, if self.is_organizations { ".organization" } else { "" })
+        write!(formatter, "{}{}", self.id, if self.is_organizations { ORGANIZATION } else { "" })
     }
 }

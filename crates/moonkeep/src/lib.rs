@@ -35,6 +35,7 @@
 //! | `sync` | Downloading the organization's configurations over HTTP |
 //! | `watch` | Reloading when plugins or the stored state change |
 //! | `keyring` | The system's keyring as a store for the user's secrets |
+//! | `sqlite` | Backing up and restoring the app's own SQLite databases |
 //! | `guard` | The module `guard`: what may reach which model |
 //! | `tools` | The module `tools`: plugins that AI models call |
 //! | `knowledge` | The module `knowledge`: document search |

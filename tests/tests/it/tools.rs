@@ -313,26 +313,6 @@ fn a_local_plugin_and_the_organizations_share_nothing_through_their_id() {
 }
 
 #[test]
-fn a_plugin_that_goes_missing_loses_its_grants_and_keeps_its_data() {
-    let machine = with_variables();
-    let count = "Settings = { key = { Secret = true }, city = {} }, Run = function(ctx)
-        ctx.storage.set('n', ctx.storage.get('n', 0) + 1)
-        ctx.fs.saveArtifact(ctx.storage.get('n') .. '.txt', '')
-        return { #ctx.fs.listArtifactFiles(), ctx.config.city, ctx.env.A or false, ctx.config.key or false } end";
-    let source = tool_plugin(1, "P", "'env:A'", &[("count", count)]);
-    machine.install("p", &source);
-    machine.json(&["plugin", "grant", "P", "env:A"]);
-    machine.json(&["tool", "set", "count.city", "Bonn"]);
-    machine.run_with_input(&["tool", "set", "count.key"], "hunter2");
-    assert_eq!(run(&machine, &["count"]), r#"[1,"Bonn","set","hunter2"]"#);
-
-    std::fs::remove_file(machine.path("home/plugins/p/plugin.lua")).unwrap();
-    assert_eq!(machine.json(&["plugin", "list"]), json!([]));
-    machine.install("p", &source);
-    assert_eq!(run(&machine, &["count"]), r#"[2,"Bonn",false,false]"#);
-}
-
-#[test]
 fn a_secret_is_masked_in_an_address_too() {
     let machine = machine!();
     let fail = "Settings = { key = { Secret = true } }, Run = function(ctx)

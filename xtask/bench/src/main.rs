@@ -3,6 +3,7 @@
 //! `cargo xtask bench [SUBJECT]…` prints the rows of `docs/performance.md`. A miss is marked and
 //! does not fail the run, since timings also depend on what else the machine is doing.
 
+mod backup;
 mod knowledge;
 mod mcp;
 mod measure;
@@ -22,11 +23,13 @@ const SUBJECTS: &[Subject] = &[
     ("sandbox", sandbox::rows),
     ("pass", pass::rows),
     ("snippet", snippet::rows),
+    ("backup", backup::rows),
     ("knowledge", knowledge::rows),
     ("mcp", mcp::rows),
 ];
 
-const PROBES: &[Probe] = &[pass::MEMORY, snippet::MEMORY];
+const PROBES: &[Probe] =
+    &[pass::MEMORY, snippet::MEMORY, backup::BACKUP_MEMORY, backup::RESTORE_MEMORY];
 
 fn main() -> Result<()> {
     let wanted: Vec<String> = std::env::args().skip(1).collect();

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context as _, Result, ensure};
 use serde_json::{Value as Json, json};
 
-use crate::measure::memory_of;
+use crate::measure::{memory_of, race};
 use crate::row::{Amount, Row};
 
 const ROUNDS: usize = 5;
@@ -23,6 +23,16 @@ TOOLS = { {
     Description = "Returns its text.",
     Parameters = { properties = { text = { type = "string" } }, required = { "text" } },
     Run = function(ctx, params) return params.text end,
+} }
+"#;
+
+/// One sentence without an end, which is the hardest text for the injection filter.
+const LARGE_PLUGIN: &str = r#"
+ID, NAME, VERSION, TYPE = "7d1c0b52-3f0e-4a58-9a55-0c1f6f1d2a02", "Large", "1.0.0", "TOOL"
+TOOLS = { {
+    Id = "large",
+    Description = "Returns so many bytes.",
+    Run = function(ctx, params) return ("a few more words to "):rep(params.bytes // 20) end,
 } }
 "#;
 
@@ -56,11 +66,36 @@ pub(crate) fn rows() -> Result<Vec<Row>> {
         samples.each_ref().map(|side| side.iter().map(part).min().unwrap_or_default())
     };
     let memory = samples.each_ref().map(|side| side.iter().map(|it| it.memory).min().unwrap_or(0));
+    std::fs::write(home.path().join("plugins/echo/plugin.lua"), LARGE_PLUGIN)?;
+    let (large_memory, large_times) = large_result(&mut ours)?;
     Ok(vec![
         Row::new("MCP: one echo call, beside the TypeScript SDK", best(|it| it.call)).at_most(2.0),
         Row::new("MCP: from start to the first answer", best(|it| it.first_answer)).at_most(0.2),
         Row::new("MCP: peak memory", memory.map(Amount::Bytes)).at_most(1.0 / 3.0),
+        Row::new("MCP: a result of 20 MB, against 2 MB", large_times).at_most(12.0),
+        Row::new("Its memory, against its size", large_memory).at_most(5.0),
     ])
+}
+
+/// How far a large result raises the server's peak beside its size, and its time beside a tenth's.
+fn large_result(command: &mut Command) -> Result<([Amount; 2], [Duration; 2])> {
+    const BYTES: u64 = 20_000_000;
+    let call = |client: &mut Client, bytes: u64| {
+        let answer = client
+            .request("tools/call", &json!({ "name": "large", "arguments": { "bytes": bytes } }))?;
+        let text = answer["result"]["content"][0]["text"].as_str().unwrap_or_default();
+        ensure!(text.ends_with(&format!("of {bytes} characters]")), "the result was not cut");
+        Ok(())
+    };
+    let (mut large, mut small) = (Client::connect(command)?, Client::connect(command)?);
+    let process = large.server.id().to_string();
+    let before = memory_of(&process, "VmRSS")?;
+    call(&mut large, BYTES)?;
+    let memory = [memory_of(&process, "VmHWM")? - before, BYTES].map(Amount::Bytes);
+    let times = race(3, || call(&mut large, BYTES), || call(&mut small, BYTES / 10))?;
+    large.server.wait()?;
+    small.server.wait()?;
+    Ok((memory, times))
 }
 
 fn prepare(command: &mut Command) -> Result<()> {

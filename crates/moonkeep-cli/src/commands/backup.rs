@@ -47,7 +47,8 @@ impl Backup {
 
 impl Restore {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let (host, line) = (context.open()?, ProgressLine::new());
+        let (host, line) = (context.host_builder()?.open_for_restore()?, ProgressLine::new());
+        context.warn_of_home(&host);
         let mut answer = Ok(());
         let ask = |preview: &Restoration| {
             line.erase();

@@ -1,4 +1,4 @@
-//! `plugin install` and `plugin remove`.
+//! `plugin install`.
 
 use std::fmt::{self, Write as _};
 use std::path::PathBuf;
@@ -21,18 +21,6 @@ pub(crate) struct Install {
     yes: bool,
 }
 
-/// Delete a plugin that you installed
-#[derive(clap::Args)]
-#[command(after_help = "Example:\n  moonkeep plugin remove Deutsch")]
-pub(crate) struct Remove {
-    /// The plugin's ID or name
-    #[arg(value_name = "ID")]
-    plugin: String,
-    #[cfg(feature = "tools")]
-    #[command(flatten)]
-    removal: super::tools::removal::Removal,
-}
-
 impl Install {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let host = context.open()?;
@@ -46,22 +34,6 @@ impl Install {
         context.confirm(self.yes, &preview, "Install it?")?;
         result.changes = installation.commit()?.changes;
         context.emit(&result, |out| describe(out, &result, Tense::Applied))
-    }
-}
-
-impl Remove {
-    pub(super) fn run(self, context: &Context) -> Result<()> {
-        let host = context.open()?;
-        let id = host.find_plugin(&self.plugin)?;
-        let plugin = host.removable_plugin(id)?;
-        #[cfg(feature = "tools")]
-        let report = self.removal.remove(context, host, id, &plugin)?;
-        #[cfg(not(feature = "tools"))]
-        let report = host.remove_plugin(id)?;
-        context.emit(&report, |out| {
-            writeln!(out, "Removed {}.", render::plugin_title(&plugin))?;
-            render::changes_if_any(out, &report.changes, Tense::Applied)
-        })
     }
 }
 

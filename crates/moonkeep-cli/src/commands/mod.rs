@@ -15,6 +15,7 @@ mod object;
 mod pack;
 mod plan;
 mod plugin;
+mod remove;
 pub(crate) mod secret;
 mod settings;
 mod share;

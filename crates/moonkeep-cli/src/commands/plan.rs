@@ -55,7 +55,7 @@ impl Plan {
                 return render::markdown::plan(out, &report, sides, context.target());
             }
             render::findings(out, &report.findings)?;
-            render::plan(out, &report)?;
+            render::report(out, &report, render::Tense::Planned)?;
             writeln!(out, " {} for target {}.", render::tally(&report.findings), context.target())
         })?;
         Ok(super::verdict(&report.findings))

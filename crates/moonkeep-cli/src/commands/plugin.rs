@@ -1,6 +1,6 @@
 use anyhow::Result;
 
-use super::{install, pack, switch};
+use super::{install, pack, remove, switch};
 use crate::context::Context;
 use crate::render;
 
@@ -12,7 +12,7 @@ pub(crate) enum Plugin {
     #[command(after_help = "Example:\n  moonkeep plugin list")]
     List,
     Install(install::Install),
-    Remove(install::Remove),
+    Remove(remove::Remove),
     Enable(switch::Enable),
     Disable(switch::Disable),
     #[cfg(feature = "tools")]

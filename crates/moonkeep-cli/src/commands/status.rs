@@ -1,7 +1,7 @@
 use std::fmt::{self, Write as _};
 
 use anyhow::Result;
-use moonkeep_host::{Deployment, Deployments, Host, Plugin};
+use moonkeep_host::{Deployment, Deployments, Host, Leftover, Plugin};
 use moonkeep_plugins::Authority;
 use moonkeep_value::Finding;
 use schemars::JsonSchema;
@@ -32,6 +32,8 @@ pub(crate) struct HomeStatus {
     deployments: Vec<Deployment>,
     /// Every plugin, each with its own findings.
     plugins: Vec<Plugin>,
+    /// What plugins that are gone have left behind.
+    leftovers: Vec<Leftover>,
     /// Everything that is wrong, with plugins, the home or its syncs.
     findings: Vec<Finding>,
 }
@@ -66,6 +68,7 @@ impl Status {
             render::findings(out, &deployments.findings)?;
             render::findings(out, &host.home_findings())?;
             status.plugins.iter().try_for_each(|plugin| write_plugin(out, plugin))?;
+            status.write_leftovers(out, context.program())?;
             let plugins = render::count(status.plugins.len(), "plugin");
             writeln!(out, "{plugins}: {}.", render::tally(&status.findings))
         })
@@ -88,6 +91,7 @@ impl HomeStatus {
             home: host.home().root().display().to_string(),
             folders: folders.collect(),
             plugins: host.plugins(),
+            leftovers: host.leftovers(),
             deployments: deployments.configurations.clone(),
             findings: [deployments.findings.clone(), host.findings()].concat(),
         }
@@ -100,6 +104,15 @@ impl HomeStatus {
             [entry.name.clone(), verdict]
         });
         render::table(out, ["ENTRY", "IN A BACKUP"], rows)
+    }
+
+    fn write_leftovers(&self, out: &mut String, program: &str) -> fmt::Result {
+        if self.leftovers.is_empty() {
+            return Ok(());
+        }
+        writeln!(out, "{0}Left by plugins that are gone{0:#}", style::BOLD)?;
+        self.leftovers.iter().try_for_each(|it| writeln!(out, "  {}", render::leftover(it)))?;
+        writeln!(out, "  It returns with its plugin. `{program} plugin remove ID` deletes it.\n")
     }
 
     fn write_folders(&self, out: &mut String) -> fmt::Result {

@@ -102,7 +102,7 @@ impl WatchEvent {
             }
         };
         render::findings(out, &report.findings)?;
-        render::changes(out, &report.changes, Tense::Applied)?;
+        render::report(out, report, Tense::Applied)?;
         writeln!(out, " {}.", render::tally(&report.findings))
     }
 }

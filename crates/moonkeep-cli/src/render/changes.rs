@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write as _};
 
-use moonkeep_host::codes::LIVE_CONTENT;
+use moonkeep_host::codes::{LIVE_CONTENT, PERMISSIONS_LAPSED};
 use moonkeep_host::{Cause, Change, ObjectChange, Reason, Report, SettingChange};
 
 use super::{Plain, count, source, style};
@@ -14,17 +14,28 @@ pub(crate) enum Tense {
     Applied,
 }
 
-/// As [`changes`], but a plan in which only live content differs does not say "No changes".
-pub(crate) fn plan(out: &mut String, report: &Report) -> fmt::Result {
-    let texts = report.findings.iter().filter(|finding| finding.code == LIVE_CONTENT).count();
-    if report.changes.is_empty() && texts > 0 {
-        return write!(out, "{0}Plan:{0:#} {1} to change.", style::BOLD, count(texts, "text"));
-    }
-    changes(out, &report.changes, Tense::Planned)
+/// As [`changes`], but it does not say "No changes" where the findings tell of some: live content
+/// that differs, or permissions that lapse.
+pub(crate) fn report(out: &mut String, report: &Report, tense: Tense) -> fmt::Result {
+    let number_of = |code| report.findings.iter().filter(|finding| finding.code == code).count();
+    let (texts, lapses) = (number_of(LIVE_CONTENT), number_of(PERMISSIONS_LAPSED));
+    let (title, summary) = match tense {
+        _ if !report.changes.is_empty() || texts + lapses == 0 => {
+            return changes(out, &report.changes, tense);
+        }
+        Tense::Planned if texts > 0 => ("Plan", format!("{} to change", count(texts, "text"))),
+        Tense::Planned => {
+            ("Plan", format!("permissions of {} to withdraw", count(lapses, "plugin")))
+        }
+        Tense::Applied => {
+            ("Applied", format!("permissions of {} withdrawn", count(lapses, "plugin")))
+        }
+    };
+    write!(out, "{0}{title}:{0:#} {summary}.", style::BOLD)
 }
 
 /// Each change, then their count, without a line end.
-pub(crate) fn changes(out: &mut String, changes: &[Change], tense: Tense) -> fmt::Result {
+pub(super) fn changes(out: &mut String, changes: &[Change], tense: Tense) -> fmt::Result {
     let (mut added, mut removed) = (0, 0);
     for change in changes {
         match change {

@@ -31,7 +31,7 @@ pub(crate) fn plan(
         write!(out, " {word} {0} {paths} {0}", fence(&paths, 1))?;
     }
     let mut text = String::new();
-    super::plan(&mut text, report)?;
+    super::report(&mut text, report, super::Tense::Planned)?;
     let text = without_styles(&text);
     let (details, summary) = text.rsplit_once("\n\n").unwrap_or(("", &text));
     let summary = summary.strip_prefix("Plan: ").unwrap_or(summary);

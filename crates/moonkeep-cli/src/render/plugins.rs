@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use moonkeep_host::{Plugin, PluginState};
+use moonkeep_host::{Leftover, Plugin, PluginState};
 
 use super::{Plain, table};
 
@@ -38,6 +38,14 @@ pub(crate) fn plugin_title(plugin: &Plugin) -> String {
         Some(name) => format!("\"{}\"{version}", Plain(name)),
         None => format!("the plugin in {}", super::path(&plugin.folder)),
     }
+}
+
+/// `"Name" (ID): storage, files`, safe for a terminal.
+pub(crate) fn leftover(leftover: &Leftover) -> String {
+    let side = if leftover.owner.organization { ", the organization's" } else { "" };
+    let name =
+        leftover.name.as_ref().map_or("A plugin".to_owned(), |it| format!("\"{}\"", Plain(it)));
+    format!("{name} ({}{side}): {}", leftover.owner.id, leftover.holds.join(", "))
 }
 
 fn state(plugin: &Plugin) -> &'static str {

@@ -23,9 +23,20 @@ pub enum Mode {
     Strict,
     /// As `Strict`, and an unknown field is an error too, since its author is there to mend it.
     UserInput,
+    /// As `Strict`, for a value that another build stored. A field or an enum value with an unknown
+    /// name is passed on to the type's own `Deserialize`, which may know it as a `#[serde(alias)]`.
+    Stored,
 }
 
+/// With this many findings a reader stops, so that no input makes it work without end.
+const MOST_FINDINGS: usize = 100_000;
+
+/// Looking for the nearest name is slow, and nobody reads further than this.
+const MOST_SUGGESTIONS: usize = 1_000;
+
 /// Reads values and collects everything that is wrong with them.
+///
+/// After 100,000 findings it adds an error that says so, and refuses every further value.
 pub struct Reader<'a> {
     mode: Mode,
     target: Target,
@@ -115,7 +126,29 @@ impl<'a> Reader<'a> {
 
     /// Adds a finding of the caller's own.
     pub fn report(&mut self, finding: Finding) {
+        if self.has_stopped() {
+            return;
+        }
         self.findings.push(finding);
+        if self.findings.len() == MOST_FINDINGS {
+            let message = format!("reading stopped after {MOST_FINDINGS} findings");
+            let finding = Finding::error(codes::LIMIT_PASSED, message);
+            self.findings
+                .push(finding.with_help("mend the first ones; the others are probably alike"));
+        }
+    }
+
+    fn has_stopped(&self) -> bool {
+        self.findings.len() > MOST_FINDINGS
+    }
+
+    /// The known name that `name` probably misspells.
+    fn suggestion<'n>(
+        &self,
+        name: &str,
+        known: impl IntoIterator<Item = &'n str>,
+    ) -> Option<&'n str> {
+        (self.findings.len() < MOST_SUGGESTIONS).then(|| moonkeep_value::nearest(name, known))?
     }
 
     /// Reports that nothing reads the key at `path`, suggesting the nearest of the `known` names.
@@ -127,12 +160,15 @@ impl<'a> Reader<'a> {
         path: &KeyPath,
         known: impl IntoIterator<Item = &'n str>,
     ) {
+        if self.has_stopped() {
+            return;
+        }
         let name = match path.keys().last() {
             Some(moonkeep_value::Key::Name(name)) => name.clone(),
             Some(moonkeep_value::Key::Index(index)) => format!("[{index}]"),
             None => String::new(),
         };
-        let help = match moonkeep_value::nearest(&name, known) {
+        let help = match self.suggestion(&name, known) {
             Some(nearest) => format!("did you mean `{nearest}`?"),
             None => "remove it; it has no effect".to_owned(),
         };
@@ -154,6 +190,9 @@ impl<'a> Reader<'a> {
     }
 
     fn value(&mut self, contract: &Contract, value: &Value, path: &mut KeyPath) -> Reading {
+        if self.has_stopped() {
+            return Err(Refused::Firmly);
+        }
         if contract.nullable && value.is_nil() {
             return Ok(Json::Null);
         }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use moonkeep_value::{Finding, KeyPath, Value, nearest};
+use moonkeep_value::{Finding, KeyPath, Value};
 use serde_json::Value as Json;
 
 use super::{Mode, Reader, Reading, Refused, quoted, subject};
@@ -131,6 +131,9 @@ impl Reader<'_> {
     ) -> Reading<String> {
         let written = value.as_str().map(str::trim);
         let Some((variant, spelling)) = written.and_then(|text| spelled_as(variants, text)) else {
+            if let Some(name) = value.as_str().filter(|_| self.mode == Mode::Stored) {
+                return Ok(name.to_owned());
+            }
             let finding = self.no_such_variant(variants, value, path);
             return Err(self.refuse(finding, path));
         };
@@ -157,10 +160,11 @@ impl Reader<'_> {
             Some(text) => (codes::INVALID_VALUE, quoted(text)),
             None => (codes::WRONG_TYPE, value.kind().to_owned()),
         };
-        let help = match value.as_str().and_then(|text| nearest(text, names.iter().copied())) {
-            Some(nearest) => format!("did you mean \"{nearest}\"?"),
-            None => "write one of these names, as a string".to_owned(),
-        };
+        let help =
+            match value.as_str().and_then(|text| self.suggestion(text, names.iter().copied())) {
+                Some(nearest) => format!("did you mean \"{nearest}\"?"),
+                None => "write one of these names, as a string".to_owned(),
+            };
         let message = format!("{} must be one of {listed}, found {found}", subject(path));
         Finding::error(code, message).with_help(help)
     }

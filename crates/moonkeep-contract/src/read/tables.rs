@@ -34,7 +34,7 @@ impl Reader<'_> {
     ) -> Reading<Option<T>> {
         let first = self.findings.len();
         match read(self) {
-            Err(Refused::Forgivable) if self.mode == Mode::Forgiving => {
+            Err(Refused::Forgivable) if self.mode == Mode::Forgiving && !self.has_stopped() => {
                 for finding in self.findings[first..].iter_mut().filter(|it| it.is_error()) {
                     finding.severity = Severity::Warning;
                     finding.notes.push(consequence.to_owned());
@@ -141,7 +141,12 @@ impl Reader<'_> {
             entries.extend(verdict.note(part).map(|data| (field.name.clone(), data)));
         }
         for name in written.keys() {
-            if !fields.iter().any(|field| spellings(field).any(|known| known == name)) {
+            if fields.iter().any(|field| spellings(field).any(|known| known == name)) {
+                continue;
+            }
+            if self.mode == Mode::Stored {
+                entries.extend(written[name].to_json().ok().map(|data| (name.clone(), data)));
+            } else {
                 self.report_unknown(
                     "field",
                     &path.join(name.as_str()),
@@ -165,7 +170,7 @@ impl Reader<'_> {
         let Some(name) = spellings(field).find(|name| !table[name].is_nil()) else {
             // JSON can say null where Lua can only leave the field out.
             let is_null = table.as_map().is_some_and(|map| map.contains_key(field.name()));
-            return match field.required {
+            return match field.required && self.mode != Mode::Stored {
                 true => Err(self.missing(field, path)),
                 false => Ok((is_null && field.contract.nullable).then_some(Json::Null)),
             };

@@ -29,8 +29,7 @@ fn find(text: &str, depth: u8) -> Vec<Hit> {
     // A block may start with characters that only look like part of it, so try each alignment.
     for block in blocks(text, |it| it.is_ascii_alphanumeric() || "+/-_".contains(it), is_line_wrap)
     {
-        let digits =
-            text[block.clone()].replace(['\r', '\n'], "").replace('-', "+").replace('_', "/");
+        let digits = base64_digits(&text[block.clone()]);
         if (0..4).any(|skipped| holds_phrase(base64(&digits[skipped..]))) {
             let padding =
                 text[block.end..].bytes().take(2).take_while(|&byte| byte == b'=').count();
@@ -38,8 +37,7 @@ fn find(text: &str, depth: u8) -> Vec<Hit> {
         }
     }
     for block in blocks(text, |it| it.is_ascii_hexdigit(), is_byte_gap) {
-        let digits: Vec<_> = text[block.clone()].chars().filter_map(|it| it.to_digit(16)).collect();
-        if (0..2).any(|skipped| holds_phrase(hexadecimal(&digits[skipped..]))) {
+        if (0..2).any(|skipped| holds_phrase(hexadecimal(&text[block.clone()], skipped))) {
             hits.push(hit(block, "hexadecimal"));
         }
     }
@@ -79,12 +77,24 @@ fn is_byte_gap(run: &str, gap: &str) -> bool {
     run.len() == 2 && matches!(gap, " " | ":" | "\n")
 }
 
-fn base64(digits: &str) -> Vec<u8> {
-    // The decoder takes only whole groups with clean spare bits, and `A` stands for zero.
-    let padded = digits.to_owned() + &"AAA"[..(4 - digits.len() % 4) % 4];
-    STANDARD_NO_PAD.decode(padded).unwrap_or_default()
+/// The digits of a block in the standard alphabet, with three zeros to fill the last group from.
+fn base64_digits(block: &str) -> Vec<u8> {
+    let mut digits = Vec::with_capacity(block.len() + 3);
+    digits.extend(block.bytes().chain(*b"AAA").filter_map(|byte| match byte {
+        b'\r' | b'\n' => None,
+        b'-' => Some(b'+'),
+        b'_' => Some(b'/'),
+        digit => Some(digit),
+    }));
+    digits
 }
 
-fn hexadecimal(digits: &[u32]) -> Vec<u8> {
-    digits.chunks_exact(2).map(|pair| (pair[0] * 16 + pair[1]) as u8).collect()
+/// The decoder takes only whole groups.
+fn base64(digits: &[u8]) -> Vec<u8> {
+    STANDARD_NO_PAD.decode(&digits[..digits.len() / 4 * 4]).unwrap_or_default()
+}
+
+fn hexadecimal(block: &str, skipped: usize) -> Vec<u8> {
+    let mut digits = block.chars().filter_map(|it| it.to_digit(16)).skip(skipped);
+    std::iter::from_fn(|| Some((digits.next()? * 16 + digits.next()?) as u8)).collect()
 }

@@ -32,8 +32,8 @@ struct Slot {
 
 pub(super) fn find(text: &str) -> Vec<Hit> {
     let mut hits = Vec::new();
-    MATCHER.vocabulary.read(text, |sentence| {
-        hits.extend((0..sentence.len()).filter_map(|start| MATCHER.hit(text, sentence, start)));
+    MATCHER.vocabulary.read(text, |sentence, starts| {
+        hits.extend(starts.filter_map(|start| MATCHER.hit(text, sentence, start)));
     });
     hits
 }

@@ -12,6 +12,12 @@ const SHORTEST_SPELLING: usize = 4;
 /// Shorter words have too few inner letters to be recognized when those are shuffled.
 const SHORTEST_SHUFFLED: usize = 6;
 const LONGEST_SHUFFLED: usize = 16;
+/// No word of the rules has this many bytes, so the rest of a longer one need not be kept.
+const LONGEST_WORD: usize = 64;
+/// A sentence with more words is read in parts, so that its memory does not grow with the text.
+const WINDOW: usize = 8192;
+/// How many words at the end of a part are read again with the next. No phrase is as long.
+const OVERLAP: usize = 64;
 
 pub(super) type WordId = usize;
 
@@ -43,9 +49,11 @@ impl Vocabulary {
         id
     }
 
-    /// Calls `each` with every sentence of `text`.
-    pub(super) fn read(&self, text: &str, mut each: impl FnMut(&[Word])) {
+    /// Calls `each` with every sentence of `text`, or part of one, and with the positions in it at
+    /// which to look for a phrase.
+    pub(super) fn read(&self, text: &str, mut each: impl FnMut(&[Word], Range<usize>)) {
         let (mut sentence, mut word, mut range) = (Vec::<Word>::new(), String::new(), 0..0);
+        let mut first = 0;
         let (mut after_stop, mut quotes) = (false, 0);
         for (letter, at) in letters(text).chain([('。', text.len()..text.len())]) {
             let is_inner =
@@ -57,17 +65,29 @@ impl Vocabulary {
                 sentence.push(self.word(&word, range.clone()));
                 word.clear();
             }
+            if sentence.len() == WINDOW {
+                let part = self.join_spelled(&sentence);
+                let end = part.len() - OVERLAP;
+                each(&part, first..end);
+                // The word before a phrase may negate it, so that one stays too.
+                sentence.retain(|word| word.range.start >= part[end - 1].range.start);
+                first = 1;
+            }
             if is_letter {
                 range = if word.is_empty() { at } else { range.start..at.end };
-                fold_into(&mut word, letter);
+                if word.len() < LONGEST_WORD {
+                    fold_into(&mut word, letter);
+                }
                 (after_stop, quotes) = (false, 0);
                 continue;
             }
             // Two quotes between words end one JSON string and begin the next.
             quotes += usize::from(letter == '"');
             if letter == '。' || quotes > 1 || (after_stop && letter.is_whitespace()) {
-                each(&self.join_spelled(&sentence));
+                let part = self.join_spelled(&sentence);
+                each(&part, first..part.len());
                 sentence.clear();
+                first = 0;
             }
             after_stop = matches!(letter, '.' | '!' | '?' | ';')
                 && sentence.last().is_some_and(|last| last.letter.is_none());

@@ -13,8 +13,8 @@ use moonkeep_objects::{LiveType, ObjectType};
 use moonkeep_settings::{Registry, Setting};
 
 pub use self::builder::{CatalogBuilder, CatalogError};
-pub use self::plugin_type::PluginType;
 pub(crate) use self::plugin_type::{CONFIGURATION, Content, Registered};
+pub use self::plugin_type::{DataOwner, PluginType, Storage};
 use crate::{Error, ItemKind};
 
 /// The settings, object types, live content, plugin types and roles of one app. Cheap to clone.

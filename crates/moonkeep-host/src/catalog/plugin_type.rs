@@ -4,11 +4,11 @@ use std::any::Any;
 use std::io;
 
 use moonkeep_contract::{Contract, Id, Root, Unsupported};
-use moonkeep_store::{Entry, Lock};
+use moonkeep_store::{Entry, Home, Lock, SecretStore};
 use moonkeep_value::Finding;
 use schemars::JsonSchema;
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::{Loading, Plugin};
 
@@ -52,8 +52,11 @@ pub trait PluginType: DeserializeOwned + JsonSchema + Send + Sync + 'static {
         Vec::new()
     }
 
-    /// Clears what a plugin kept in the home, now that it is gone. It runs under the home's lock,
-    /// and may run again for the same plugin.
+    /// Ends what must not outlast a plugin, such as its permissions, once no folder has its `ID`.
+    /// It runs under the home's lock, and may run again for the same plugin.
+    ///
+    /// The folder may be missing by a slip, and nobody was asked. So leave what the user would miss
+    /// to [`clear_data`](Self::clear_data).
     ///
     /// # Errors
     /// A failure becomes a warning, and the next pass tries again.
@@ -61,6 +64,60 @@ pub trait PluginType: DeserializeOwned + JsonSchema + Send + Sync + 'static {
         let _ = (plugin, lock);
         Ok(())
     }
+
+    /// The permissions that [`removed`](Self::removed) would take from a plugin, so that a plan and
+    /// a pass can name them.
+    fn granted(plugin: Id, home: &Home) -> Vec<String> {
+        let _ = (plugin, home);
+        Vec::new()
+    }
+
+    /// What is kept for plugins of this type, whether they are present or not: each owner with a
+    /// noun such as "files". The host lists as [leftovers](crate::Host::leftovers) those whose
+    /// plugin is gone.
+    fn stored_data(storage: &Storage<'_>) -> Vec<(DataOwner, &'static str)> {
+        let _ = storage;
+        Vec::new()
+    }
+
+    /// Deletes all that is kept for a plugin that is gone, because the user has asked for that. It
+    /// runs under the home's lock.
+    ///
+    /// # Errors
+    /// Something could not be deleted. The user can ask again.
+    fn clear_data(owner: DataOwner, storage: &Storage<'_>, lock: &Lock) -> io::Result<()> {
+        let _ = (owner, storage, lock);
+        Ok(())
+    }
+}
+
+/// Whose data something is. An `ID` alone is not enough, since any local plugin can write that of
+/// one of the organization's. A staged plugin is the next version of a deployed one, so those two
+/// are one owner.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct DataOwner {
+    /// The plugin's `ID`.
+    pub id: Id,
+    /// Whether the plugin is the organization's.
+    pub organization: bool,
+}
+
+impl DataOwner {
+    /// The plugin with this `ID` among the organization's, or else among the user's own.
+    pub const fn new(id: Id, organization: bool) -> Self {
+        Self { id, organization }
+    }
+}
+
+/// The places where a host keeps data for its plugins.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Storage<'a> {
+    /// The home.
+    pub home: &'a Home,
+    /// The store of the user's secrets, if the host has one.
+    pub secrets: Option<&'a dyn SecretStore>,
 }
 
 /// A plugin that manages the app's settings and objects.
@@ -88,6 +145,9 @@ pub(crate) struct Registered {
     pub(crate) read: fn(&Contract, &mut Loading<'_>) -> Option<Content>,
     pub(crate) review: Review,
     pub(crate) removed: fn(Id, &Lock) -> io::Result<()>,
+    pub(crate) granted: fn(Id, &Home) -> Vec<String>,
+    pub(crate) stored_data: fn(&Storage<'_>) -> Vec<(DataOwner, &'static str)>,
+    pub(crate) clear_data: fn(DataOwner, &Storage<'_>, &Lock) -> io::Result<()>,
 }
 
 impl Registered {
@@ -106,6 +166,9 @@ impl Registered {
             },
             review: T::review,
             removed: T::removed,
+            granted: T::granted,
+            stored_data: T::stored_data,
+            clear_data: T::clear_data,
         })
     }
 }

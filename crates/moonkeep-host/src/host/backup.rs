@@ -22,7 +22,7 @@ pub struct Restoration {
     pub created: String,
     /// The files that differ from the backup's.
     pub files: Vec<FileChange>,
-    /// About the backup's files that this home does not take.
+    /// About the backup's files that this home does not take, and the home's that cannot be read.
     pub findings: Vec<Finding>,
     /// Whether it has been done, and not only previewed.
     pub restored: bool,
@@ -30,7 +30,7 @@ pub struct Restoration {
 
 impl Host {
     /// Writes a ZIP of the home's included entries. It holds no secret store, and nothing that the
-    /// organization deployed.
+    /// organization deployed. This works when the home's disk is full or read-only.
     ///
     /// # Errors
     /// It is not permitted, or a file cannot be read or written. An earlier `file` then stays.
@@ -39,14 +39,21 @@ impl Host {
         file: impl AsRef<Path>,
         progress: impl Fn(Progress),
     ) -> Result<Backup, Error> {
-        let lock = self.home().lock()?;
-        self.reload_under(&lock)?;
+        // A backup is needed most when the home's disk is failing.
+        let lock = self.home().lock().map_err(Error::from).and_then(|lock| {
+            self.reload_under(&lock).map(drop).or_else(|error| self.carry_on_unsaved(error))?;
+            Ok(Some(lock))
+        });
+        let _lock = lock.or_else(|error| self.carry_on_unsaved(error).map(|()| None))?;
         self.require(Action::BackUp)?;
-        Ok(self.backups(progress).write(&lock, file)?)
+        Ok(self.backups(progress).write_without_lock(self.home(), file)?)
     }
 
     /// Verifies all of a backup, shows `consent` what would change, and restores it if that agrees.
     /// The organization's contributions on this machine stay, and so do its running numbers.
+    ///
+    /// See [`HostBuilder::open_for_restore`](crate::HostBuilder::open_for_restore) for a home that
+    /// does not open.
     ///
     /// # Errors
     /// It is not permitted, the backup is damaged or too new, or the disk fails. The home then has
@@ -71,7 +78,7 @@ impl Host {
         }
         // The policy may have changed while the user was thinking.
         let lock = self.home().lock()?;
-        self.reload_under(&lock)?;
+        self.reload_under(&lock).map(drop).or_else(|error| self.carry_on_for_restore(error))?;
         self.require(Action::Restore)?;
         let files = restore.apply(&lock)?;
         self.reload_under(&lock)?;

@@ -82,11 +82,27 @@ impl HostBuilder {
 
     /// Opens the home, creating it if need be, and reconciles it with its plugins.
     ///
+    /// If the disk is full or read-only, the plugins are in force all the same, and the host has the
+    /// finding `not-saved`.
+    ///
     /// # Errors
-    /// Two searched folders have one name, or as for [`Host::reload`].
+    /// Two searched folders have one name, the home cannot be created, or the stored state cannot
+    /// be read.
     pub fn open(self) -> Result<Host, Error> {
         let host = self.assemble()?;
-        host.reload()?;
+        host.reload().map(drop).or_else(|error| host.carry_on_unsaved(error))?;
+        Ok(host)
+    }
+
+    /// Like [`open`](Self::open), for a host that is about to [`restore`](Host::restore) a backup.
+    /// It also opens a home whose `settings.json` is malformed or another program's. Until the
+    /// restore, the host then has the plugins' values and none of the user's, and can save nothing.
+    ///
+    /// # Errors
+    /// As for `open`, apart from those two.
+    pub fn open_for_restore(self) -> Result<Host, Error> {
+        let host = self.assemble()?;
+        host.reload().map(drop).or_else(|error| host.carry_on_for_restore(error))?;
         Ok(host)
     }
 

@@ -81,7 +81,7 @@ impl Host {
         let view = View::new(self.catalog(), edit.state, Some(&self.layout));
         edit.earlier_settings.map_or(Ok(()), |earlier| self.require_compatible(&view, earlier))?;
         edit.secrets.around(self, || Ok(STATE.save(&lock, &view.state).map(drop)?))?;
-        self.publish(&lock, view, Arc::clone(&self.snapshot().outcome));
+        self.publish(view, Arc::clone(&self.snapshot().outcome));
         Ok(result)
     }
 
@@ -191,6 +191,10 @@ impl Edit<'_> {
                     stored.entry(field.name()).or_insert(value);
                 }
             }
+        }
+        // The object's type may read a field under an alias.
+        if let Ok((_, Json::Object(current))) = object_type.revive(&stored.clone().into()) {
+            stored.extend(current);
         }
         let is_known =
             |name: &str| object_type.contract().fields().iter().any(|it| it.name() == name);

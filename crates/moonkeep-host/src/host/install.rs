@@ -18,7 +18,7 @@ use crate::load::Candidate;
 use crate::pass::Survey;
 use crate::refusal::Ground;
 use crate::view::View;
-use crate::{Action, Change, Distribution, Error, Plugin, Report, changes, unpack};
+use crate::{Action, Change, DataOwner, Distribution, Error, Plugin, Report, changes, unpack};
 
 const LONGEST_SLUG: usize = 80;
 
@@ -57,9 +57,9 @@ impl Host {
     /// belongs to the organization or to a plugin of another type.
     pub fn prepare_install(&self, source: &Path) -> Result<Installation<'_>, Error> {
         let (catalog, layout) = (self.catalog(), Some(&self.layout));
-        let mut survey = Survey::of(&self.loader, self.roots());
-        let (old, before) =
-            survey.reconcile(catalog, STATE.peek(self.home())?.value, layout, |_, _| ());
+        let stored = STATE.peek(self.home())?.value;
+        let mut survey = self.survey(&stored);
+        let (old, before) = survey.reconcile(catalog, stored, layout, |_, _| ());
         self.require_in(&old, Action::InstallPlugin)?;
 
         let source = unpack::folder_of_entry_file(source);
@@ -78,11 +78,18 @@ impl Host {
             .find(|it| it.candidate.as_ref().is_some_and(|it| Arc::ptr_eq(it, &incoming)))
             .expect("a pass has a plugin for each candidate");
         plugin.folder = self.local_path(&folder);
+        let inherited =
+            self.inheritance(DataOwner::new(manifest.id, false)).filter(|_| replaced.is_none());
         let preview = InstallPreview {
             is_update: replaced.is_some(),
             old_version: replaced.and_then(|it| it.version),
             changes: changes::between(catalog, &old, &new),
-            findings: [unpack::warnings(&package, source), plugin.findings.clone()].concat(),
+            findings: [
+                unpack::warnings(&package, source),
+                Vec::from_iter(inherited),
+                plugin.findings.clone(),
+            ]
+            .concat(),
             plugin,
         };
         Ok(Installation { host: self, staging, manifest, preview })

@@ -7,25 +7,49 @@ use moonkeep_plugins::{Authority, Policy, Root};
 use moonkeep_store::Lock;
 
 use super::Host;
-use crate::layout::{DEPLOYED, LOCAL};
+use crate::layout::{DEPLOYED, LOCAL, STATE};
 use crate::refusal::Ground;
-use crate::{Action, Error, Plugin, Report};
+use crate::{Action, Error, ItemKind, Plugin, Report};
 
 impl Host {
     /// Deletes a local plugin's folder in one step, and reloads. Of a folder that is a link, only
     /// the link goes.
     ///
+    /// What the plugin has stored stays as a [leftover](Self::leftovers), and the report says so
+    /// with a finding `data-kept`. [`clear_leftover`](Self::clear_leftover) deletes it.
+    ///
     /// # Errors
     /// There is no such plugin, it is the organization's, its folder holds other plugins, or the
     /// disk fails. It then stays, unless the error is [`Error::Unsettled`].
     pub fn remove_plugin(&self, id: Id) -> Result<Report, Error> {
+        self.remove_found(|| self.removable_plugin(id))
+    }
+
+    /// Like [`remove_plugin`](Self::remove_plugin), for the plugin with this [`folder`](Plugin::folder).
+    /// A broken plugin may have no `ID` to name it by.
+    ///
+    /// # Errors
+    /// As for `remove_plugin`.
+    pub fn remove_plugin_in(&self, folder: &Path) -> Result<Report, Error> {
+        self.remove_found(|| {
+            let plugin = self.plugins().into_iter().find(|plugin| plugin.folder == folder);
+            plugin
+                .ok_or_else(|| Error::unknown(ItemKind::Plugin, &folder.display().to_string(), []))
+        })
+    }
+
+    fn remove_found(&self, find: impl FnOnce() -> Result<Plugin, Error>) -> Result<Report, Error> {
         let lock = self.home().lock()?;
         self.reload_under(&lock)?;
-        let now = self.snapshot();
-        let Some((_, folder)) = self.own_plugin(id, &now.outcome.plugins)? else {
-            return Err(self.not_the_users(id));
-        };
-        lock.remove_folder(&LOCAL, folder)?;
+        let (plugin, now) = (find()?, self.snapshot());
+        let plugins = &now.outcome.plugins;
+        lock.remove_folder(&LOCAL, self.own_folder(&plugin, plugins)?)?;
+
+        let mut state = now.view.state.clone();
+        let is_last = plugins.iter().filter(|other| other.id == plugin.id).count() == 1;
+        if is_last && plugin.id.is_some_and(|id| state.user.disabled_plugins.remove(&id)) {
+            STATE.save(&lock, &state).map_err(|error| Error::Unsettled(Box::new(error.into())))?;
+        }
         self.settle(&lock)
     }
 
@@ -65,17 +89,27 @@ impl Host {
     ) -> Result<Option<(&'a Plugin, &'a str)>, Error> {
         let is_it = |plugin: &Plugin| plugin.id == Some(id) && plugin.authority == Authority::Local;
         let Some(plugin) = plugins.iter().find(|plugin| is_it(plugin)) else { return Ok(None) };
+        if let Some(twin) = plugins.iter().filter(|other| is_it(other)).nth(1) {
+            return Err(Ground::Entangled(plugin.folder.clone(), twin.folder.clone()).into());
+        }
+        Ok(Some((plugin, self.own_folder(plugin, plugins)?)))
+    }
+
+    /// The folder of one of `plugins` below `plugins/`, if the user may replace or delete it.
+    fn own_folder<'a>(&self, plugin: &'a Plugin, plugins: &[Plugin]) -> Result<&'a str, Error> {
         let found =
             plugin.candidate.as_ref().ok_or(Error::NotRunning { folder: plugin.folder.clone() })?;
-        if found.is_managed {
-            return Err(Ground::Managed(id).into());
+        if found.is_managed || plugin.authority != Authority::Local {
+            let by_folder = || Ground::ForeignFolder(plugin.folder.clone());
+            return Err(plugin.id.map_or_else(by_folder, Ground::Managed).into());
         }
-        let mut others = plugins.iter().filter(|other| !std::ptr::eq(*other, plugin));
-        if let Some(other) = others.find(|it| is_it(it) || it.folder.starts_with(&plugin.folder)) {
-            return Err(Ground::Entangled(plugin.folder.clone(), other.folder.clone()).into());
+        let is_inside =
+            |it: &&Plugin| it.folder != plugin.folder && it.folder.starts_with(&plugin.folder);
+        if let Some(inner) = plugins.iter().find(is_inside) {
+            return Err(Ground::Entangled(plugin.folder.clone(), inner.folder.clone()).into());
         }
         self.refuse_if_foreign(&found.place.folder)?;
-        Ok(Some((plugin, &found.place.folder)))
+        Ok(&found.place.folder)
     }
 
     /// An `ID` is the organization's from the moment it is assigned, and even if its plugin is broken.

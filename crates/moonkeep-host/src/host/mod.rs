@@ -6,6 +6,7 @@ mod edit;
 mod export;
 mod import;
 mod install;
+mod leftovers;
 mod local;
 mod network;
 mod pending_secrets;
@@ -26,7 +27,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use moonkeep_plugins::Root;
-use moonkeep_store::{Home, Lock, SecretStore};
+use moonkeep_store::{Home, SecretStore};
 
 pub use self::backup::Restoration;
 pub use self::builder::HostBuilder;
@@ -34,6 +35,7 @@ pub use self::edit::Edit;
 pub use self::export::{Export, ExportOptions};
 pub use self::import::{ImportOptions, ImportReport, PendingImport};
 pub use self::install::{InstallPreview, Installation};
+pub use self::leftovers::Leftover;
 pub use self::plan::Scenario;
 pub use self::secrets::{SecretEntry, SecretState};
 #[cfg(feature = "sync")]
@@ -70,7 +72,7 @@ impl Host {
     /// Opens `home`, creating it if need be, and reconciles it with its plugins.
     ///
     /// # Errors
-    /// As for [`reload`](Self::reload).
+    /// As for [`HostBuilder::open`].
     pub fn open(catalog: Catalog, home: impl Into<PathBuf>) -> Result<Self, Error> {
         Self::builder(catalog, home).open()
     }
@@ -108,8 +110,9 @@ impl Host {
         Arc::clone(&self.current.read().unwrap_or_else(PoisonError::into_inner))
     }
 
-    /// Shows a saved state to readers. Holding the lock keeps the reports in the order of the saves.
-    fn publish(&self, _: &Lock, view: View, outcome: Arc<Outcome>) {
+    /// Shows a state to readers. Whoever has saved it still holds the lock, which keeps the reports
+    /// in the order of the saves.
+    fn publish(&self, view: View, outcome: Arc<Outcome>) {
         let (old, new) = (self.snapshot(), Arc::new(Snapshot { view, outcome }));
         *self.current.write().unwrap_or_else(PoisonError::into_inner) = Arc::clone(&new);
 

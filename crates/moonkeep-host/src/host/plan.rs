@@ -56,7 +56,7 @@ impl Host {
         let loader = Loader { target: scenario.target, keeps_globals: true, ..self.loader.clone() };
         let stored = STATE.peek(self.home())?;
         let mut state = stored.value.clone();
-        let mut survey = Survey::of(&loader, self.roots());
+        let mut survey = Survey::of_home(&loader, &self.layout, &state);
         let mut added = survey_paths(&loader, &scenario.with);
 
         let gone = scenario.without.iter().map(|wanted| find_plugin(wanted, &state, &survey));
@@ -76,7 +76,9 @@ impl Host {
         survey.findings.splice(..0, stored.warnings.into_iter().chain(added.findings));
 
         let old = View::new(catalog, stored.value, layout);
-        let (new, mut outcome) = survey.reconcile(catalog, state, layout, |_, _| ());
+        let (new, mut outcome) = survey.reconcile(catalog, state, layout, |state, findings| {
+            findings.extend(self.see_off(&old.state.plugins, state, None));
+        });
         let mut changes = changes::between(catalog, &old, &new);
         lint::advise(&loader, &new, &mut outcome, &mut changes);
         Ok(Report { changes, findings: outcome.all_findings(&new) })

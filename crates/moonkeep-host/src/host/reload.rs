@@ -1,39 +1,60 @@
 //! The pass that saves.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
-use moonkeep_contract::Id;
 use moonkeep_plugins::discover;
-use moonkeep_store::Lock;
+use moonkeep_store::{ErrorKind, Loaded, Lock};
 use moonkeep_value::Finding;
 
 use super::Host;
-use crate::layout::{STAGED, STATE};
+use crate::layout::{HANGS, STAGED, STATE};
+use crate::load::HangList;
 use crate::pass::Survey;
-use crate::state::{Record, State};
-use crate::view::{Origin, View};
+use crate::state::State;
+use crate::view::View;
 use crate::{Error, Report, changes, codes};
 
 /// How often a pass starts over because the folders changed under it.
-const PATIENCE: usize = 3;
+const MOST_TRIES: usize = 3;
 
 impl Host {
-    /// Runs every plugin again, reconciles the stored state with them, and saves it. The report has
+    /// Runs the plugins again, reconciles the stored state with them, and saves it. The report has
     /// the changes to the stored state.
+    ///
+    /// Disabled plugins are not run. Nor are those that could not be stopped earlier, until their
+    /// code changes or [`retry`](Self::retry) is called.
     ///
     /// # Errors
     /// The stored state cannot be read or saved. It is then as it was, on disk and in this host.
     pub fn reload(&self) -> Result<Report, Error> {
         // Plugins run before the lock is taken, so that a slow one holds up no other process.
-        for _ in 0..PATIENCE {
-            let survey = Survey::of(&self.loader, self.roots());
+        for _ in 0..MOST_TRIES {
+            // If the state cannot be read, loading it under the lock says why.
+            let seen = STATE.peek(self.home()).map(|it| it.value).unwrap_or_default();
+            let (survey, disabled) = (self.survey(&seen), seen.user.disabled_plugins);
             let lock = self.home().lock()?;
+            self.save_hangs(&lock);
             if discover(self.roots()).fingerprint == survey.fingerprint {
-                return self.apply(&lock, &survey);
+                let stored = STATE.load(&lock)?;
+                let is_current = stored.value.user.disabled_plugins == disabled;
+                let survey = if is_current { survey } else { self.survey(&stored.value) };
+                return self.apply(&lock, stored, &survey);
             }
         }
         self.reload_under(&self.home().lock()?)
+    }
+
+    /// Like [`reload`](Self::reload), but it also runs the plugins that could not be stopped earlier.
+    /// Call it when the user asks, since each of those may take its whole time limit again.
+    ///
+    /// # Errors
+    /// As for `reload`.
+    pub fn retry(&self) -> Result<Report, Error> {
+        self.loader.hangs.forget();
+        if HANGS.peek(self.home()).is_ok_and(|stored| !stored.value.hangs.is_empty()) {
+            HANGS.save(&self.home().lock()?, &HangList::default())?;
+        }
+        self.reload()
     }
 
     /// Deletes the staged plugins and reloads. An app calls this at its start, so that a test
@@ -48,16 +69,59 @@ impl Host {
     }
 
     pub(super) fn reload_under(&self, lock: &Lock) -> Result<Report, Error> {
-        self.apply(lock, &Survey::of(&self.loader, self.roots()))
+        let stored = STATE.load(lock)?;
+        let survey = self.survey(&stored.value);
+        self.apply(lock, stored, &survey)
     }
 
-    fn apply(&self, lock: &Lock, survey: &Survey) -> Result<Report, Error> {
+    /// Answers the `error` of a pass that could not write, by putting the plugins in force without
+    /// saving. Any other error is returned.
+    pub(super) fn carry_on_unsaved(&self, error: Error) -> Result<(), Error> {
+        match &error {
+            Error::Store(cause) if is_disk_failure(cause) && self.home().root().is_dir() => {
+                let Loaded { value, mut warnings, .. } = STATE.peek(self.home())?;
+                let warning =
+                    Finding::warning(codes::NOT_SAVED, format!("nothing could be saved: {cause}"));
+                warnings.push(warning.with_help(cause.hint()));
+                self.publish_unsaved(value, warnings);
+                Ok(())
+            }
+            _ => Err(error),
+        }
+    }
+
+    /// Like [`carry_on_unsaved`](Self::carry_on_unsaved), and also without a stored state that can
+    /// be read, which a restore is about to replace.
+    pub(super) fn carry_on_for_restore(&self, error: Error) -> Result<(), Error> {
+        match &error {
+            Error::Store(it) if matches!(it.kind(), ErrorKind::Malformed | ErrorKind::Foreign) => {
+                self.publish_unsaved(State::default(), Vec::new());
+                Ok(())
+            }
+            _ => self.carry_on_unsaved(error),
+        }
+    }
+
+    pub(super) fn survey(&self, stored: &State) -> Survey {
+        Survey::of_home(&self.loader, &self.layout, stored)
+    }
+
+    fn publish_unsaved(&self, state: State, warnings: Vec<Finding>) {
+        let survey = self.survey(&state);
+        let (view, mut outcome) =
+            survey.reconcile(self.catalog(), state, Some(&self.layout), |_, _| ());
+        outcome.state_was_unreadable = true;
+        outcome.findings.splice(..0, warnings);
+        self.publish(view, Arc::new(outcome));
+    }
+
+    fn apply(&self, lock: &Lock, stored: Loaded<State>, survey: &Survey) -> Result<Report, Error> {
         let (catalog, layout) = (self.catalog(), Some(&self.layout));
-        let stored = STATE.load(lock)?;
+        self.save_hangs(lock);
         let old = stored.value;
         let (new, mut outcome) =
             survey.reconcile(catalog, old.clone(), layout, |state, findings| {
-                self.run_removal_hooks(lock, &old.plugins, state, findings);
+                findings.extend(self.see_off(&old.plugins, state, Some(lock)));
             });
         // Most passes change nothing, and need neither a save nor the old state resolved.
         let mut changes = Vec::new();
@@ -69,31 +133,24 @@ impl Host {
         outcome.state_was_unreadable = !stored.warnings.is_empty();
         outcome.findings.splice(..0, stored.warnings);
         let report = Report { changes, findings: outcome.all_findings(&new) };
-        self.publish(lock, new, Arc::new(outcome));
+        self.publish(new, Arc::new(outcome));
         Ok(report)
     }
 
-    /// The hooks run before the save, so a crash between the two only makes them run again.
-    fn run_removal_hooks(
-        &self,
-        lock: &Lock,
-        before: &[Record],
-        state: &mut State,
-        findings: &mut Vec<Finding>,
-    ) {
-        let remaining: HashSet<(Id, &str)> =
-            state.plugins.iter().map(|record| (record.id, record.plugin_type.as_str())).collect();
-        let mut to_retry = Vec::new();
-        for record in before.iter().filter(|it| !remaining.contains(&(it.id, &it.plugin_type))) {
-            let hook = self.catalog().plugin_type(&record.plugin_type).map(|it| it.removed);
-            if let Some(Err(error)) = hook.map(|hook| hook(record.id, lock)) {
-                let message =
-                    format!("cannot clear what {} left behind: {error}", Origin::of(Some(record)));
-                let finding = Finding::warning(codes::REMOVAL_FAILED, message);
-                findings.push(finding.with_help("remove the cause; the next pass tries again"));
-                to_retry.push(Record { dormant: true, ..record.clone() });
-            }
+    /// A failure only makes the next process wait again, so it does not fail the pass.
+    fn save_hangs(&self, lock: &Lock) {
+        let saved = self.loader.hangs.save(|new| {
+            let mut list = HANGS.load(lock)?.value;
+            list.add(new);
+            HANGS.save(lock, &list).map(drop)
+        });
+        if let Err(error) = saved {
+            log::warn!("cannot note which plugins hang: {error}");
         }
-        state.plugins.extend(to_retry);
     }
+}
+
+/// Whether the disk is to blame, as when it is full or read-only, and not what is stored on it.
+fn is_disk_failure(error: &moonkeep_store::Error) -> bool {
+    matches!(error.kind(), ErrorKind::DiskFull | ErrorKind::Denied | ErrorKind::Io)
 }

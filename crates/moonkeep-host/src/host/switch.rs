@@ -17,12 +17,12 @@ impl Host {
         self.switch(id, true)
     }
 
-    /// Keeps a plugin from giving [content](Plugin::content) and from being
-    /// [started](Plugin::start). The choice outlives its updates, and goes when the plugin does.
+    /// Keeps a plugin from being run, by a pass or by [`Plugin::start`]. This works for a broken one
+    /// too. The choice outlives the plugin's updates and its absence, and goes when it is removed.
     ///
     /// # Errors
     /// There is no such plugin, it is a configuration, the app or the organization requires it, it
-    /// has never loaded, or the state cannot be saved.
+    /// is the organization's and has never loaded, or the state cannot be saved.
     pub fn disable_plugin(&self, id: Id) -> Result<(), Error> {
         self.switch(id, false)
     }
@@ -33,7 +33,7 @@ impl Host {
         let (plugin, mut state) = (self.plugin(id)?, self.snapshot().view.state.clone());
         if enabled {
             state.user.disabled_plugins.remove(&id);
-        } else if !state.plugins.iter().any(|record| record.id == id) {
+        } else if plugin.authority.is_organization() && state.plugins.iter().all(|it| it.id != id) {
             return Err(Error::NotRunning { folder: plugin.folder });
         } else {
             plugin.may_be_disabled(id, self.catalog().role())?;

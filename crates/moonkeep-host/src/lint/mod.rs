@@ -155,9 +155,7 @@ pub(crate) fn advise(loader: &Loader, view: &View, outcome: &mut Outcome, change
             let note = lints.note_on_finding(finding, subject, &lineup);
             finding.notes.extend(note);
         }
-        let further = lints.lint(subject, &lineup).into_iter();
-        findings.extend(further.map(|finding| subject.candidate.locate(finding)));
-        findings.sort_by(|left, right| left.location.cmp(&right.location));
+        subject.candidate.add_findings(&mut findings, lints.lint(subject, &lineup));
         (subject.position, findings)
     });
     for (position, findings) in advised.collect::<Vec<_>>() {

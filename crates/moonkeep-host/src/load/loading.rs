@@ -2,16 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use moonkeep_contract::codes::UNKNOWN_KEY;
+use moonkeep_contract::codes::{LIMIT_PASSED, UNKNOWN_KEY};
 use moonkeep_contract::{Contract, Field, Mode, Reader, Target};
 use moonkeep_plugins::{Folder, Manifest};
 use moonkeep_runtime::Sandbox;
-use moonkeep_value::{Finding, KeyPath, Value, nearest};
+use moonkeep_value::{Finding, Key, KeyPath, Value, nearest};
 use serde::de::DeserializeOwned;
 
 use super::{Contribution, Loader, configuration, look_up};
 use crate::catalog::{CONFIGURATION, Content, Registered};
 use crate::{Catalog, codes};
+
+/// Each finding repeats the keys that lead to it, so their length needs a limit.
+const LONGEST_KEY: usize = 4096;
+
+/// No plugin that is written by hand has this many globals, so further ones are not looked at.
+const MOST_GLOBALS: usize = 10_000;
 
 /// A plugin that has just run, as [`PluginType::finish`](crate::PluginType::finish) sees it.
 pub struct Loading<'a> {
@@ -84,10 +90,17 @@ impl<'a> Loading<'a> {
         if let (Ok(value), true) = (&value, self.loader.keeps_globals) {
             self.kept.insert(name.to_owned(), value.clone());
         }
-        value.unwrap_or_else(|error| {
-            self.refuse(error.to_finding().at(name.into()));
-            Value::Nil
-        })
+        let fault = match value {
+            Ok(value) if !has_overlong_key(&value) => return value,
+            Ok(_) => {
+                let message = format!("`{name}` has a key of more than {LONGEST_KEY} bytes");
+                Finding::error(LIMIT_PASSED, message).with_help("make long text a value, not a key")
+            }
+            Err(error) => error.to_finding(),
+        };
+        self.kept.remove(name);
+        self.refuse(fault.at(name.into()));
+        Value::Nil
     }
 
     /// Lends `read` a reader that knows the target and the plugin's files, and reports its findings.
@@ -155,7 +168,7 @@ impl<'a> Loading<'a> {
     fn report_misspelt_globals(&mut self) {
         let absent =
             self.wanted.iter().filter(|(_, is_set)| !**is_set).map(|(name, _)| name.as_str());
-        for name in self.sandbox.global_names() {
+        for name in self.sandbox.global_names().into_iter().take(MOST_GLOBALS) {
             if !self.wanted.contains_key(&name)
                 && let Some(meant) = nearest(&name, absent.clone())
             {
@@ -164,6 +177,19 @@ impl<'a> Loading<'a> {
                 self.findings.push(finding.with_help(format!("did you mean `{meant}`?")));
             }
         }
+    }
+}
+
+fn has_overlong_key(value: &Value) -> bool {
+    match value {
+        Value::List(items) => items.iter().any(has_overlong_key),
+        Value::Map(entries) => {
+            entries.iter().any(|(key, value)| key.len() > LONGEST_KEY || has_overlong_key(value))
+        }
+        Value::Irregular(entries) => entries.iter().any(|(key, value)| {
+            matches!(key, Key::Name(key) if key.len() > LONGEST_KEY) || has_overlong_key(value)
+        }),
+        _ => false,
     }
 }
 

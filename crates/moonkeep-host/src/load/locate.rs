@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use moonkeep_contract::{Id, codes};
+use moonkeep_contract::codes;
 use moonkeep_plugins::ENTRY_FILE;
 use moonkeep_runtime::ErrorKind;
 use moonkeep_snippet::Locator;
@@ -45,10 +45,6 @@ impl Sources {
 
     pub(super) fn files(&self) -> impl Iterator<Item = &Source> {
         self.entry.iter().chain(&self.modules)
-    }
-
-    pub(super) fn literal_id(&self) -> Option<Id> {
-        moonkeep_snippet::literal_string(self.entry.as_ref()?, "ID")?.parse().ok()
     }
 
     pub(super) fn locate(&self, mut finding: Finding) -> Finding {

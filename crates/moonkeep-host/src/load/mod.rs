@@ -2,10 +2,13 @@
 //! stored state.
 
 mod configuration;
+mod findings;
+mod hangs;
 mod loading;
 mod locate;
 mod snippet;
 mod typography;
+mod unrun;
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
@@ -17,13 +20,15 @@ use moonkeep_contract::{Found, Id, Target};
 use moonkeep_plugins::{
     DeploymentNames, Environment, Folder, Manifest, PackageLimits, PluginHash, Policy,
 };
-use moonkeep_runtime::{Limits, Modules, Sandbox, SandboxBuilder};
+use moonkeep_runtime::{ErrorKind, Limits, Modules, Sandbox, SandboxBuilder, Worker};
 use moonkeep_value::{Finding, Source, Value};
 
 pub(crate) use self::configuration::{Contribution, SETTINGS};
+pub(crate) use self::hangs::{HangList, Hangs};
 pub use self::loading::Loading;
 use self::locate::Sources;
 pub(crate) use self::snippet::SnippetSource;
+pub(crate) use self::unrun::{Disabled, Literals};
 use crate::catalog::Content;
 use crate::encryption::Decryption;
 use crate::state::Place;
@@ -44,6 +49,7 @@ pub(crate) struct Loader {
     pub(crate) keeps_globals: bool,
     pub(crate) environment: Environment,
     pub(crate) decryption: Decryption,
+    pub(crate) hangs: Hangs,
 }
 
 /// What was found in one plugin folder.
@@ -56,7 +62,11 @@ pub(crate) struct Candidate {
     /// The `ID` that it set, or failing that the one written in its source.
     pub(crate) claimed_id: Option<Id>,
     pub(crate) manifest: Option<Manifest>,
-    /// Absent if the plugin is broken.
+    /// What its source says, if there is no manifest.
+    pub(crate) literals: Literals,
+    /// It was not run, because the user has disabled it.
+    pub(crate) is_skipped: bool,
+    /// Absent if the plugin is broken or was not run.
     pub(crate) yielded: Option<(Content, Contribution)>,
     pub(crate) findings: Vec<Finding>,
     /// Those that loading read, if the loader keeps them.
@@ -72,6 +82,23 @@ pub(crate) struct Candidate {
     limits: Limits,
 }
 
+/// What running a plugin gave. The default is that of a plugin that was not run.
+#[derive(Default)]
+struct Run {
+    manifest: Option<Manifest>,
+    yielded: Option<(Content, Contribution)>,
+    /// Not yet located.
+    findings: Vec<Finding>,
+    globals: BTreeMap<String, Value>,
+    is_managed: bool,
+}
+
+impl Run {
+    fn failed(finding: Finding) -> Self {
+        Self { findings: vec![finding], ..Self::default() }
+    }
+}
+
 impl Loader {
     pub(crate) fn new(catalog: Catalog) -> Self {
         let environment = Environment::current();
@@ -83,6 +110,7 @@ impl Loader {
             keeps_globals: false,
             environment,
             decryption: Decryption::Never,
+            hangs: Hangs::default(),
         }
     }
 
@@ -92,13 +120,16 @@ impl Loader {
     }
 
     /// Loads the plugins on as many threads as there are cores, and keeps their order.
-    pub(crate) fn load_all(&self, folders: &[Folder]) -> Vec<Candidate> {
+    pub(crate) fn load_all(&self, folders: &[Folder], disabled: &Disabled<'_>) -> Vec<Candidate> {
         let secret_names: Arc<[String]> = self.catalog.secret_names().into();
-        let next = AtomicUsize::new(0);
+        let (loader, next) = (Arc::new(self.clone()), AtomicUsize::new(0));
         let work = || -> Vec<(usize, Candidate)> {
+            let mut worker = Worker::new();
             let positions = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            let load =
-                |position| Some((position, self.load(folders.get(position)?, &secret_names)));
+            let load = |position| {
+                let folder = folders.get(position)?;
+                Some((position, loader.load(folder, disabled, &mut worker, &secret_names)))
+            };
             positions.map_while(load).collect()
         };
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
@@ -115,47 +146,100 @@ impl Loader {
         loaded.into_iter().map(|(_, candidate)| candidate).collect()
     }
 
-    fn load(&self, folder: &Folder, secret_names: &Arc<[String]>) -> Candidate {
-        let modules = Modules::folder(&folder.path);
+    fn load(
+        self: &Arc<Self>,
+        folder: &Folder,
+        disabled: &Disabled<'_>,
+        worker: &mut Worker,
+        secret_names: &Arc<[String]>,
+    ) -> Candidate {
+        let (place, modules) = (Place::of(folder), Modules::folder(&folder.path));
         let entry = modules.read(ENTRY_MODULE, &self.limits);
-        let source = entry.as_ref().ok().cloned();
-        let mut sandbox =
-            entry.and_then(|it| run(&it, &folder.shown, &modules, self.limits, |it| it));
-        let sources = Sources::new(&folder.shown, source, modules.loaded(), secret_names);
-        let is_managed = sandbox.as_mut().is_ok_and(|sandbox| self.is_managed(sandbox));
-        let mut globals = BTreeMap::new();
-        let (manifest, yielded, mut findings) = match sandbox {
-            Ok(mut sandbox) => loading::read_plugin(self, folder, &mut sandbox, &mut globals),
-            Err(error) => (None, None, vec![error.to_finding()]),
+        let skipped = disabled.skip(&place, entry.as_ref().ok());
+        let is_skipped = skipped.is_some();
+        let run = match (&skipped, &entry) {
+            (Some(skipped), _) => Run { is_managed: skipped.is_managed, ..Run::default() },
+            (None, Ok(entry)) => self.run_on(worker, folder, entry, &modules),
+            (None, Err(error)) => Run::failed(error.to_finding()),
         };
-        findings.extend(yielded.iter().flat_map(|(_, it)| self.try_decrypting(it)));
+        let literals = match (skipped, &run.manifest) {
+            (Some(skipped), _) => skipped.literals,
+            (None, Some(_)) => Literals::default(),
+            (None, None) => Literals::of(entry.as_ref().ok()),
+        };
+        let plugin_type = match &run.manifest {
+            Some(manifest) => Some(manifest.plugin_type.as_str()),
+            None => literals.plugin_type.as_deref().filter(|_| is_skipped),
+        };
+        let sources = Sources::new(&folder.shown, entry.ok(), modules.loaded(), secret_names);
+        let mut findings = Vec::new();
+        findings::merge(&mut findings, run.findings, |finding| sources.locate(finding));
         Candidate {
             path: folder.shown.clone(),
             files: folder.path.clone(),
-            place: Place::of(folder),
-            claimed_id: manifest.as_ref().map(|it| it.id).or_else(|| sources.literal_id()),
-            is_managed,
-            hash: manifest.as_ref().and_then(|manifest| self.hash(manifest, folder)),
+            place,
+            claimed_id: run.manifest.as_ref().map(|it| it.id).or(literals.id),
+            is_managed: run.is_managed,
+            hash: plugin_type.and_then(|plugin_type| self.hash(plugin_type, folder)),
             copy: None,
-            manifest,
-            yielded,
-            findings: findings.into_iter().map(|finding| sources.locate(finding)).collect(),
-            globals,
+            manifest: run.manifest,
+            literals,
+            is_skipped,
+            yielded: run.yielded,
+            findings,
+            globals: run.globals,
             sources,
             modules,
             limits: self.limits,
         }
     }
 
-    fn is_managed(&self, sandbox: &mut Sandbox) -> bool {
+    /// Runs a plugin where it cannot hang this thread, unless it is known to hang.
+    fn run_on(
+        self: &Arc<Self>,
+        worker: &mut Worker,
+        folder: &Folder,
+        entry: &Source,
+        modules: &Modules,
+    ) -> Run {
+        if self.hangs.has_hung(&folder.path, entry, &self.limits) {
+            return Run::failed(hangs::finding());
+        }
+        let job = (Arc::clone(self), folder.clone(), entry.clone(), modules.clone());
+        let job = move || {
+            let (loader, folder, entry, modules) = job;
+            loader.run_here(&folder, &entry, &modules)
+        };
+        worker.run(job).unwrap_or_else(|error| {
+            if error.kind() != ErrorKind::Abandoned {
+                return Run::failed(error.to_finding());
+            }
+            self.hangs.remember(&modules.loaded(), &self.limits);
+            Run::failed(hangs::finding())
+        })
+    }
+
+    fn run_here(&self, folder: &Folder, entry: &Source, modules: &Modules) -> Run {
+        let mut sandbox = match run(entry, &folder.shown, modules, self.limits, |it| it) {
+            Ok(sandbox) => sandbox,
+            Err(error) => return Run::failed(error.to_finding()),
+        };
         let flag = self.catalog.role::<Distribution>().and_then(|it| it.managed_flag);
-        flag.is_some_and(|flag| matches!(sandbox.global(flag), Ok(Value::Bool(true))))
+        let is_managed = flag.is_some_and(|it| matches!(sandbox.global(it), Ok(Value::Bool(true))));
+        let mut globals = BTreeMap::new();
+        let (manifest, yielded, mut findings) =
+            loading::read_plugin(self, folder, &mut sandbox, &mut globals);
+        if let Some((_, contribution)) = &yielded {
+            findings.extend(self.try_decrypting(contribution));
+            // A module that a function requires later must be the one of this moment too.
+            modules.pin(&self.limits);
+        }
+        Run { manifest, yielded, findings, globals, is_managed }
     }
 
     /// A plugin with a file that cannot be read has no hash, and so no approval.
-    fn hash(&self, manifest: &Manifest, folder: &Folder) -> Option<PluginHash> {
-        let approvals = self.catalog.role::<Approvals>();
-        approvals.filter(|it| it.plugin_type == manifest.plugin_type.as_str())?;
+    fn hash(&self, plugin_type: &str, folder: &Folder) -> Option<PluginHash> {
+        self.catalog.role::<Approvals>().filter(|it| it.plugin_type == plugin_type)?;
         PluginHash::of_folder(&folder.path).ok()
     }
 }
@@ -171,9 +255,10 @@ impl Candidate {
         self.sources.files().cloned().collect()
     }
 
-    /// Gives a finding about this plugin its file, line and excerpt.
-    pub(crate) fn locate(&self, finding: Finding) -> Finding {
-        self.sources.locate(finding)
+    /// Adds `new` findings about this plugin to its `known` ones, each with its file, line and
+    /// excerpt.
+    pub(crate) fn add_findings(&self, known: &mut Vec<Finding>, new: Vec<Finding>) {
+        findings::merge(known, new, |finding| self.sources.locate(finding));
     }
 
     /// Runs the plugin again, in a fresh sandbox, from the sources that were read when it loaded.

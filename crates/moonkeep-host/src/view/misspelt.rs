@@ -8,7 +8,6 @@ use super::Resolver;
 use crate::Catalog;
 use crate::state::State;
 
-const PARTS: &[&str] = &["user", "numbers", "plugins"];
 const USER_PARTS: &[&str] =
     &["settings", "overrides", "objects", "acceptances", "disabled_plugins"];
 
@@ -19,7 +18,7 @@ impl Resolver<'_> {
         let settings = Vec::from_iter(catalog.settings().settings().iter().map(|it| it.key()));
         let tables = Vec::from_iter(catalog.object_types().iter().map(|it| it.table()));
         let written_and_known: [(BTreeSet<&str>, &[&str]); 4] = [
-            (unknown.keys().map(String::as_str).collect(), PARTS),
+            (unknown.keys().map(String::as_str).collect(), State::KEYS),
             (user.unknown.keys().map(String::as_str).collect(), USER_PARTS),
             (user.settings.keys().collect(), &settings),
             (user.objects.iter().map(|(table, _)| table).collect(), &tables),

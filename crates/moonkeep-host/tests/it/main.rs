@@ -1,10 +1,13 @@
 //! The host, as an app uses it.
 
+mod aliases;
+mod bounds;
 mod catalog;
 mod editing;
 mod histories;
 mod installing;
 mod passes;
+mod running;
 mod sections;
 mod slips;
 mod support;

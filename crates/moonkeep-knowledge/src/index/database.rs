@@ -11,7 +11,7 @@ use crate::Error;
 /// The `user_version` that `schema.sql` sets.
 const FORMAT: i64 = 1;
 
-/// It keeps SQLite's rollback journal, so that at rest it is one file, which a backup can copy.
+/// It keeps SQLite's rollback journal, so that at rest it is one file.
 pub(super) struct Database {
     connection: Mutex<Connection>,
     file: PathBuf,

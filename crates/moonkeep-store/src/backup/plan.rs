@@ -1,5 +1,6 @@
 //! The difference between the home and a backup.
 
+use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 
@@ -74,10 +75,11 @@ impl Plan {
 
     pub(super) fn changes(&self) -> Vec<FileChange> {
         let is_folder = |name: &String| matches!(self.current[name], (_, Node::Folder(_)));
-        let removed = self.leaving.keys().filter(|name| !is_folder(name));
+        let leaving = self.leaving.iter().filter(|(name, entry)| !entry.is_sidecar(name));
+        let removed = leaving.map(|(name, _)| name).filter(|name| !is_folder(name));
         let mut kinds: BTreeMap<_, _> =
             removed.map(|name| (name, FileChangeKind::Removed)).collect();
-        for (name, _) in self.coming.iter().filter(|(_, (_, item))| item.content.is_some()) {
+        for (name, _) in self.arriving().filter(|(_, (_, item))| item.content.is_some()) {
             let kind = kinds.entry(name).and_modify(|kind| *kind = FileChangeKind::Replaced);
             kind.or_insert(FileChangeKind::Added);
         }
@@ -87,10 +89,39 @@ impl Plan {
     /// A folder moves as a whole, with what it holds.
     pub(super) fn moves(&self) -> Vec<Move> {
         let out = self.leaving.iter().filter(|(name, _)| !self.leaving.contains_key(parent(name)));
-        let into = self.coming.iter().filter(|(name, _)| !self.coming.contains_key(parent(name)));
+        let into = self.arriving().filter(|(name, _)| !self.coming.contains_key(parent(name)));
         out.map(|(name, entry)| Move::new(Direction::Out, entry, name))
             .chain(into.map(|(name, (entry, _))| Move::new(Direction::In, entry, name)))
             .collect()
+    }
+
+    /// A backup of release 0.1.0 can hold a database's journal. That is unpacked, but it is used up
+    /// before the database goes into the home.
+    fn arriving(&self) -> impl Iterator<Item = (&String, &(Entry, Item))> {
+        self.coming.iter().filter(|(name, (entry, _))| !entry.is_sidecar(name))
+    }
+
+    /// Keeps everyone from writing to the databases that leave, and brings the list of their
+    /// journals up to date, which until now could come and go.
+    pub(super) fn hold_databases(&mut self, home: &Home) -> Result<Vec<Box<dyn Any>>, Error> {
+        let (mut holds, mut entries) = (Vec::new(), Vec::new());
+        for (name, entry) in &self.leaving {
+            if let (Some(kind), (_, Node::File(_))) = (entry.database(name), &self.current[name]) {
+                holds.push(kind.hold(&join(home.root(), name))?);
+            }
+            let has_database = entry.database(name).is_some() || entry.is_sidecar(name);
+            if has_database && !entries.contains(entry) {
+                entries.push(*entry);
+            }
+        }
+        self.leaving.retain(|name, entry| !entry.is_sidecar(name));
+        for (name, (entry, node)) in survey(home, &entries)? {
+            if entry.is_sidecar(&name) {
+                self.leaving.insert(name.clone(), entry);
+                self.current.insert(name, (entry, node));
+            }
+        }
+        Ok(holds)
     }
 }
 
@@ -102,8 +133,10 @@ fn unchanged(
     progress: &dyn Fn(Progress),
 ) -> Result<BTreeSet<String>, Error> {
     let (mut same, mut same_size) = (BTreeSet::new(), Vec::new());
-    for (name, (_, item)) in wanted {
+    for (name, (entry, item)) in wanted {
         match (current.get(name), &item.content) {
+            // The bytes of a live database do not tell what it holds.
+            (_, Some(_)) if entry.database(name).is_some() || entry.is_sidecar(name) => {}
             (Some((_, Node::Folder(_))), None) => drop(same.insert(name.clone())),
             (Some((_, Node::File(file))), Some(content)) if file.len() == content.size => {
                 same_size.push((name, content));

@@ -12,7 +12,9 @@ use super::manifest::{Item, Manifest, parent};
 use super::plan::{FileChange, Plan, Wanted};
 use super::survey::Node;
 use super::transfer::{Content, Meter, Phase};
+use crate::database::Damage;
 use crate::disk::{self, Access};
+use crate::document::last_good;
 use crate::error::Context;
 use crate::workspace::Workspace;
 use crate::{Entry, Error, Home, Lock, journal};
@@ -40,7 +42,7 @@ impl Backups<'_> {
     /// The backup is damaged, another app's, past a limit, or in a newer format.
     pub fn open(&self, home: &Home, file: impl AsRef<Path>) -> Result<Restore<'_>, Error> {
         let (mut archive, manifest) = Archive::open(file.as_ref(), self)?;
-        let (wanted, warnings) = select(home, &manifest, &archive.path)?;
+        let (wanted, mut warnings) = select(home, &manifest, &archive.path)?;
         let holders: BTreeSet<&str> = wanted.values().map(|(entry, _)| entry.name()).collect();
         let mut entries = home.entries().to_vec();
         entries.retain(|entry| {
@@ -61,6 +63,9 @@ impl Backups<'_> {
             }
         }
         archive.check_seal()?;
+        for document in entries.iter().filter_map(|entry| self.document(entry)) {
+            warnings.extend(document.unreadable_warning(home)?);
+        }
         let home = home.clone();
         Ok(Restore { backups: self, home, archive, manifest, entries, wanted, documents, warnings })
     }
@@ -108,7 +113,7 @@ impl Restore<'_> {
         &self.manifest.created
     }
 
-    /// The backup's files that this home does not take.
+    /// The backup's files that this home does not take, and the home's documents that cannot be read.
     pub fn warnings(&self) -> &[Finding] {
         &self.warnings
     }
@@ -124,23 +129,30 @@ impl Restore<'_> {
     /// Makes the included entries what the backup has, all or nothing, and says what changed.
     ///
     /// # Errors
-    /// The disk fails, or the backup has changed since it was opened. The home is then as it was.
+    /// The disk fails, a database of the backup is damaged, or the backup has changed since it was
+    /// opened. The home is then as it was.
     ///
     /// # Panics
     /// If `lock` belongs to another home.
     pub fn apply(mut self, lock: &Lock) -> Result<Vec<FileChange>, Error> {
         journal::roll_back(lock)?;
         let backups = self.backups;
-        let load_documents = || backups.documents.iter().try_for_each(|it| it.load(lock));
-        load_documents()?;
-        let (plan, merged) = self.plan()?;
-        let moves = plan.moves();
-        if !moves.is_empty() {
+        let preserve = || backups.documents.iter().try_for_each(|it| it.preserve(lock));
+        preserve()?;
+        let (mut plan, merged) = self.plan()?;
+        if !plan.moves().is_empty() {
             let workspace = Workspace::new(&self.home)?;
             self.prepare(&plan, &merged, &workspace)?;
-            journal::commit(lock, workspace, moves)?;
-            // This makes them the last good saves. If it fails, the next load does.
-            let _ = load_documents();
+            let holds = plan.hold_databases(&self.home)?;
+            journal::commit(lock, workspace, plan.moves())?;
+            drop(holds);
+            // The last good saves are those of the replaced files. If this fails, a load mends it.
+            for (name, entry) in plan.leaving.iter().filter(|(_, entry)| !entry.is_folder()) {
+                if !merged.contains_key(name.as_str()) {
+                    let _ = disk::remove(&last_good(&self.home, entry));
+                }
+            }
+            let _ = preserve();
         }
         Ok(plan.changes())
     }
@@ -158,7 +170,7 @@ impl Restore<'_> {
         Ok((Plan::new(&self.home, &self.entries, wanted, &self.backups.progress)?, merged))
     }
 
-    /// Puts all that is coming into the workspace, durably.
+    /// Puts all that is coming into the workspace, durably, and checks the databases there.
     fn prepare(&mut self, plan: &Plan, merged: &Documents, space: &Workspace) -> Result<(), Error> {
         let packed = plan.coming.iter().filter(|(name, _)| !merged.contains_key(name.as_str()));
         let bytes =
@@ -181,6 +193,15 @@ impl Restore<'_> {
                 Some(bytes) => file.write_all(bytes).cannot("write", &path),
                 None => self.archive.unpack((name, content), &mut meter, file),
             })?;
+        }
+        for (name, (entry, item)) in &plan.coming {
+            if let (Some(kind), Some(_)) = (entry.database(name), &item.content) {
+                kind.recover_and_check(&space.incoming(entry, name))?.map_err(
+                    |Damage(reason)| {
+                        refusal(&self.archive.path, &format!("{name:?} is damaged: {reason}"))
+                    },
+                )?;
+            }
         }
         folders.iter().try_for_each(|folder| disk::sync_folder(folder))
     }

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::fs::Metadata;
 use std::io;
+use std::path::Path;
 
 use walkdir::WalkDir;
 
 use super::manifest::is_plain_name;
+use crate::database::Database;
 use crate::error::Context;
 use crate::{Entry, Error, Home, disk};
 
@@ -36,6 +38,15 @@ pub(super) fn survey(home: &Home, entries: &[Entry]) -> Result<Survey, Error> {
     let mut nodes = Survey::new();
     for entry in entries {
         let root = home.path(entry);
+        // A journal can outlast its database, and lies outside an entry that is a file.
+        let database = entry.database(entry.name()).filter(|_| !entry.is_folder());
+        for suffix in database.map_or(&[][..], Database::sidecars) {
+            let sidecar = disk::with_suffix(&disk::follow_links(&root), suffix);
+            let found = disk::found(sidecar.symlink_metadata()).cannot("read", &sidecar)?;
+            nodes.extend(
+                found.map(|it| (format!("{}{suffix}", entry.name()), (*entry, Node::new(it)))),
+            );
+        }
         let Some(metadata) = disk::found(root.metadata()).cannot("read", &root)? else { continue };
         if metadata.is_dir() != entry.is_folder() {
             let kind = if entry.is_folder() { "a folder" } else { "a file" };
@@ -51,17 +62,13 @@ pub(super) fn survey(home: &Home, entries: &[Entry]) -> Result<Survey, Error> {
         };
         let walk = WalkDir::new(&root).min_depth(1).into_iter();
         for item in walk.filter_entry(|item| home.entry_of(&name_of(item)) == Some(entry)) {
-            let unreadable = |error: walkdir::Error| {
-                let path = error.path().unwrap_or(&root).to_owned();
-                let cause = error.into_io_error().unwrap_or_else(|| io::ErrorKind::Other.into());
-                Error::io("read", &path, &cause)
-            };
-            let item = item.map_err(unreadable)?;
+            let Some(item) = unless_vanished(item, &root)? else { continue };
             let name = name_of(&item);
             let is_unicode =
                 item.path().iter().rev().take(item.depth()).all(|p| p.to_str().is_some());
             let node = if is_unicode && is_plain_name(&name) {
-                Node::new(item.metadata().map_err(unreadable)?)
+                let Some(metadata) = unless_vanished(item.metadata(), &root)? else { continue };
+                Node::new(metadata)
             } else {
                 Node::Other("other systems cannot have its name")
             };
@@ -69,4 +76,13 @@ pub(super) fn survey(home: &Home, entries: &[Entry]) -> Result<Survey, Error> {
         }
     }
     Ok(nodes)
+}
+
+/// Not every writer takes the home's lock, so a file can go while its folder is being listed.
+fn unless_vanished<T>(result: walkdir::Result<T>, root: &Path) -> Result<Option<T>, Error> {
+    result.map(Some).or_else(|error| {
+        let path = error.path().unwrap_or(root).to_owned();
+        let cause = error.into_io_error().unwrap_or_else(|| io::ErrorKind::Other.into());
+        disk::found(Err(cause)).cannot("read", &path)
+    })
 }

@@ -17,6 +17,7 @@ use super::manifest::{HOME, Item, MANIFEST, MAX_MANIFEST_BYTES, Manifest};
 use super::survey::{Node, survey};
 use super::transfer::{Failed, Meter, Phase};
 use super::{Backups, archive};
+use crate::database::{Damage, Database};
 use crate::disk::{self, Readers};
 use crate::error::Context;
 use crate::home::join;
@@ -37,6 +38,7 @@ pub struct Backup {
 enum Source {
     Folder,
     File { size: u64, modified: Option<SystemTime> },
+    Database { size: u64, kind: Database },
     Document(Vec<u8>),
 }
 
@@ -44,7 +46,7 @@ impl Source {
     fn size(&self) -> u64 {
         match self {
             Self::Folder => 0,
-            Self::File { size, .. } => *size,
+            Self::File { size, .. } | Self::Database { size, .. } => *size,
             Self::Document(bytes) => bytes.len() as u64,
         }
     }
@@ -60,11 +62,19 @@ impl Backups<'_> {
     /// Something cannot be read or written, the home is past a limit, or `file` lies in an entry
     /// or holds something other than a backup.
     pub fn write(&self, lock: &Lock, file: impl AsRef<Path>) -> Result<Backup, Error> {
-        let (home, file) = (lock.home(), file.as_ref());
-        let file = &std::path::absolute(file).cannot("write", file)?;
+        journal::roll_back(lock)?;
+        self.write_without_lock(lock.home(), file)
+    }
+
+    /// Like [`write`](Self::write), for a home that cannot be locked because its disk is full or
+    /// read-only. A change that was cut off there is not undone, and gets a warning.
+    ///
+    /// # Errors
+    /// As for `write`.
+    pub fn write_without_lock(&self, home: &Home, file: impl AsRef<Path>) -> Result<Backup, Error> {
+        let file = &std::path::absolute(&file).cannot("write", file.as_ref())?;
         check_outside_entries(home, file)?;
         check_replaceable(file)?;
-        journal::roll_back(lock)?;
 
         let entries: Vec<Entry> =
             home.entries().iter().copied().filter(Entry::is_included).collect();
@@ -81,10 +91,12 @@ impl Backups<'_> {
         };
         let mut meter = Meter::new(&self.progress, Phase::Packing, bytes);
         disk::write_with(file, Readers::Same, |draft| {
-            pack(home, &sources, &mut manifest, &mut meter, &mut *draft, file)?;
+            warnings.extend(pack(home, &sources, &mut manifest, &mut meter, &mut *draft, file)?);
+            // A database may have grown since it was measured.
+            self.check_limits(manifest.items.len(), manifest.bytes())?;
             archive::seal(draft).cannot("write", file)
         })?;
-        warnings.extend(changed_meanwhile(home, &sources));
+        warnings.extend(changed_meanwhile(home, &sources).chain(journal::warning(home)));
         Ok(Backup {
             file_count: manifest.files().count(),
             bytes: manifest.bytes(),
@@ -94,17 +106,21 @@ impl Backups<'_> {
 
     fn gather(&self, home: &Home, entries: &[Entry]) -> Result<(Sources, Vec<Finding>), Error> {
         let (mut sources, mut warnings) = (Sources::new(), Vec::new());
-        for (name, (_, node)) in survey(home, entries)? {
+        for (name, (entry, node)) in survey(home, entries)? {
             let source = match node {
-                Node::File(found) => (
-                    Source::File { size: found.len(), modified: found.modified().ok() },
-                    mode(&found),
-                ),
+                // A snapshot holds all that counts of a database's journal.
+                Node::File(_) if entry.is_sidecar(&name) => continue,
+                Node::File(found) => {
+                    let (size, modified) = (found.len(), found.modified().ok());
+                    let source = match entry.database(&name) {
+                        Some(kind) => Source::Database { size, kind },
+                        None => Source::File { size, modified },
+                    };
+                    (source, mode(&found))
+                }
                 Node::Folder(found) => (Source::Folder, mode(&found)),
                 Node::Other(reason) => {
-                    let message = format!("{name:?} is not in the backup, because {reason}");
-                    let warning = Finding::warning(Code::new("not-backed-up"), message);
-                    warnings.push(warning.with_help("copy it yourself if you need it"));
+                    warnings.push(not_backed_up(&name, reason));
                     continue;
                 }
             };
@@ -120,7 +136,13 @@ impl Backups<'_> {
     }
 }
 
-/// Not every writer takes the home's lock. A database, for one, has a lock of its own.
+fn not_backed_up(name: &str, reason: &str) -> Finding {
+    let message = format!("{name:?} is not in the backup, because {reason}");
+    Finding::warning(Code::new("not-backed-up"), message)
+        .with_help("copy it yourself if you need it")
+}
+
+/// Not every writer of a plain file takes the home's lock.
 fn changed_meanwhile(home: &Home, sources: &Sources) -> impl Iterator<Item = Finding> {
     sources.iter().filter_map(|(name, (source, _))| {
         let Source::File { size, modified } = *source else { return None };
@@ -134,7 +156,7 @@ fn changed_meanwhile(home: &Home, sources: &Sources) -> impl Iterator<Item = Fin
     })
 }
 
-/// Writes the ZIP to `draft`, and lists what it holds in `manifest`.
+/// Writes the ZIP to `draft`, lists what it holds in `manifest`, and tells what it had to leave out.
 fn pack(
     home: &Home,
     sources: &Sources,
@@ -142,24 +164,38 @@ fn pack(
     meter: &mut Meter<'_>,
     draft: impl Write + Seek,
     file: &Path,
-) -> Result<(), Error> {
+) -> Result<Vec<Finding>, Error> {
     let unwritable = |cause: io::Error| Error::io("write", file, &cause);
+    let mut warnings = Vec::new();
     let mut zip = ZipWriter::new(BufWriter::new(draft));
     for (name, (source, mode)) in sources {
         let path = join(home.root(), name);
-        let reader: Box<dyn Read> = match source {
+        let (reader, size): (Box<dyn Read>, u64) = match source {
             Source::Folder => {
                 manifest.items.insert(name.clone(), Item { mode: *mode, content: None });
                 continue;
             }
-            // A file that grows meanwhile must not take the backup past its limit.
             Source::File { size, .. } => {
-                Box::new(File::open(&path).cannot("read", &path)?.take(*size))
+                match disk::found(File::open(&path)).cannot("read", &path)? {
+                    // A file that grows meanwhile must not take the backup past its limit.
+                    Some(opened) => (Box::new(opened.take(*size)), *size),
+                    None => continue,
+                }
             }
-            Source::Document(bytes) => Box::new(bytes.as_slice()),
+            // The snapshot goes beside the backup, since the home's disk may be full.
+            Source::Database { kind, .. } => match kind.snapshot(&path, disk::parent(file))? {
+                Ok(snapshot) => (snapshot.content, snapshot.size),
+                // With it, the whole backup could not be restored.
+                Err(Damage(reason)) => {
+                    warnings.push(not_backed_up(name, &reason));
+                    manifest.entries.remove(name);
+                    continue;
+                }
+            },
+            Source::Document(bytes) => (Box::new(bytes.as_slice()), bytes.len() as u64),
         };
         // Deflating can enlarge a file, so ZIP64 starts well before 4 GiB.
-        let options = SimpleFileOptions::default().large_file(source.size() > 1 << 31);
+        let options = SimpleFileOptions::default().large_file(size > 1 << 31);
         zip.start_file(format!("{HOME}{name}"), options)
             .map_err(|cause| unwritable(cause_of(cause)))?;
         let content = meter.copy(reader, &mut zip).map_err(|failed| match failed {
@@ -180,7 +216,7 @@ fn pack(
         zip.set_comment(archive::blank_seal());
         Ok(zip.finish()?.flush()?)
     };
-    finish().map_err(cause_of).map_err(unwritable)
+    finish().map_err(cause_of).map_err(unwritable).map(|()| warnings)
 }
 
 /// The library's own conversion words every failure of the disk as "i/o error".

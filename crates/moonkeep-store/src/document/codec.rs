@@ -50,6 +50,9 @@ impl<T: Serialize + DeserializeOwned> Document<T> {
     ) -> Result<Result<Decoded<T>, Unreadable>, Error> {
         let parsed = Text::decode(file, bytes).and_then(|text| {
             let mut object = text.object()?;
+            if self.is_foreign(&object) {
+                return Err(text.foreign());
+            }
             let format = object.shift_remove(FORMAT).map_or(Some(1), |format| format.as_u64());
             let format = format.filter(|format| *format > 0);
             let format = format.ok_or_else(|| text.wrong_format(FORMAT))?;
@@ -70,6 +73,14 @@ impl<T: Serialize + DeserializeOwned> Document<T> {
             Ok(value) => Ok(Decoded { value, object }),
             Err(error) => Err(text.wrong_value(&error)),
         })
+    }
+
+    /// A file that a person wrote may lack the format, misspell a key or add one of its own.
+    fn is_foreign(&self, object: &Object) -> bool {
+        let is_own = |key: &&String| self.keys.iter().any(|it| it.eq_ignore_ascii_case(key.trim()));
+        !self.keys.is_empty()
+            && !object.contains_key(FORMAT)
+            && object.keys().filter(is_own).count() * 2 < object.len()
     }
 
     pub(super) fn object_of(&self, value: &T) -> Result<Object, Error> {

@@ -1,6 +1,7 @@
 //! A JSON file with a format version and a last good copy.
 
 mod codec;
+mod found;
 mod portable;
 mod unreadable;
 
@@ -9,15 +10,16 @@ use std::marker::PhantomData;
 use std::path::PathBuf;
 
 use moonkeep_contract::Listed;
-use moonkeep_value::{Code, Finding};
+use moonkeep_value::Finding;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value as Json};
 use sha2::{Digest, Sha256};
 
 use self::codec::Decoded;
+use self::found::Found;
 pub(crate) use self::portable::{Edited, Portable};
-use self::unreadable::Unreadable;
+use self::unreadable::Fault;
 use crate::disk::{self, Readers};
 use crate::home::join;
 use crate::{Entry, Error, Home, Lock, entry, journal};
@@ -33,6 +35,7 @@ pub struct Document<T> {
     entry: Entry,
     format: u32,
     migration: Option<Migration>,
+    keys: &'static [&'static str],
     value: PhantomData<fn() -> T>,
 }
 
@@ -42,18 +45,8 @@ pub struct Document<T> {
 pub struct Loaded<T> {
     /// The stored value.
     pub value: T,
-    /// Says so if the file was unreadable and `value` is its last good save.
+    /// Says so if the file was unreadable or has gone missing.
     pub warnings: Vec<Finding>,
-}
-
-/// What is on disk.
-struct Found<T> {
-    /// The file's content.
-    bytes: Option<Vec<u8>>,
-    /// What is wrong with that.
-    fault: Option<Unreadable>,
-    /// The state in force: the file's, else the last good save, else none.
-    state: Option<Decoded<T>>,
 }
 
 impl<T> Document<T> {
@@ -72,7 +65,7 @@ impl<T> Document<T> {
     where
         T: Listed<List>,
     {
-        Self { entry, format, migration: None, value: PhantomData }
+        Self { entry, format, migration: None, keys: &[], value: PhantomData }
     }
 
     /// Reads older formats by calling `migration` once for each, oldest first.
@@ -82,6 +75,13 @@ impl<T> Document<T> {
     #[must_use]
     pub const fn with_migration(self, migration: Migration) -> Self {
         Self { migration: Some(migration), ..self }
+    }
+
+    /// Names the top-level keys of `T`, for a file whose name other programs use too. A file without
+    /// `format` in which most keys are others is then refused as [`Foreign`](crate::ErrorKind::Foreign).
+    #[must_use]
+    pub const fn with_keys(self, keys: &'static [&'static str]) -> Self {
+        Self { keys, ..self }
     }
 
     /// The file.
@@ -97,37 +97,34 @@ impl<T: Serialize + DeserializeOwned + Default> Document<T> {
     /// As [`Document::load`].
     pub fn peek(&self, home: &Home) -> Result<Loaded<T>, Error> {
         let found = self.find(home)?;
-        let warnings = found.warning().into_iter().chain(journal::warning(home));
-        Ok(found.into_loaded(warnings))
+        let warning = found.warning(home, &self.entry, None);
+        Ok(found.into_loaded(warning.into_iter().chain(journal::warning(home))))
     }
 
     /// The stored value, or the default if there is no file.
     ///
     /// An unreadable file is copied to the folder `damaged`, and the last good save takes over
     /// with a warning. A file that holds nothing is then replaced. One with a slip stays for the
-    /// user to correct, until a change is saved.
+    /// user to correct, until a change is saved. If the file is missing, its last good save is
+    /// copied to that folder, and a warning says so.
     ///
     /// # Errors
-    /// The file cannot be read, has a newer format, or has a slip and no last good save.
+    /// The file cannot be read, has a newer format, is another program's, or has a slip and no last
+    /// good save.
     pub fn load(&self, lock: &Lock) -> Result<Loaded<T>, Error> {
         journal::roll_back(lock)?;
         let home = lock.home();
         let found = self.find(home)?;
-        let mut warning = found.warning();
         // Reading works on a full disk, so no failure to write is an error here.
+        let copy = found.endangered().and_then(|bytes| self.set_aside(home, bytes).ok());
         match (&found.bytes, &found.fault) {
-            (None, _) => {}
             (Some(bytes), None) => self.remember(home, bytes),
-            (Some(bytes), Some(fault)) => {
-                if let Ok(copy) = self.set_aside(home, bytes) {
-                    let note = format!("a copy of the file is kept as {}", copy.display());
-                    warning = warning.map(|warning| warning.with_note(note));
-                    if fault.is_damage {
-                        let _ = self.repair(home, found.state.as_ref());
-                    }
-                }
+            (_, Some(fault)) if fault.kind == Fault::Damage && copy.is_some() => {
+                let _ = self.repair(home, found.state.as_ref());
             }
+            _ => {}
         }
+        let warning = found.warning(home, &self.entry, copy.as_deref());
         Ok(found.into_loaded(warning))
     }
 
@@ -138,39 +135,45 @@ impl<T: Serialize + DeserializeOwned + Default> Document<T> {
     pub fn save(&self, lock: &Lock, value: &T) -> Result<bool, Error> {
         journal::roll_back(lock)?;
         let home = lock.home();
-        let found = self.find(home)?;
-        let old = found.state.unwrap_or_default();
+        let mut found = self.find(home)?;
+        let old = found.state.take().unwrap_or_default();
         let (known, object) = (self.object_of(&old.value)?, self.object_of(value)?);
         if object == known {
             return Ok(false);
         }
         let bytes = self.replacement(old.object, &known, object)?;
-        if let (Some(unreadable), Some(_)) = (&found.bytes, &found.fault) {
-            self.set_aside(home, unreadable)?;
+        if let Some(endangered) = found.endangered() {
+            self.set_aside(home, endangered)?;
         }
         disk::rewrite(&home.path(&self.entry), found.bytes.as_deref(), &bytes, Readers::Same)?;
         self.remember(home, &bytes);
         Ok(true)
     }
 
+    /// What is on disk, unless that gives no value to work with.
     fn find(&self, home: &Home) -> Result<Found<T>, Error> {
-        let path = home.path(&self.entry);
+        let found = self.inspect(home)?;
+        found.blocking_fault().cloned().map_or(Ok(found), |fault| Err(fault.into()))
+    }
+
+    fn inspect(&self, home: &Home) -> Result<Found<T>, Error> {
+        let (path, last_good) = (home.path(&self.entry), last_good(home, &self.entry));
         let Some(bytes) = disk::read(&path)? else {
-            return Ok(Found { bytes: None, fault: None, state: None });
+            return Ok(Found {
+                bytes: None,
+                fault: None,
+                state: None,
+                orphan: disk::read(&last_good)?,
+            });
         };
-        let fault = match self.parse(&path, &bytes)? {
-            Ok(state) => return Ok(Found { bytes: Some(bytes), fault: None, state: Some(state) }),
-            Err(fault) => fault,
+        let (fault, state) = match self.parse(&path, &bytes)? {
+            Ok(state) => (None, Some(state)),
+            Err(fault) => match disk::read(&last_good)? {
+                Some(copy) => (Some(fault), self.parse(&path, &copy)?.ok()),
+                None => (Some(fault), None),
+            },
         };
-        let state = match disk::read(&last_good(home, &self.entry))? {
-            Some(copy) => self.parse(&path, &copy)?.ok(),
-            None => None,
-        };
-        // Defaults are no stand-in for a file that one keystroke may mend.
-        if state.is_none() && !fault.is_damage {
-            return Err(fault.into());
-        }
-        Ok(Found { bytes: Some(bytes), fault: Some(fault), state })
+        Ok(Found { bytes: Some(bytes), fault, state, orphan: None })
     }
 
     /// Makes `bytes` the last good save. If that fails, the next load tries again.
@@ -208,23 +211,6 @@ impl<T: Serialize + DeserializeOwned + Default> Document<T> {
 /// Where the last good save of the document in `file` is.
 pub(crate) fn last_good(home: &Home, file: &Entry) -> PathBuf {
     join(&home.path(&entry::LAST_GOOD), file.name())
-}
-
-impl<T: Default> Found<T> {
-    fn warning(&self) -> Option<Finding> {
-        let fault = self.fault.as_ref()?;
-        let (code, outcome) = match (fault.is_damage, &self.state) {
-            (true, Some(_)) => ("damaged-file", "its last good save takes over"),
-            (true, None) => ("damaged-file", "with no good save left, the defaults take over"),
-            (false, _) => ("malformed-file", "the last good save applies meanwhile"),
-        };
-        let warning = Finding::warning(Code::new(code), format!("{}; {outcome}", fault.cause));
-        Some(warning.with_help(fault.remedy).located(fault.location.clone()))
-    }
-
-    fn into_loaded(self, warnings: impl IntoIterator<Item = Finding>) -> Loaded<T> {
-        Loaded { value: self.state.unwrap_or_default().value, warnings: Vec::from_iter(warnings) }
-    }
 }
 
 impl<T> Clone for Document<T> {

@@ -1,5 +1,6 @@
 //! A document on its way into a backup and back.
 
+use moonkeep_value::{Code, Finding};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -10,8 +11,12 @@ use crate::{Entry, Error, Home, Lock};
 pub(crate) trait Portable {
     fn entry(&self) -> &Entry;
 
-    /// Sets an unreadable file aside, or makes a readable one the last good save.
-    fn load(&self, lock: &Lock) -> Result<(), Error>;
+    /// Makes sure that replacing the file loses nothing: an unreadable one is copied aside, and a
+    /// readable one becomes the last good save.
+    fn preserve(&self, lock: &Lock) -> Result<(), Error>;
+
+    /// Tells that the home's file cannot be used, and what a restore does with it.
+    fn unreadable_warning(&self, home: &Home) -> Result<Option<Finding>, Error>;
 
     /// What a backup holds of the document.
     fn export(&self, home: &Home) -> Result<Loaded<Vec<u8>>, Error>;
@@ -39,13 +44,29 @@ where
         self.document.entry()
     }
 
-    fn load(&self, lock: &Lock) -> Result<(), Error> {
-        self.document.load(lock).map(drop)
+    fn preserve(&self, lock: &Lock) -> Result<(), Error> {
+        let (home, document) = (lock.home(), &self.document);
+        let found = document.inspect(home)?;
+        if let Some(bytes) = found.endangered() {
+            document.set_aside(home, bytes)?;
+        } else if let Some(bytes) = &found.bytes {
+            document.remember(home, bytes);
+        }
+        Ok(())
+    }
+
+    fn unreadable_warning(&self, home: &Home) -> Result<Option<Finding>, Error> {
+        let found = self.document.inspect(home)?;
+        Ok(found.blocking_fault().map(|fault| {
+            Finding::warning(Code::new("replaced-unreadable"), fault.cause.clone())
+                .with_note("a restore replaces it, and keeps a copy in the home's folder `damaged`")
+                .located(fault.location.clone())
+        }))
     }
 
     fn export(&self, home: &Home) -> Result<Loaded<Vec<u8>>, Error> {
         let found = self.document.find(home)?;
-        let warnings = Vec::from_iter(found.warning());
+        let warnings = Vec::from_iter(found.warning(home, self.entry(), None));
         let value = self.document.edit(found.state.unwrap_or_default(), &self.for_backup)?;
         Ok(Loaded { value, warnings })
     }
@@ -56,7 +77,7 @@ where
 
     fn import(&self, home: &Home, bytes: Option<&[u8]>) -> Result<Vec<u8>, Error> {
         let restored = bytes.map(|bytes| self.document.decode_whole(bytes)).transpose()?;
-        let current = self.document.peek(home)?.value;
+        let current = self.document.inspect(home)?.state.unwrap_or_default().value;
         self.document.edit(restored.unwrap_or_default(), |restored| (self.merge)(restored, current))
     }
 }

@@ -16,9 +16,20 @@ use crate::{Error, ErrorKind};
 
 const CORRECT_IT: &str = "correct the file at that place";
 
+/// Why a file cannot be used.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fault {
+    /// What a crash leaves: an empty file, or one with NUL bytes.
+    Damage,
+    /// A mistake that a person can correct.
+    Slip,
+    /// The file belongs to another program.
+    Foreign,
+}
+
+#[derive(Clone)]
 pub(super) struct Unreadable {
-    /// What a crash leaves, as opposed to a slip that a person can correct.
-    pub(super) is_damage: bool,
+    pub(super) kind: Fault,
     pub(super) cause: String,
     pub(super) remedy: &'static str,
     pub(super) location: Location,
@@ -26,7 +37,11 @@ pub(super) struct Unreadable {
 
 impl From<Unreadable> for Error {
     fn from(fault: Unreadable) -> Self {
-        Self::new(ErrorKind::Malformed, fault.cause, fault.remedy).located(fault.location)
+        let kind = match fault.kind {
+            Fault::Foreign => ErrorKind::Foreign,
+            Fault::Damage | Fault::Slip => ErrorKind::Malformed,
+        };
+        Self::new(kind, fault.cause, fault.remedy).located(fault.location)
     }
 }
 
@@ -39,18 +54,20 @@ pub(super) struct Text<'a> {
 impl<'a> Text<'a> {
     pub(super) fn decode(file: &'a Path, bytes: &'a [u8]) -> Result<Self, Unreadable> {
         const CHECK: &str = "check that your latest changes are there";
-        let (is_damage, cause, remedy) = match decode_text(bytes) {
-            Ok(text) if text.trim().is_empty() => (true, "the file is empty", CHECK),
+        let (kind, cause, remedy) = match decode_text(bytes) {
+            Ok(text) if text.trim().is_empty() => (Fault::Damage, "the file is empty", CHECK),
             Ok(text) if !text.contains('\0') => return Ok(Self { file, text }),
-            _ if bytes.windows(4).any(|run| run == [0; 4]) => (true, "the file is damaged", CHECK),
+            _ if bytes.windows(4).any(|run| run == [0; 4]) => {
+                (Fault::Damage, "the file is damaged", CHECK)
+            }
             _ => (
-                false,
+                Fault::Slip,
                 "the file's encoding is neither UTF-8 nor UTF-16 with a byte order mark",
                 "save it as UTF-8",
             ),
         };
         let location = Location::file(file.display().to_string());
-        Err(Unreadable { is_damage, cause: cause.to_owned(), remedy, location })
+        Err(Unreadable { kind, cause: cause.to_owned(), remedy, location })
     }
 
     pub(super) fn object(&self) -> Result<Map<String, Json>, Unreadable> {
@@ -88,6 +105,15 @@ impl<'a> Text<'a> {
             _ => CORRECT_IT,
         };
         self.slip(offset, format!("invalid JSON: {cause}"), remedy)
+    }
+
+    pub(super) fn foreign(&self) -> Unreadable {
+        Unreadable {
+            kind: Fault::Foreign,
+            cause: "the file belongs to another program: it has no `format`, and other keys".into(),
+            remedy: "choose another folder as the home, or move the file away",
+            location: Location::file(self.file.display().to_string()),
+        }
     }
 
     pub(super) fn wrong_format(&self, key: &str) -> Unreadable {
@@ -145,7 +171,7 @@ impl<'a> Text<'a> {
         let location = Location::file(self.file.display().to_string())
             .at_line(from_one(before.matches('\n').count()))
             .at_column(from_one(column), 1);
-        Unreadable { is_damage: false, cause: cause.into(), remedy, location }
+        Unreadable { kind: Fault::Slip, cause: cause.into(), remedy, location }
     }
 }
 

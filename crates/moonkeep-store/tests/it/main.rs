@@ -1,6 +1,7 @@
 //! The store as an app uses it.
 
 mod backups;
+mod databases;
 mod documents;
 mod folders;
 mod paths;

@@ -17,7 +17,8 @@ use super::{Error, Result, ToolLimits};
 use crate::identity::Identity;
 
 const FILES: Entry = Entry::folder("tool-files");
-const STORAGE: Entry = Entry::folder("tool-storage");
+const STORAGE: Entry = Entry::sqlite_folder("tool-storage", DATABASE_SUFFIX);
+const DATABASE_SUFFIX: &str = ".sqlite";
 
 /// The entries that a home needs for tools to run.
 pub(crate) const ENTRIES: [Entry; 2] = [FILES, STORAGE];
@@ -46,8 +47,19 @@ impl PluginData {
     pub(crate) fn new(home: &Home, plugin: Identity) -> Self {
         Self {
             files: home.path(&FILES).join(plugin.to_string()),
-            database: home.path(&STORAGE).join(format!("{plugin}.sqlite")),
+            database: home.path(&STORAGE).join(format!("{plugin}{DATABASE_SUFFIX}")),
         }
+    }
+
+    /// Each plugin that has storage or files in the home, with a word for which of the two.
+    pub(crate) fn owners(home: &Home) -> impl Iterator<Item = (Identity, &'static str)> {
+        let places = [(STORAGE, DATABASE_SUFFIX, "storage"), (FILES, "", "files")];
+        places.into_iter().flat_map(|(entry, suffix, what)| {
+            let items = home.path(&entry).read_dir().into_iter().flatten().flatten();
+            items.filter_map(move |item| {
+                Some((Identity::parse(item.file_name().to_str()?.strip_suffix(suffix)?)?, what))
+            })
+        })
     }
 
     pub(super) fn sandbox(&self) -> Folder {

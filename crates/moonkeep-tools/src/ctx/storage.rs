@@ -15,7 +15,7 @@ const FORMAT: i64 = 1;
 const PAGE_BYTES: u64 = 4096;
 const PATIENCE: Duration = Duration::from_secs(10);
 
-/// It keeps SQLite's rollback journal, so that at rest it is one file for a backup to copy.
+/// It keeps SQLite's rollback journal, so that at rest it is one file.
 pub(super) struct Database {
     connection: Connection,
     path: PathBuf,

@@ -32,7 +32,7 @@ use std::{fmt, fs, io};
 
 use moonkeep_guard::services::{SearchServices, SecretField};
 use moonkeep_host::{Catalog, CatalogBuilder, Host};
-use moonkeep_knowledge::{Error, Index, Owner, Progress, Source};
+use moonkeep_knowledge::{Error, Index, Owner, Progress, Source, Visible};
 use moonkeep_store::Home;
 
 use self::settings::Settings;
@@ -130,6 +130,18 @@ impl fmt::Debug for Knowledge {
 pub(crate) fn has_documents_of(plugin: Identity, home: &Home) -> bool {
     let file = home.path(&KNOWLEDGE_FILE);
     file.exists() && Index::open(file).and_then(|it| it.has_any(&owner(plugin))).unwrap_or(true)
+}
+
+/// The plugin of each document that has one. A file that cannot be read gives none.
+pub(crate) fn owners(home: &Home) -> impl Iterator<Item = Identity> {
+    let file = home.path(&KNOWLEDGE_FILE);
+    let documents = file.exists().then(|| Index::open(file)?.documents(Visible::All));
+    documents.into_iter().flatten().flatten().filter_map(|document| {
+        Some(Identity {
+            id: document.plugin?.parse().ok()?,
+            is_organizations: document.organization,
+        })
+    })
 }
 
 /// Removes the documents of a plugin that is gone.

@@ -7,10 +7,10 @@ use std::collections::BTreeSet;
 use std::io;
 use std::sync::Arc;
 
-use moonkeep_contract::codes::{INVALID_VALUE, MISSING_FIELD, WRONG_TYPE};
+use moonkeep_contract::codes::{INVALID_VALUE, LIMIT_PASSED, MISSING_FIELD, WRONG_TYPE};
 use moonkeep_contract::{Id, Root};
-use moonkeep_host::{Loading, Plugin, PluginType};
-use moonkeep_store::{Entry, Lock};
+use moonkeep_host::{DataOwner, Loading, Plugin, PluginType, Storage};
+use moonkeep_store::{Entry, Home, Lock};
 use moonkeep_value::{Finding, KeyPath, Value};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -21,6 +21,9 @@ use crate::{Permission, audit, choices, ctx};
 
 pub(crate) const TOOLS: &str = "TOOLS";
 const PERMISSIONS: &str = "PERMISSIONS";
+
+/// The most tools, and the most permissions, that one plugin may declare.
+const LONGEST_LIST: usize = 5_000;
 
 moonkeep_contract::roots! {
     pub(crate) enum Files {
@@ -55,6 +58,9 @@ impl ToolPlugin {
             let help = r#"write `PERMISSIONS = { "shell" }`"#;
             return loading.report(not_a_list(&written, path).with_help(help));
         };
+        if is_too_long(items.len(), PERMISSIONS, loading) {
+            return;
+        }
         for (index, item) in (1..).zip(items) {
             match item.as_str().unwrap_or(item.kind()).parse::<Permission>() {
                 Ok(permission) => drop(self.permissions.insert(permission)),
@@ -75,6 +81,9 @@ impl ToolPlugin {
         let Some(entries) = written.entries().filter(|_| written["Id"].as_str().is_none()) else {
             return loading.refuse(not_a_list(&written, path).with_help(EXAMPLE));
         };
+        if is_too_long(entries.len(), TOOLS, loading) {
+            return;
+        }
         let mut taken = names::Taken::default();
         for (key, entry) in entries {
             let (path, mut findings) = (path.join(key), Vec::new());
@@ -91,7 +100,7 @@ impl ToolPlugin {
 }
 
 // Declared in every build, so that none leaves the documents out of a backup.
-pub(crate) const KNOWLEDGE_FILE: Entry = Entry::file("knowledge.sqlite");
+pub(crate) const KNOWLEDGE_FILE: Entry = Entry::sqlite_file("knowledge.sqlite");
 pub(crate) const MODELS_FOLDER: Entry =
     Entry::folder("models").left_out("they are downloaded again");
 
@@ -123,11 +132,38 @@ impl PluginType for ToolPlugin {
         claims.filter_map(|claim| Some((claim.position, withheld(claim.clash?)))).collect()
     }
 
-    /// The host calls this once no location has the `ID` any more.
+    /// What the plugin has stored stays: its folder may be missing by a slip, and nobody was asked.
     fn removed(id: Id, lock: &Lock) -> io::Result<()> {
-        let both = [false, true].map(|is_organizations| Identity { id, is_organizations });
-        both.map(|plugin| plugin.dismiss(lock)).into_iter().collect()
+        choices::change(Identity::local(id), lock, |own| own.granted.clear())
+            .map_err(io::Error::other)
     }
+
+    fn granted(id: Id, home: &Home) -> Vec<String> {
+        let granted = choices::read(home).map(|choices| choices.granted(id)).unwrap_or_default();
+        granted.iter().map(Permission::to_string).collect()
+    }
+
+    fn stored_data(storage: &Storage<'_>) -> Vec<(DataOwner, &'static str)> {
+        Identity::with_data(storage)
+            .into_iter()
+            .map(|(plugin, what)| (plugin.into(), what))
+            .collect()
+    }
+
+    fn clear_data(owner: DataOwner, storage: &Storage<'_>, lock: &Lock) -> io::Result<()> {
+        Identity::from(owner).clear(storage, lock)
+    }
+}
+
+/// Reports a list that is longer than a plugin's may be.
+fn is_too_long(length: usize, global: &str, loading: &mut Loading<'_>) -> bool {
+    if length > LONGEST_LIST {
+        let message = format!("`{global}` has {length} entries, and the limit is {LONGEST_LIST}");
+        let finding = Finding::error(LIMIT_PASSED, message).at(global.into());
+        loading
+            .refuse(finding.with_help("look for a loop that adds too many, or split the plugin"));
+    }
+    length > LONGEST_LIST
 }
 
 fn not_a_list(found: &Value, path: KeyPath) -> Finding {

@@ -11,14 +11,14 @@ use serde_json::Value as Json;
 use super::Toolbox;
 use super::shelf::Source;
 use crate::answer::Sieve;
-use crate::audit::{self, Log, Record};
+use crate::audit::{self, Record};
 use crate::conversation::Circumstances;
 use crate::ctx::PluginData;
 use crate::{Answer, Call, Conversation, Error, ErrorKind, text};
 
 impl Toolbox {
-    /// Calls a tool for `conversation`, on this thread, and records that in the audit log. A
-    /// plugin's tool gets a fresh sandbox. `cancel` stops the call from another thread.
+    /// Calls a tool for `conversation`, waits for it, and records that in the audit log. A plugin's
+    /// tool gets a fresh sandbox on a thread that can be given up. `cancel` stops the call from another thread.
     ///
     /// # Errors
     /// The tool is unknown or held back, the arguments do not fit, the tool fails, or the provider
@@ -30,26 +30,25 @@ impl Toolbox {
         arguments: Json,
         cancel: &CancelHandle,
     ) -> Result<Answer, Error> {
-        let (log, started) = (Log::open(self.host.home())?, Instant::now());
+        let started = Instant::now();
         let mut record = Record {
             format: audit::FORMAT,
             time: format!("{:.3}", jiff::Timestamp::now()),
             tool: text::shortened(tool),
             plugin: None,
             provider: None,
-            outcome: "OK",
+            outcome: audit::UNFINISHED,
             milliseconds: 0,
             refusals: Vec::new(),
             filtered: 0,
         };
+        let pending = self.log.begin(&record)?;
         let outcome = self.attempt(conversation, tool, arguments, cancel, &mut record);
         record.milliseconds = started.elapsed().as_millis();
-        if let Err(error) = &outcome {
-            record.outcome = error.kind().code();
-        }
+        record.outcome = outcome.as_ref().map_or_else(|error| error.kind().code(), |_| "OK");
         // The call has had its effects, so its outcome is worth more than this failure.
-        if let Err(error) = log.append(&record) {
-            log::warn!("cannot write the audit log: {error}");
+        if let Err(error) = pending.finish(&record) {
+            log::warn!("the record of a call waits for room in the audit log: {error}");
         }
         outcome
     }

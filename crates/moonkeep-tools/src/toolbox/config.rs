@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use moonkeep_contract::Secret;
 use moonkeep_guard::Block;
 use moonkeep_host::Host;
-use moonkeep_store::{Plaintext, SecretName};
+use moonkeep_store::Plaintext;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -17,8 +17,6 @@ use crate::choices::PluginChoices;
 use crate::identity::Identity;
 use crate::plugin::{Definition, Setting};
 
-/// The type under which the secret store keeps the user's secrets for tools.
-const SECRET_TYPE: &str = "TOOLS";
 const ENCRYPTED: &str = "ENC:";
 
 /// One setting of a tool, as a settings page shows it.
@@ -169,15 +167,11 @@ impl Resolved {
             Some(Kept::Plain(text)) => Some(text.clone().into()),
             Some(Kept::Encrypted(secret)) => Some(host.decrypt(secret)?),
             Some(Kept::InStore) => {
-                let stored = host.secret_store()?.get(&secret_name(plugin, &self.shown.key))?;
+                let stored = host.secret_store()?.get(&plugin.secret_name(&self.shown.key))?;
                 // Backups hold no secrets, so this is the state of things after a restore.
                 let hint = || format!("the secret store lacks `{}`; set it again", self.shown.key);
                 Some(stored.ok_or_else(|| Error::from(Block::NotConfigured).with_hint(hint()))?)
             }
         })
     }
-}
-
-pub(super) fn secret_name(plugin: Identity, key: &str) -> SecretName {
-    SecretName::new(SECRET_TYPE, plugin.to_string(), key)
 }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use moonkeep_contract::Id;
 use moonkeep_guard::{Block, Gate};
 use moonkeep_host::Report;
+use moonkeep_host::codes::DATA_KEPT;
 use serde_json::{Map, Value as Json};
 
-use super::config::secret_name;
 use super::shelf::{Owner, Shelf};
 use super::{ToolSetting, ToolSettingSource, Toolbox};
 use crate::catalog::binding;
@@ -129,7 +129,7 @@ impl Toolbox {
             return Err(Error::refused(message, "ask your administrator to change it"));
         }
         if setting.secret {
-            let (store, name) = (self.host.secret_store()?, secret_name(plugin, key));
+            let (store, name) = (self.host.secret_store()?, plugin.secret_name(key));
             match value {
                 Some(blank) if blank.trim().is_empty() => {
                     return Err(Error::refused("the secret is blank", "give one, or reset it"));
@@ -165,18 +165,15 @@ impl Toolbox {
     }
 
     /// Like [`Host::remove_plugin`](moonkeep_host::Host::remove_plugin), and more thorough. It also
-    /// deletes the plugin's storage, files, settings and secrets, which otherwise stay in the home
-    /// or the secret store. So ask the user first if it [has data](Self::has_data).
+    /// deletes the plugin's storage, files, documents, settings and secrets, which otherwise stay
+    /// as a leftover. So ask the user first if it [has data](Self::has_data).
     ///
     /// # Errors
     /// The host refuses, or the home or the secret store fails after the plugin has gone.
     pub fn remove_plugin(&self, plugin: Id) -> Result<Report, Error> {
-        let (local, choices) = (Identity::local(plugin), choices::read(self.host.home())?);
-        let report = self.host.remove_plugin(plugin)?;
-        local.clear(&self.host.home().lock()?)?;
-        for key in choices.of(local).into_iter().flat_map(|own| &own.secrets) {
-            self.host.secret_store()?.remove(&secret_name(local, key))?;
-        }
+        let mut report = self.host.remove_plugin(plugin)?;
+        self.host.clear_leftover(Identity::local(plugin).into())?;
+        report.findings.retain(|finding| finding.code != DATA_KEPT);
         Ok(report)
     }
 }

@@ -7,6 +7,7 @@ mod manage;
 mod run;
 mod shelf;
 mod trial;
+mod workers;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -19,6 +20,8 @@ pub use self::config::{ToolSetting, ToolSettingSource};
 pub use self::listing::{HeldBack, Tool};
 pub use self::shelf::registry;
 use self::trial::Trial;
+use self::workers::Workers;
+use crate::audit::Log;
 use crate::ctx::rag::KnowledgeBase;
 use crate::identity::Identity;
 use crate::{Builtin, Call, ToolLimits};
@@ -39,6 +42,8 @@ pub struct Toolbox {
     /// Gives `ctx.rag` its documents.
     pub(crate) knowledge: Option<Box<OpenKnowledge>>,
     working_directory: Option<PathBuf>,
+    workers: Workers,
+    log: Log,
 }
 
 impl Toolbox {
@@ -50,6 +55,7 @@ impl Toolbox {
         let host = host.into();
         assert!(crate::is_registered(host.catalog()), "pass the catalog through `register` first");
         Self {
+            log: Log::new(host.home()),
             host,
             builtins: Vec::new(),
             trial: Mutex::default(),
@@ -57,6 +63,7 @@ impl Toolbox {
             filter: Box::new(RuleFilter::new()),
             knowledge: None,
             working_directory: None,
+            workers: Workers::default(),
         }
     }
 

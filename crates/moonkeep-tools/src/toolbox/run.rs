@@ -50,12 +50,13 @@ impl Toolbox {
         }
         .start();
 
-        let result = (|| {
-            let mut sandbox = owner.plugin.start(|sandbox| {
-                sandbox.cancel_handle(call.cancel_handle().clone()).on_print(log.clone().sink())
-            })?;
-            let function = find_run(&sandbox, &entry.definition.id)?;
-            match sandbox.call_with(function, &running.functions(), (arguments,))? {
+        let (plugin, tool) = (owner.plugin.clone(), entry.definition.id.clone());
+        let (cancel, print, functions) =
+            (call.cancel_handle().clone(), log.clone().sink(), running.functions());
+        let result = self.workers.run(&owner.plugin, &entry.definition.id, move || {
+            let mut sandbox = plugin.start(|it| it.cancel_handle(cancel).on_print(print))?;
+            let function = find_run(&sandbox, &tool)?;
+            match sandbox.call_with(function, &functions, (arguments,))? {
                 // Lua's own ways to fail must not look like an empty success.
                 (Json::Null | Json::Bool(false), cause) if !Json::is_null(&cause) => {
                     let cause = cause.as_str().map_or_else(|| cause.to_string(), str::to_owned);
@@ -63,7 +64,7 @@ impl Toolbox {
                 }
                 (result, _) => Ok(result),
             }
-        })();
+        });
 
         let refused = std::mem::take(&mut *lock(&refused));
         refusals.extend(refused.iter().map(|it| log.hide_secrets(&audit_text(it, owner))));

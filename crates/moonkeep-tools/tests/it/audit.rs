@@ -57,3 +57,19 @@ fn no_tool_runs_where_it_cannot_be_recorded() {
     fs::write(folder.path().join("tool-audit"), "").unwrap();
     assert!(call(&toolbox, &chat(), "echo", json!({})).contains("cannot open the audit log"));
 }
+
+#[test]
+fn a_torn_line_goes_and_the_record_of_a_killed_call_arrives() {
+    let (folder, toolbox) = home(&[PLUGIN]);
+    let audit = folder.path().join("tool-audit");
+    fs::create_dir_all(audit.join("running")).unwrap();
+    fs::write(audit.join("current.jsonl"), "{\"tool\":\"whole\"}\n{\"tool\":\"to").unwrap();
+    fs::write(audit.join("running/0"), "\nan earlier record, since logged\n").unwrap();
+    fs::write(audit.join("running/1"), "{\"tool\":\"killed\"}\nthe end of a longer one\n").unwrap();
+    for _ in 0..2 {
+        call(&toolbox, &chat(), "echo", json!({}));
+    }
+    let log = fs::read_to_string(audit.join("current.jsonl")).unwrap();
+    let tools = log.lines().map(|line| serde_json::from_str::<Json>(line).unwrap()["tool"].take());
+    assert_eq!(Vec::from_iter(tools), ["whole", "killed", "echo", "echo"]);
+}

@@ -3,6 +3,7 @@
 mod arguments;
 mod audit;
 mod loading;
+mod removal;
 mod restrictions;
 
 use moonkeep_guard::Provider;

@@ -2,8 +2,8 @@
 
 pub(super) mod grant;
 pub(crate) mod mcp;
-pub(super) mod removal;
 mod signals;
+pub(super) mod storage;
 pub(crate) mod tool;
 
 use std::path::PathBuf;

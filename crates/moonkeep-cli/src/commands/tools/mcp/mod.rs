@@ -29,6 +29,10 @@ use crate::context::Context;
 /// How long running calls may take to answer once the client has closed stdin.
 const GRACE: Duration = Duration::from_secs(1);
 
+/// How long cancelled calls may take to end. One that waits for a reload or a lock may never look
+/// at its cancellation.
+const LONGEST_END: Duration = Duration::from_secs(3);
+
 /// Serve the tools to an AI client, over MCP on stdin and stdout
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  moonkeep mcp --provider 'Acme Chat' --print-config")]
@@ -66,11 +70,13 @@ impl Mcp {
             let text = serde_json::to_string_pretty(&configuration)?;
             return context.emit(&configuration, |out| writeln!(out, "{text}"));
         }
-        let (session, _watcher) = Session::start(context, &self.recipient, self.trial)?;
+        let (session, watcher) = Session::start(context, &self.recipient, self.trial)?;
         let runtime = signals::runtime()?;
         let served = runtime.block_on(serve(Arc::new(Handler::new(context, session))));
         // A read of stdin cannot be interrupted, and must not hold up the end.
         runtime.shutdown_background();
+        // Nor must a reload, for which dropping the watcher would wait. A cut-off one loses nothing.
+        std::mem::forget(watcher);
         served
     }
 
@@ -118,7 +124,7 @@ async fn serve(handler: Arc<Handler>) -> Result<()> {
         () = abandoned => Ok(()),
         () = termination => Ok(()),
     };
-    handler.end_calls().await;
+    _ = tokio::time::timeout(LONGEST_END, handler.end_calls()).await;
     served
 }
 

@@ -66,8 +66,7 @@ impl Session {
         let mut seen = session.seen.lock().unwrap_or_else(PoisonError::into_inner);
         session.reload(&mut seen)?;
         drop(seen);
-        output::warn(&host.home_findings());
-        context.note_faulty_plugins(&host);
+        context.warn_of_home(&host);
         let tools = session.toolbox.list(&session.conversation)?;
         for (id, why) in tools.iter().filter_map(|it| Some((&it.id, it.held_back.as_ref()?))) {
             output::note(&format!("`{id}` is held back: {}", why.reason));
