@@ -43,19 +43,21 @@
 //!
 //! For any Lua 5.4 source, a [`Locator`] finds where a key is written.
 
+#[cfg(feature = "analysis")]
+mod analysis;
 mod limits;
 mod lines;
-mod locate;
-mod overwrite;
 mod parse;
-mod scan;
 mod strings;
-mod syntax;
 mod tokens;
 mod write;
 
+#[cfg(feature = "analysis")]
+pub use analysis::{
+    GlobalUse, Locator, NewerSyntax, Overwrite, SyntaxUse, Written, global_uses, literal_string,
+    newer_syntax, overwrites,
+};
 pub use limits::Limits;
-pub use locate::{Locator, Written};
 pub use moonkeep_value::{
     Code, Finding, Key, KeyPath, Location, NotData, Opaque, Severity, Source, Value,
 };
@@ -64,11 +66,3 @@ pub use parse::{Error, ErrorKind, Snippet, parse, parse_table};
 #[doc(no_inline)]
 pub use serde_json;
 pub use write::{WriteError, Writer, literal};
-
-// What the host and the lints read from a plugin's source.
-#[doc(hidden)]
-pub use self::{
-    locate::literal_string,
-    overwrite::{Overwrite, overwrites},
-    scan::{GlobalUse, NewerSyntax, SyntaxUse, global_uses, newer_syntax},
-};

@@ -1,6 +1,6 @@
 //! What a string literal means.
 
-use crate::tokens::{Span, is_space};
+use crate::tokens::is_space;
 
 /// Which escapes a quoted string may use.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,20 +39,6 @@ pub(crate) fn line_break(bytes: &[u8]) -> usize {
         [b'\r' | b'\n', ..] => 1,
         _ => 0,
     }
-}
-
-/// Where a literal has `\u{…}` escapes, counted from its opening quote.
-pub(crate) fn unicode_escapes(literal: &str) -> Vec<Span> {
-    let mut found = Vec::new();
-    let mut next = if literal.starts_with('[') { literal.len() } else { 0 };
-    let bytes = literal.as_bytes();
-    while let Some(rest) = bytes.get(next..).filter(|rest| !rest.is_empty()) {
-        if let Some((_, length)) = rest.strip_prefix(b"\\").and_then(code_point) {
-            found.push((next..next + 1 + length).into());
-        }
-        next += if rest[0] == b'\\' { 2 } else { 1 };
-    }
-    found
 }
 
 fn decode_long(body: &str) -> String {
@@ -133,7 +119,7 @@ fn other_escape(escape: &[u8], text: &mut Vec<u8>) -> Option<usize> {
 }
 
 /// The value and the length of the `u{…}` that `escape` starts with.
-fn code_point(escape: &[u8]) -> Option<(u32, usize)> {
+pub(crate) fn code_point(escape: &[u8]) -> Option<(u32, usize)> {
     let rest = escape.strip_prefix(b"u{")?;
     let length = rest.iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
     (rest.get(length) == Some(&b'}')).then_some((number(&rest[..length], 16)?, length + 3))

@@ -2,8 +2,7 @@
 
 use super::error::{Cause, Error};
 use crate::strings::{Escapes, Fault, decode};
-use crate::syntax::binary_operator;
-use crate::tokens::{Kind, Span, Symbol, Token};
+use crate::tokens::{Kind, Span, Symbol, Token, binary_operator};
 
 const CURLY_QUOTES: [char; 10] = ['“', '”', '„', '‘', '’', '‚', '«', '»', '‹', '›'];
 

@@ -1,12 +1,12 @@
-//! Assignments that undo a program's other work on a table.
+//! Finds assignments that undo a program's other work on a table.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use moonkeep_value::{Key, KeyPath, Location, Source};
 
+use crate::analysis::syntax::{Expression, Form, Local, Statement, Suffix, outline};
 use crate::lines::Lines;
-use crate::syntax::{Expression, Form, Local, Statement, Suffix, outline};
 use crate::tokens::Span;
 
 /// Keys below this depth are not told apart, which bounds the work for each statement.
@@ -16,9 +16,9 @@ const MAX_DEPTH: usize = 8;
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Overwrite {
-    /// What is assigned to, from the global on.
+    /// The place that is assigned to. The first key is the name of the global.
     pub path: KeyPath,
-    /// Where.
+    /// Where the left side of the assignment is written.
     pub location: Location,
     /// The first write that it discards. If there is none, it assigns to a local that has the
     /// global's own name, so that later writes miss the global.
@@ -42,7 +42,9 @@ pub fn overwrites(source: &Source, global: &str) -> Vec<Overwrite> {
     for statement in outline(source.text()).body.iter().flatten() {
         match statement {
             Statement::Declare(locals, values) => {
-                locals.iter().zip(values).for_each(|(local, value)| walk.declare(*local, value));
+                for (local, value) in locals.iter().zip(values) {
+                    walk.declare(*local, value);
+                }
             }
             Statement::Assign(targets, values) => {
                 for (target, value) in targets.iter().zip(values) {

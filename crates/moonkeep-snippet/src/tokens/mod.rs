@@ -120,6 +120,20 @@ impl Tokens {
     }
 }
 
+/// The operator, if this token can stand between two operands.
+pub(crate) fn binary_operator(token: Token) -> Option<Symbol> {
+    use Symbol::*;
+    match token.kind {
+        Kind::Symbol(
+            operator @ (And | Or | TwoDots | Plus | Minus | Star | Slash | DoubleSlash | Percent
+            | Caret | Ampersand | Pipe | Tilde | DoubleLessThan | DoubleGreaterThan
+            | TwoEqual | TildeEqual | LessThan | LessThanEqual | GreaterThan
+            | GreaterThanEqual),
+        ) => Some(operator),
+        _ => None,
+    }
+}
+
 /// Whether Lua takes this byte for whitespace.
 pub(crate) fn is_space(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t'..=b'\r')

@@ -3,7 +3,7 @@
 use super::heap::{Callee, Known, TableId};
 use super::trace::{Exit, Frame, GLOBALS, Tracer};
 use super::values::Slot;
-use crate::syntax::{Expression, Function, Local, Statement};
+use crate::analysis::syntax::{Expression, Function, Local, Statement};
 use crate::tokens::Span;
 
 /// The library functions that can change a table. Any other at most calls what it is given.

@@ -6,7 +6,7 @@ use moonkeep_value::Key;
 
 use super::calls::{Code, Module};
 use super::heap::{Heap, Known, TableId};
-use crate::syntax::{Expression, Local, Outline, Statement};
+use crate::analysis::syntax::{Expression, Local, Outline, Statement};
 
 /// The table of globals.
 pub(super) const GLOBALS: TableId = 0;

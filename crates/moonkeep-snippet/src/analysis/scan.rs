@@ -1,12 +1,12 @@
-//! What a program needs from the Lua that runs it.
+//! Lists the syntax and the globals that a program needs from the Lua that runs it.
 
 use std::fmt;
 
 use moonkeep_value::{Key, KeyPath, Location, Source};
 
+use crate::analysis::syntax::outline;
 use crate::lines::Lines;
-use crate::strings::unicode_escapes;
-use crate::syntax::outline;
+use crate::strings::code_point;
 use crate::tokens::{Kind, Span, Symbol, Tokens};
 
 /// Syntax that Lua 5.4 has and Lua 5.2 lacks. Displays as a phrase such as "floor division".
@@ -54,9 +54,9 @@ impl fmt::Display for NewerSyntax {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SyntaxUse {
-    /// What is used.
+    /// The syntax that is used.
     pub syntax: NewerSyntax,
-    /// Where.
+    /// Where that syntax is written.
     pub location: Location,
 }
 
@@ -159,4 +159,18 @@ pub fn global_uses(source: &Source) -> Vec<GlobalUse> {
         }
     });
     uses.collect()
+}
+
+/// Where a literal has `\u{…}` escapes, counted from its opening quote.
+fn unicode_escapes(literal: &str) -> Vec<Span> {
+    let mut found = Vec::new();
+    let mut next = if literal.starts_with('[') { literal.len() } else { 0 };
+    let bytes = literal.as_bytes();
+    while let Some(rest) = bytes.get(next..).filter(|rest| !rest.is_empty()) {
+        if let Some((_, length)) = rest.strip_prefix(b"\\").and_then(code_point) {
+            found.push((next..next + 1 + length).into());
+        }
+        next += if rest[0] == b'\\' { 2 } else { 1 };
+    }
+    found
 }

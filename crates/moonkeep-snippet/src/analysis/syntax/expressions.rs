@@ -3,7 +3,7 @@
 use super::parser::Parser;
 use super::{Expression, Field, Form, Mention, Operator, Suffix};
 use crate::strings::{Escapes, Fault, decode};
-use crate::tokens::{Kind, Symbol, Token};
+use crate::tokens::{Kind, Symbol, Token, binary_operator};
 
 impl Parser<'_> {
     pub(super) fn expression(&mut self) -> Option<Expression> {
@@ -193,18 +193,4 @@ fn operation(operators: &[Symbol], mut operands: Vec<Expression>) -> Form {
         Operator::Compute
     };
     Form::Operation(operator, operands.into())
-}
-
-/// The operator, if this token can stand between two operands.
-pub(crate) fn binary_operator(token: Token) -> Option<Symbol> {
-    use Symbol::*;
-    match token.kind {
-        Kind::Symbol(
-            operator @ (And | Or | TwoDots | Plus | Minus | Star | Slash | DoubleSlash | Percent
-            | Caret | Ampersand | Pipe | Tilde | DoubleLessThan | DoubleGreaterThan
-            | TwoEqual | TildeEqual | LessThan | LessThanEqual | GreaterThan
-            | GreaterThanEqual),
-        ) => Some(operator),
-        _ => None,
-    }
 }

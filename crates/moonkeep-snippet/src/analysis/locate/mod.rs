@@ -5,18 +5,16 @@
 
 mod calls;
 mod heap;
-mod literal;
 mod trace;
 mod values;
 
 use std::fmt;
 
-pub use literal::literal_string;
 use moonkeep_value::{KeyPath, Location, Source};
 
 use self::heap::{Heap, Known, TableId};
+use crate::analysis::syntax::outline;
 use crate::lines::Lines;
-use crate::syntax::outline;
 
 /// Finds the place in a plugin's source that gave a key its final value.
 ///

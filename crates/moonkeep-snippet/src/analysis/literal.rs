@@ -1,10 +1,9 @@
-//! Reading one global from a file that may not compile.
+//! Reads one global from a file that may not compile.
 
 use moonkeep_value::Source;
 
 use crate::strings::{Escapes, decode};
-use crate::syntax::binary_operator;
-use crate::tokens::{Kind, Symbol, Tokens};
+use crate::tokens::{Kind, Symbol, Tokens, binary_operator};
 
 /// The string literal that a file assigns to a global, even if the file has a syntax error.
 ///

@@ -10,7 +10,6 @@ mod statements;
 
 use std::sync::Arc;
 
-pub(crate) use expressions::binary_operator;
 pub(crate) use parser::outline;
 
 use crate::tokens::Span;

@@ -4,7 +4,7 @@ use moonkeep_value::Key;
 
 use super::heap::{Known, Place, TableId};
 use super::trace::{GLOBALS, Tracer, local_key};
-use crate::syntax::{Expression, Field, Form, Operator, Suffix};
+use crate::analysis::syntax::{Expression, Field, Form, Operator, Suffix};
 use crate::tokens::Span;
 
 /// A longer key counts as unknown, so that each step takes bounded time and memory.
