@@ -1,6 +1,6 @@
 //! How large a snippet may be.
 
-use crate::tokens::BYTE_ORDER_MARK;
+use crate::tokens::byte_order_mark;
 
 /// A little deeper, Lua itself refuses a table.
 const DEEPEST: usize = 190;
@@ -41,7 +41,7 @@ impl Limits {
     }
 
     pub(crate) fn is_too_long(self, text: &str) -> bool {
-        is_longer(text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text), self.length)
+        is_longer(&text[byte_order_mark(text)..], self.length)
     }
 }
 

@@ -1,5 +1,9 @@
 //! What a string literal means.
 
+use std::borrow::Cow;
+
+use memchr::memchr3;
+
 use crate::tokens::is_space;
 
 /// Which escapes a quoted string may use.
@@ -17,12 +21,12 @@ pub(crate) enum Fault {
     Escape(usize),
     /// A quoted string runs into the end of its line.
     LineBreak,
-    /// The escapes spell bytes that are not UTF-8.
-    NotText,
+    /// The escapes spell these bytes, which are not UTF-8.
+    NotText(Vec<u8>),
 }
 
-/// The text of a closed string literal.
-pub(crate) fn decode(literal: &str, escapes: Escapes) -> Result<String, Fault> {
+/// The text of a closed string literal. It is borrowed if the literal spells it as it is.
+pub(crate) fn decode(literal: &str, escapes: Escapes) -> Result<Cow<'_, str>, Fault> {
     match literal.strip_prefix('[') {
         Some(rest) => {
             let bracket = rest.bytes().take_while(|byte| *byte == b'=').count() + 2;
@@ -41,10 +45,10 @@ pub(crate) fn line_break(bytes: &[u8]) -> usize {
     }
 }
 
-fn decode_long(body: &str) -> String {
+fn decode_long(body: &str) -> Cow<'_, str> {
     let mut rest = &body[line_break(body.as_bytes())..];
     if !rest.contains('\r') {
-        return rest.to_owned();
+        return Cow::Borrowed(rest);
     }
     let mut text = String::with_capacity(rest.len());
     while let Some(end) = rest.bytes().position(|byte| matches!(byte, b'\r' | b'\n')) {
@@ -52,13 +56,13 @@ fn decode_long(body: &str) -> String {
         text.push('\n');
         rest = &rest[end + line_break(&rest.as_bytes()[end..])..];
     }
-    text + rest
+    Cow::Owned(text + rest)
 }
 
-fn decode_quoted(body: &str, escapes: Escapes) -> Result<String, Fault> {
+fn decode_quoted(body: &str, escapes: Escapes) -> Result<Cow<'_, str>, Fault> {
     let mut text = Vec::new();
     let mut rest = body.as_bytes();
-    while let Some(stop) = rest.iter().position(|byte| matches!(byte, b'\\' | b'\r' | b'\n')) {
+    while let Some(stop) = memchr3(b'\\', b'\r', b'\n', rest) {
         if rest[stop] != b'\\' {
             return Err(Fault::LineBreak);
         }
@@ -75,10 +79,10 @@ fn decode_quoted(body: &str, escapes: Escapes) -> Result<String, Fault> {
         rest = &escape[length.ok_or(Fault::Escape(body.len() - escape.len()))?..];
     }
     if rest.len() == body.len() {
-        return Ok(body.to_owned());
+        return Ok(Cow::Borrowed(body));
     }
     text.extend_from_slice(rest);
-    String::from_utf8(text).map_err(|_| Fault::NotText)
+    String::from_utf8(text).map(Cow::Owned).map_err(|error| Fault::NotText(error.into_bytes()))
 }
 
 fn simple_escape(letter: u8) -> Option<u8> {
@@ -101,10 +105,7 @@ fn other_escape(escape: &[u8], text: &mut Vec<u8>) -> Option<usize> {
         b'z' => return Some(1 + escape[1..].iter().take_while(|byte| is_space(**byte)).count()),
         b'u' => {
             let (code, length) = code_point(escape)?;
-            match char::from_u32(code) {
-                Some(letter) => text.extend(letter.encode_utf8(&mut [0; 4]).bytes()),
-                None => text.push(0xff), // Lua allows it, but the result is not text.
-            }
+            push_code_point(code, text)?;
             return Some(length);
         }
         b'\r' | b'\n' => (b'\n'.into(), line_break(escape)),
@@ -116,6 +117,20 @@ fn other_escape(escape: &[u8], text: &mut Vec<u8>) -> Option<usize> {
     };
     text.push(u8::try_from(byte).ok()?);
     Some(length)
+}
+
+/// Encodes a number as UTF-8 does. Like Lua, this allows surrogates and goes on up to 31 bits.
+fn push_code_point(code: u32, text: &mut Vec<u8>) -> Option<()> {
+    if code < 0x80 {
+        text.push(code as u8);
+        return Some(());
+    }
+    // Each continuation byte holds six bits, and takes one bit away from the first byte's six.
+    let continuations = (1..=5).find(|count| code >> (6 + 5 * count) == 0)?;
+    let length_mark = !(0x7f_u8 >> continuations);
+    text.push(length_mark | (code >> (6 * continuations)) as u8);
+    text.extend((0..continuations).rev().map(|place| 0x80 | (code >> (6 * place)) as u8 & 0x3f));
+    Some(())
 }
 
 /// The value and the length of the `u{…}` that `escape` starts with.

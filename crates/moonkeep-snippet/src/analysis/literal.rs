@@ -27,7 +27,7 @@ pub fn literal_string(source: &Source, global: &str) -> Option<String> {
     loop {
         let [token, equal, value, after] = window;
         match token.kind {
-            Kind::End => return found,
+            Kind::End => return found.map(String::from),
             Kind::Symbol(LeftBrace) => tables += 1,
             Kind::Symbol(RightBrace) => tables = tables.saturating_sub(1),
             Kind::Symbol(Function | Do | If | Repeat) => blocks += 1,

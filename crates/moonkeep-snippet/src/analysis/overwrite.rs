@@ -1,11 +1,11 @@
 //! Finds assignments that undo a program's other work on a table.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use moonkeep_value::{Key, KeyPath, Location, Source};
 
-use crate::analysis::syntax::{Expression, Form, Local, Statement, Suffix, outline};
+use crate::analysis::syntax::{Expression, Form, Local, Statement, Suffix, visit_top_level};
 use crate::lines::Lines;
 use crate::tokens::Span;
 
@@ -36,52 +36,74 @@ pub struct Overwrite {
 /// assert_eq!(format!("{}: {}", only.location, only.path), "a.lua:4:1: T.list");
 /// ```
 pub fn overwrites(source: &Source, global: &str) -> Vec<Overwrite> {
-    let lines = Lines::new(source);
-    let mut walk = Walk { global, aliases: HashSet::new(), writes: BTreeMap::new() };
-    let mut found = Vec::new();
-    for statement in outline(source.text()).body.iter().flatten() {
-        match statement {
-            Statement::Declare(locals, values) => {
-                for (local, value) in locals.iter().zip(values) {
-                    walk.declare(*local, value);
-                }
-            }
-            Statement::Assign(targets, values) => {
-                for (target, value) in targets.iter().zip(values) {
-                    let loss = walk.assign(target, value, source.text());
-                    found.extend(loss.map(|(names, earlier)| {
-                        Overwrite {
-                            path: [global]
-                                .into_iter()
-                                .chain(names.iter().map(|it| &**it))
-                                .map(Key::from)
-                                .collect(),
-                            location: lines.locate(target.span),
-                            earlier: earlier.map(|span| lines.locate(span)),
-                        }
-                    }));
-                }
-            }
-            Statement::Evaluate(call) => walk.call(call),
-            Statement::SwapGlobals => break,
-            _ => {}
-        }
-    }
-    found
+    let mut walk = Walk {
+        global,
+        text: source.text(),
+        lines: Lines::new(source),
+        aliases: HashSet::new(),
+        writes: Writes::default(),
+        has_other_globals: false,
+        found: Vec::new(),
+    };
+    let runs_in_order = visit_top_level(source.text(), |statement| walk.statement(&statement));
+    if runs_in_order { walk.found } else { Vec::new() }
 }
 
 /// The literal keys that lead from the global to a value.
 type Names = Vec<Arc<str>>;
 
+/// The writes with any content to one place, and to the places below it.
+#[derive(Default)]
+struct Writes {
+    /// The first write to this place, or to an unknown place below it.
+    first: Option<Span>,
+    below: HashMap<Arc<str>, Box<Writes>>,
+}
+
+impl Writes {
+    fn at(&mut self, names: &[Arc<str>]) -> &mut Self {
+        names.iter().fold(self, |place, name| place.below.entry(name.clone()).or_default())
+    }
+
+    /// The first write at or below this place.
+    fn earliest(&self) -> Option<Span> {
+        let below = self.below.values().filter_map(|place| place.earliest());
+        below.chain(self.first).min_by_key(|span| span.start)
+    }
+}
+
 struct Walk<'a> {
     global: &'a str,
+    text: &'a str,
+    lines: Lines,
     /// The locals that hold the global itself.
     aliases: HashSet<Local>,
-    /// The first write with any content, at or below each place.
-    writes: BTreeMap<Names, Span>,
+    writes: Writes,
+    /// Whether the program has changed `_ENV`, after which a name says nothing.
+    has_other_globals: bool,
+    found: Vec<Overwrite>,
 }
 
 impl Walk<'_> {
+    fn statement(&mut self, statement: &Statement) {
+        match statement {
+            _ if self.has_other_globals => {}
+            Statement::Declare(locals, values) => {
+                for (local, value) in locals.iter().zip(values) {
+                    self.declare(*local, value);
+                }
+            }
+            Statement::Assign(targets, values) => {
+                for (target, value) in targets.iter().zip(values) {
+                    self.assign(target, value);
+                }
+            }
+            Statement::Evaluate(call) => self.call(call),
+            Statement::SwapGlobals => self.has_other_globals = true,
+            _ => {}
+        }
+    }
+
     fn declare(&mut self, local: Local, value: &Expression) {
         if self.is_global(value) {
             self.aliases.insert(local);
@@ -107,30 +129,32 @@ impl Walk<'_> {
         self.is_global(start).then_some((names, is_exact))
     }
 
-    /// The place and the discarded write, if this assignment is an overwrite.
-    fn assign(
-        &mut self,
-        target: &Expression,
-        value: &Expression,
-        text: &str,
-    ) -> Option<(Names, Option<Span>)> {
-        let (names, is_exact) = self.place(target)?;
+    fn assign(&mut self, target: &Expression, value: &Expression) {
+        let Some((names, is_exact)) = self.place(target) else { return };
         if let Form::Local(local) = &target.form {
             let is_detached = is_literal(value) && self.aliases.remove(local);
-            return (is_detached && target.span.of(text) == self.global).then_some((names, None));
+            if is_detached && target.span.of(self.text) == self.global {
+                self.report(&names, target.span, None);
+            }
+            return;
         }
-        let earlier = (is_exact && is_literal(value)).then(|| self.discard(&names)).flatten();
+        let place = self.writes.at(&names);
+        let discarded = (is_exact && is_literal(value)).then(|| std::mem::take(place));
         if !is_exact || has_content(value) {
-            self.writes.entry(names.clone()).or_insert(target.span);
+            place.first.get_or_insert(target.span);
         }
-        earlier.map(|span| (names, Some(span)))
+        if let Some(earlier) = discarded.and_then(|writes| writes.earliest()) {
+            self.report(&names, target.span, Some(earlier));
+        }
     }
 
-    /// Forgets the writes at and below a place, and gives the first of them.
-    fn discard(&mut self, names: &Names) -> Option<Span> {
-        let within = self.writes.range(names.clone()..).map(|(place, _)| place);
-        let within: Vec<Names> = within.take_while(|it| it.starts_with(names)).cloned().collect();
-        within.iter().filter_map(|place| self.writes.remove(place)).min_by_key(|span| span.start)
+    fn report(&mut self, names: &Names, target: Span, earlier: Option<Span>) {
+        let names = std::iter::once(self.global).chain(names.iter().map(|name| &**name));
+        self.found.push(Overwrite {
+            path: names.map(Key::from).collect(),
+            location: self.lines.locate(target),
+            earlier: earlier.map(|span| self.lines.locate(span)),
+        });
     }
 
     /// Of all calls, only `table.insert` is known to write.
@@ -141,7 +165,7 @@ impl Walk<'_> {
             && literal_key(function).as_deref() == Some("insert")
             && let Some((names, _)) = arguments.first().and_then(|list| self.place(list))
         {
-            self.writes.entry(names).or_insert(call.span);
+            self.writes.at(&names).first.get_or_insert(call.span);
         }
     }
 }

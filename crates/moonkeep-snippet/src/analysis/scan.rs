@@ -2,12 +2,13 @@
 
 use std::fmt;
 
+use memchr::{memchr, memmem};
 use moonkeep_value::{Key, KeyPath, Location, Source};
 
-use crate::analysis::syntax::outline;
+use crate::analysis::syntax::globals;
 use crate::lines::Lines;
 use crate::strings::code_point;
-use crate::tokens::{Kind, Span, Symbol, Tokens};
+use crate::tokens::{Kind, Span, Symbol, Tokens, code_contains};
 
 /// Syntax that Lua 5.4 has and Lua 5.2 lacks. Displays as a phrase such as "floor division".
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -70,7 +71,11 @@ pub struct SyntaxUse {
 /// ```
 pub fn newer_syntax(source: &Source) -> Vec<SyntaxUse> {
     use Symbol::*;
-    let (text, lines) = (source.text(), Lines::new(source));
+    let text = source.text();
+    if !may_have_newer_syntax(text) {
+        return Vec::new();
+    }
+    let lines = Lines::new(source);
     let mut uses = Vec::new();
     let mut add = |syntax, span| uses.push(SyntaxUse { syntax, location: lines.locate(span) });
     let mut tokens = Tokens::new(text);
@@ -114,6 +119,12 @@ pub fn newer_syntax(source: &Source) -> Vec<SyntaxUse> {
     uses
 }
 
+/// Large files are mostly data. They lack the very characters of the newer syntax, and need not be
+/// split into tokens.
+fn may_have_newer_syntax(text: &str) -> bool {
+    memmem::find(text.as_bytes(), b"\\u").is_some() || code_contains(text, b"/&|~<>")
+}
+
 /// One place that names a global.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -149,7 +160,7 @@ impl GlobalUse {
 /// ```
 pub fn global_uses(source: &Source) -> Vec<GlobalUse> {
     let lines = Lines::new(source);
-    let uses = outline(source.text()).globals.into_iter().map(|mention| {
+    let uses = globals(source.text()).into_iter().map(|mention| {
         let names = mention.names.iter().map(|name| &**name);
         let prefix = names.clone().take_while(|name| matches!(*name, "_G" | "_ENV")).count();
         GlobalUse {
@@ -166,11 +177,12 @@ fn unicode_escapes(literal: &str) -> Vec<Span> {
     let mut found = Vec::new();
     let mut next = if literal.starts_with('[') { literal.len() } else { 0 };
     let bytes = literal.as_bytes();
-    while let Some(rest) = bytes.get(next..).filter(|rest| !rest.is_empty()) {
-        if let Some((_, length)) = rest.strip_prefix(b"\\").and_then(code_point) {
-            found.push((next..next + 1 + length).into());
+    while let Some(distance) = bytes.get(next..).and_then(|rest| memchr(b'\\', rest)) {
+        let backslash = next + distance;
+        if let Some((_, length)) = code_point(&bytes[backslash + 1..]) {
+            found.push((backslash..backslash + 1 + length).into());
         }
-        next += if rest[0] == b'\\' { 2 } else { 1 };
+        next = backslash + 2;
     }
     found
 }

@@ -145,7 +145,7 @@ impl<'a> Reader<'a> {
         let text = decode(span.of(self.text), Escapes::Simple)
             .map_err(|fault| diagnose::bad_string(self.text, span, fault))?;
         self.advance()?;
-        Ok(text)
+        Ok(text.into_owned())
     }
 
     fn expect(&mut self, symbol: Symbol, expected: Expected) -> Result<(), Error> {

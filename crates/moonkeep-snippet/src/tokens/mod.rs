@@ -1,12 +1,20 @@
 //! Lua's tokens, from `full_moon`'s lazy lexer. No other module knows that lexer's quirks.
 
+mod abridge;
+
 use std::ops::Range;
 
 use full_moon::LuaVersion;
 pub(crate) use full_moon::tokenizer::Symbol;
 use full_moon::tokenizer::{Lexer, LexerResult, TokenType};
 
-pub(crate) const BYTE_ORDER_MARK: char = '\u{feff}';
+use self::abridge::{Offsets, abridge};
+
+/// The length of the byte order mark that `text` starts with, or zero.
+pub(crate) fn byte_order_mark(text: &str) -> usize {
+    const MARK: char = '\u{feff}';
+    if text.starts_with(MARK) { MARK.len_utf8() } else { 0 }
+}
 
 /// A range of bytes in a text.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -59,19 +67,23 @@ impl Token {
 /// The tokens of a text, without whitespace. After the last one comes [`Kind::End`], forever.
 pub(crate) struct Tokens {
     lexer: Lexer,
-    /// The bytes before what the lexer sees.
-    skipped: usize,
+    offsets: Offsets,
     length: usize,
 }
 
 impl Tokens {
     pub(crate) fn new(text: &str) -> Self {
-        let code = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
-        Self {
-            lexer: Lexer::new_lazy(&disarm(code), LuaVersion::lua54()),
-            skipped: text.len() - code.len(),
-            length: text.len(),
-        }
+        Self::starting_at(text, byte_order_mark(text))
+    }
+
+    /// The tokens from the offset `start` on. Their spans still count from the start of `text`.
+    pub(crate) fn starting_at(text: &str, start: usize) -> Self {
+        let (abridged, offsets) = abridge(text, start);
+        Self::of_abridged(&abridged, offsets, text.len())
+    }
+
+    fn of_abridged(abridged: &str, offsets: Offsets, length: usize) -> Self {
+        Self { lexer: Lexer::new_lazy(abridged, LuaVersion::lua54()), offsets, length }
     }
 
     /// The next token or comment.
@@ -115,9 +127,16 @@ impl Tokens {
         }
     }
 
-    fn token(&self, kind: Kind, start: usize, end: usize) -> Token {
-        Token { kind, span: (self.skipped + start..self.skipped + end).into() }
+    fn token(&mut self, kind: Kind, start: usize, end: usize) -> Token {
+        Token { kind, span: (self.offsets.original(start)..self.offsets.original(end)).into() }
     }
+}
+
+/// Whether one of these characters may stand outside the strings and comments of a text.
+#[cfg(feature = "analysis")]
+pub(crate) fn code_contains(text: &str, characters: &[u8]) -> bool {
+    let (code, _) = abridge(text, 0);
+    characters.iter().any(|character| code.as_bytes().contains(character))
 }
 
 /// The operator, if this token can stand between two operands.
@@ -137,25 +156,4 @@ pub(crate) fn binary_operator(token: Token) -> Option<Symbol> {
 /// Whether Lua takes this byte for whitespace.
 pub(crate) fn is_space(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t'..=b'\r')
-}
-
-/// A text of the same length that `full_moon` splits where Lua splits the original.
-///
-/// Only positions are taken from the lexer, and contents from the original, so it does no harm
-/// that this also changes strings and comments.
-fn disarm(text: &str) -> String {
-    let mut is_after_break = false;
-    let stand_in = |byte| {
-        if !is_space(byte) {
-            is_after_break = false;
-            // A backtick makes the lexer panic.
-            return if byte == b'`' { b'$' } else { byte };
-        }
-        // It lets a comment run on past a lone CR, knows no form feed, and allows only one line
-        // break after `\z`. So whitespace becomes spaces, with an LF for its first line break.
-        let is_first_break = matches!(byte, b'\r' | b'\n') && !is_after_break;
-        is_after_break |= is_first_break;
-        if is_first_break { b'\n' } else { b' ' }
-    };
-    String::from_utf8(text.bytes().map(stand_in).collect()).expect("ASCII was replaced by ASCII")
 }

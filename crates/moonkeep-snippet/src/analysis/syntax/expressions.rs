@@ -79,7 +79,7 @@ impl Parser<'_> {
 
     /// A variable or a parenthesis, with the keys and calls that follow it.
     pub(super) fn suffixed(&mut self) -> Option<Expression> {
-        let mention = self.globals.len();
+        let mention = self.next_mention();
         let first = match self.expect(Symbol::LeftParen) {
             Some(open) => {
                 let inner = Box::new(self.expression()?);
@@ -115,7 +115,7 @@ impl Parser<'_> {
         if suffixes.is_empty() {
             return first;
         }
-        if let (Form::Global(_), Some(mention)) = (&first.form, self.globals.get_mut(mention)) {
+        if let (Form::Global(_), Some(mention)) = (&first.form, self.mention(mention)) {
             for suffix in &suffixes {
                 let Suffix::Index(Expression { form: Form::Text(name), span }) = suffix else {
                     break;
@@ -147,8 +147,10 @@ impl Parser<'_> {
             return Some(Expression { span, form: Form::Local(local) });
         }
         let name: std::sync::Arc<str> = name.into();
-        if self.local("_ENV").is_none() {
-            self.globals.push(Mention { names: vec![name.clone()], span, is_assigned: false });
+        if self.local("_ENV").is_none()
+            && let Some(globals) = &mut self.globals
+        {
+            globals.push(Mention { names: vec![name.clone()], span, is_assigned: false });
         }
         Some(Expression { span, form: Form::Global(name) })
     }
@@ -169,7 +171,7 @@ impl Parser<'_> {
 fn text(literal: &str) -> Option<Form> {
     match decode(literal, Escapes::All) {
         Ok(text) => Some(Form::Text(text.into())),
-        Err(Fault::NotText) => Some(Form::Scalar),
+        Err(Fault::NotText(_)) => Some(Form::Scalar),
         Err(Fault::Escape(_) | Fault::LineBreak) => None,
     }
 }

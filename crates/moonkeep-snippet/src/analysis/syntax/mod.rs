@@ -10,15 +10,13 @@ mod statements;
 
 use std::sync::Arc;
 
-pub(crate) use parser::outline;
+pub(crate) use parser::{globals, outline, visit_top_level};
 
 use crate::tokens::Span;
 
 pub(crate) struct Outline {
     /// None if the program has a syntax error, or is huge.
     pub(crate) body: Option<Block>,
-    /// Every mention of a global, up to the first syntax error.
-    pub(crate) globals: Vec<Mention>,
     /// Whether the text is a bare table, which `body` returns.
     pub(crate) is_table: bool,
     pub(crate) tokens: usize,

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::{Expression, Form, Local, Mention, Outline, Statement};
+use super::statements::close_block;
+use super::{Block, Expression, Form, Local, Mention, Outline, Statement};
 use crate::tokens::{Kind, Span, Symbol, Token, Tokens};
 
 /// Lua itself refuses a program that nests deeper.
@@ -13,28 +14,27 @@ const MAX_TOKENS: usize = 1_000_000;
 
 /// Outlines a program. A text that is just a table is read as if `return` stood before it.
 pub(crate) fn outline(text: &str) -> Outline {
-    let mut tokens = Tokens::new(text);
-    let mut parser = Parser {
-        text,
-        token: tokens.next(),
-        following: tokens.next(),
-        tokens,
-        consumed: 0,
-        previous_end: 0,
-        depth: 0,
-        declared: Vec::new(),
-        visible: HashMap::new(),
-        locals: 0,
-        globals: Vec::new(),
-    };
+    let mut parser = Parser::new(text);
     let is_table = parser.token.is(Symbol::LeftBrace);
-    let body = if is_table {
-        parser.expression().map(|table| vec![Statement::Return(vec![table])])
-    } else {
-        parser.block()
-    };
-    let body = body.filter(|_| parser.token.kind == Kind::End && parser.consumed <= MAX_TOKENS);
-    Outline { body, globals: parser.globals, is_table, tokens: parser.consumed }
+    let mut body = Block::new();
+    let has_label = parser.program(|statement| body.push(statement));
+    let body = has_label.map(|has_label| close_block(body, has_label));
+    Outline { body, is_table, tokens: parser.consumed }
+}
+
+/// Every mention of a global, up to the first syntax error.
+pub(crate) fn globals(text: &str) -> Vec<Mention> {
+    let mut parser = Parser { globals: Some(Vec::new()), ..Parser::new(text) };
+    parser.program(drop);
+    parser.globals.unwrap_or_default()
+}
+
+/// Hands over the statements of the top level one by one, so that no outline is held in memory.
+///
+/// Tells whether they are the whole program and run in this order. That is not so if the program
+/// has a syntax error, is huge, or has a label to jump to.
+pub(crate) fn visit_top_level(text: &str, visit: impl FnMut(Statement)) -> bool {
+    Parser::new(text).program(visit) == Some(false)
 }
 
 /// Its methods give None at a syntax error.
@@ -42,7 +42,8 @@ pub(super) struct Parser<'a> {
     pub(super) text: &'a str,
     pub(super) token: Token,
     pub(super) following: Token,
-    pub(super) globals: Vec<Mention>,
+    /// The mentions of globals so far, if the caller wants them.
+    pub(super) globals: Option<Vec<Mention>>,
     tokens: Tokens,
     consumed: usize,
     previous_end: usize,
@@ -55,6 +56,47 @@ pub(super) struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
+    fn new(text: &'a str) -> Self {
+        let mut tokens = Tokens::new(text);
+        Self {
+            text,
+            token: tokens.next(),
+            following: tokens.next(),
+            tokens,
+            consumed: 0,
+            previous_end: 0,
+            depth: 0,
+            declared: Vec::new(),
+            visible: HashMap::new(),
+            locals: 0,
+            globals: None,
+        }
+    }
+
+    /// Hands over the statements of the whole text, and tells whether a label is among them.
+    fn program(&mut self, mut visit: impl FnMut(Statement)) -> Option<bool> {
+        let has_label = if self.token.is(Symbol::LeftBrace) {
+            visit(Statement::Return(vec![self.expression()?]));
+            false
+        } else {
+            self.statements(visit)?
+        };
+        (self.token.kind == Kind::End && self.is_within_size()).then_some(has_label)
+    }
+
+    pub(super) fn is_within_size(&self) -> bool {
+        self.consumed <= MAX_TOKENS
+    }
+
+    /// The position that the next mention of a global will have.
+    pub(super) fn next_mention(&self) -> usize {
+        self.globals.as_ref().map_or(0, Vec::len)
+    }
+
+    pub(super) fn mention(&mut self, position: usize) -> Option<&mut Mention> {
+        self.globals.as_mut()?.get_mut(position)
+    }
+
     pub(super) fn advance(&mut self) -> Token {
         let token = self.token;
         self.token = std::mem::replace(&mut self.following, self.tokens.next());
@@ -82,7 +124,7 @@ impl<'a> Parser<'a> {
 
     /// Adds to the outline, unless that has grown too large to be kept.
     pub(super) fn keep<T>(&self, parts: &mut Vec<T>, more: impl IntoIterator<Item = T>) {
-        if self.consumed <= MAX_TOKENS {
+        if self.is_within_size() {
             parts.extend(more);
         }
     }

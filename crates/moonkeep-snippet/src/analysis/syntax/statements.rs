@@ -8,15 +8,20 @@ impl<'a> Parser<'a> {
     /// The statements up to the word that ends them. The caller ends their scope.
     pub(super) fn block(&mut self) -> Option<Block> {
         let mut block = Block::new();
+        let has_label = self.statements(|statement| block.push(statement))?;
+        Some(close_block(block, has_label))
+    }
+
+    /// Hands over the statements of a block, and tells whether a label is among them.
+    pub(super) fn statements(&mut self, mut visit: impl FnMut(Statement)) -> Option<bool> {
         let mut has_label = false;
+        let mut parts = Block::new();
         while !self.at_block_end() {
             has_label |= self.token.is(Symbol::TwoColons);
-            let mut statements = Block::new();
-            self.nested(|parser| parser.statement(&mut statements))?;
-            self.keep(&mut block, statements);
+            self.nested(|parser| parser.statement(&mut parts))?;
+            parts.drain(..).filter(|_| self.is_within_size()).for_each(&mut visit);
         }
-        // A `goto` can skip or repeat any part of the block that holds its label.
-        Some(if has_label { vec![Statement::Loop(block)] } else { block })
+        Some(has_label)
     }
 
     /// From the parameters to the `end`.
@@ -71,7 +76,7 @@ impl<'a> Parser<'a> {
 
     fn assignment_or_call(&mut self, block: &mut Block) -> Option<()> {
         let mut targets = self.list(|parser| {
-            let mention = parser.globals.len();
+            let mention = parser.next_mention();
             let target = parser.suffixed()?;
             if !target.spreads() {
                 parser.mark_assigned(mention, &target);
@@ -90,7 +95,7 @@ impl<'a> Parser<'a> {
     }
 
     fn mark_assigned(&mut self, mention: usize, target: &Expression) {
-        if let Some(mention) = self.globals.get_mut(mention) {
+        if let Some(mention) = self.mention(mention) {
             mention.is_assigned = mention.span == target.span;
         }
     }
@@ -156,7 +161,7 @@ impl<'a> Parser<'a> {
     }
 
     fn named_function(&mut self, block: &mut Block) -> Option<()> {
-        let mention = self.globals.len();
+        let mention = self.next_mention();
         let variable = self.variable()?;
         let mut keys = Vec::new();
         let mut is_method = false;
@@ -204,4 +209,9 @@ impl<'a> Parser<'a> {
         block.push(Statement::Return(if is_bare { vec![] } else { self.list(Self::expression)? }));
         Some(())
     }
+}
+
+/// A `goto` can skip or repeat any part of the block that holds its label.
+pub(super) fn close_block(block: Block, has_label: bool) -> Block {
+    if has_label { vec![Statement::Loop(block)] } else { block }
 }
