@@ -1,11 +1,11 @@
-//! How large a snippet may be.
+//! Bounds the size of what is read and written.
 
 use crate::tokens::byte_order_mark;
 
 /// A little deeper, Lua itself refuses a table.
 const DEEPEST: usize = 190;
 
-/// How large a snippet may be. The defaults are those of AI Studio's importer.
+/// How large a text may be. The defaults are for snippets, and are those of AI Studio's importer.
 ///
 /// ```
 /// use moonkeep_snippet::{ErrorKind, Limits};
@@ -27,6 +27,12 @@ impl Default for Limits {
 }
 
 impl Limits {
+    /// The limits of [`from_str`](crate::from_str) and [`to_string`](crate::to_string):
+    /// 16,000,000 characters, and 128 levels of tables inside the outer one.
+    pub fn for_data_files() -> Self {
+        Self { length: 16_000_000, depth: 128 }
+    }
+
     /// The most characters, counted in UTF-16 units. Default: 1,000,000.
     #[must_use]
     pub fn with_max_length(self, length: usize) -> Self {

@@ -1,6 +1,7 @@
 //! From a token that does not fit to what probably happened to the text.
 
-use super::error::{Cause, Error};
+use super::cause::Cause;
+use super::error::Error;
 use crate::strings::{Escapes, Fault, decode};
 use crate::tokens::{Kind, Span, Symbol, Token, binary_operator};
 
@@ -8,7 +9,8 @@ const CURLY_QUOTES: [char; 10] = ['“', '”', '„', '‘', '’', '‚', '«'
 
 /// What the grammar allows at some point.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Expected {
+pub(crate) enum Expected {
+    DataFile,
     Snippet,
     Append,
     Table,
@@ -23,6 +25,7 @@ pub(super) enum Expected {
 /// A token that does not fit, with its neighbours.
 pub(super) struct Misfit<'a> {
     pub(super) text: &'a str,
+    pub(super) escapes: Escapes,
     pub(super) previous: Option<Token>,
     pub(super) token: Token,
     pub(super) following: Token,
@@ -96,7 +99,7 @@ impl Misfit<'_> {
             return Error::new(Cause::CutOffString, self.text, span);
         }
         // A bad escape says more than the missing quote does. The space stands in for that quote.
-        let fault = decode(&format!("{line} "), Escapes::Simple).err();
+        let fault = decode(&format!("{line} "), self.escapes).err();
         bad_string(self.text, span, fault.unwrap_or(Fault::LineBreak))
     }
 }

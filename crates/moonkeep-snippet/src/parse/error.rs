@@ -1,24 +1,39 @@
-//! Why a text is refused, in words.
+//! The error of everything that reads.
 
 use std::fmt;
 
-use moonkeep_value::{Code, Finding, Location, Source};
+use moonkeep_value::{Code, Finding, KeyPath, Location, Source};
 
-use super::diagnose::Expected;
+use super::cause::Cause;
+use super::cursor::Grammar;
+use crate::data::tree::{Data, prepend};
 use crate::lines::Lines;
 use crate::tokens::Span;
 
-/// A text is no snippet. Displays as `line:column: cause`; the remedy is its [hint](Self::hint).
+/// A text is refused. Displays as `line:column: cause`, with the [path](Self::path) before the
+/// cause if there is one. The remedy is its [hint](Self::hint).
 ///
-/// It repeats no string and no name from the text, as either may be a secret.
+/// Apart from the keys in that path, it repeats no string and no name from the text, as either may
+/// be a secret. A message that a type's own `Deserialize` composes is passed on as it is.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{}:{}: {}", self.line(), self.column(), .0.cause)]
+#[error("{}:{}: {}", self.line(), self.column(), .0)]
 pub struct Error(Box<Details>);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 struct Details {
     cause: Cause,
+    grammar: Grammar,
     location: Location,
+    path: KeyPath,
+}
+
+impl fmt::Display for Details {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.path.keys().is_empty() {
+            write!(formatter, "{}: ", self.path)?;
+        }
+        formatter.write_str(&self.cause.message(self.grammar))
+    }
 }
 
 /// The kinds of [`Error`].
@@ -45,16 +60,26 @@ pub enum ErrorKind {
     InvalidEscape,
     /// A quoted string is not closed on its line.
     UnclosedString,
-    /// A number is not a finite decimal.
+    /// A number is malformed, or in a snippet is not a finite decimal.
     InvalidNumber,
-    /// A key is not a string in brackets.
+    /// A key is not written as the grammar asks.
     InvalidKey,
     /// A table has a key twice.
     RepeatedKey,
-    /// There is `nil`, a variable, a call, a function or an operator.
+    /// There is a variable, a call, a function or an operator, or `nil` in a snippet.
     NotData,
     /// Anything else that the grammar does not allow.
     Syntax,
+    /// A file's bytes are in no supported encoding.
+    Encoding,
+    /// A value has another type than the one that it is read into.
+    WrongType,
+    /// A value has the right type, but is out of range or otherwise not allowed.
+    InvalidValue,
+    /// A table lacks a key that its type needs.
+    MissingKey,
+    /// A table has a key that its type refuses.
+    UnknownKey,
 }
 
 impl ErrorKind {
@@ -76,20 +101,47 @@ impl ErrorKind {
             Self::RepeatedKey => "snippet-repeated-key",
             Self::NotData => "snippet-not-data",
             Self::Syntax => "snippet-syntax",
+            Self::Encoding => "snippet-encoding",
+            Self::WrongType => "snippet-wrong-type",
+            Self::InvalidValue => "snippet-invalid-value",
+            Self::MissingKey => "snippet-missing-key",
+            Self::UnknownKey => "snippet-unknown-key",
         })
     }
 }
 
 impl Error {
     #[cold]
-    pub(super) fn new(cause: Cause, text: &str, span: Span) -> Self {
+    pub(crate) fn new(cause: Cause, text: &str, span: Span) -> Self {
         let location = Lines::new(&Source::new("snippet", text)).locate(span);
-        Self(Box::new(Details { cause, location }))
+        Self(Box::new(Details {
+            cause,
+            grammar: Grammar::Snippet,
+            location,
+            path: KeyPath::root(),
+        }))
+    }
+
+    /// Words the error for a data file.
+    pub(super) fn in_data_file(mut self) -> Self {
+        self.0.grammar = Grammar::DataFile;
+        self
+    }
+
+    /// Records that the error arose in the value of `key`.
+    pub(super) fn within(mut self, key: &Data<'_>) -> Self {
+        prepend(&mut self.0.path, key);
+        self
+    }
+
+    pub(crate) fn with_path(mut self, path: KeyPath) -> Self {
+        self.0.path = path;
+        self
     }
 
     /// What kind of fault this is.
     pub fn kind(&self) -> ErrorKind {
-        self.0.cause.describe().0
+        self.0.cause.kind()
     }
 
     /// The line, counted from 1.
@@ -102,135 +154,23 @@ impl Error {
         self.0.location.column.unwrap_or(1)
     }
 
+    /// The keys that lead to the faulty value of a data file. For a snippet it is empty.
+    ///
+    /// Serde reads flattened fields, and enums that are untagged or internally tagged, from a copy.
+    /// For a mismatch inside those, the path and the line are those of the enclosing table.
+    pub fn path(&self) -> &KeyPath {
+        &self.0.path
+    }
+
     /// What to do about it.
     pub fn hint(&self) -> &str {
-        self.0.cause.describe().2
+        self.0.cause.hint(self.0.grammar)
     }
 
     /// The same as a finding, located in a file named `snippet`.
     pub fn to_finding(&self) -> Finding {
-        Finding::error(self.kind().code(), self.0.cause.to_string())
+        Finding::error(self.kind().code(), self.0.to_string())
             .with_help(self.hint())
             .located(self.0.location.clone())
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Cause {
-    Empty,
-    TooLong(usize),
-    TooDeep(usize),
-    CodeFence,
-    CurlyQuote,
-    NoBreakSpace(char),
-    Invisible(char),
-    Dash,
-    CutOff,
-    CutOffString,
-    SecondSnippet,
-    TwoNames,
-    BlockComment,
-    CommentEndsInCr,
-    Escape,
-    EscapedQuote,
-    InnerQuote,
-    LineBreakInString,
-    NotDecimal,
-    HugeNumber,
-    BareKey,
-    RepeatedKey,
-    Nil,
-    Variable,
-    Call,
-    Function,
-    Operator,
-    Unexpected(Expected),
-}
-
-impl fmt::Display for Cause {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.describe().1)?;
-        match *self {
-            Self::TooLong(limit) => write!(formatter, " of {limit} characters"),
-            Self::TooDeep(limit) => write!(formatter, " of {limit} levels"),
-            Self::NoBreakSpace(character) | Self::Invisible(character) => {
-                write!(formatter, " (U+{:04X})", u32::from(character))
-            }
-            _ => Ok(()),
-        }
-    }
-}
-
-impl Cause {
-    /// The kind, the message and the hint.
-    #[rustfmt::skip]
-    fn describe(self) -> (ErrorKind, &'static str, &'static str) {
-        use ErrorKind as Kind;
-        const COPY_AGAIN: &str = "copy it again, up to and including the last `}`";
-        const BRACKET_KEY: &str = r#"write it as `["Name"] = value`"#;
-        const SHAPE: &str = r#"a snippet starts like `CONFIG["PROFILES"][#CONFIG["PROFILES"]+1] = {`"#;
-        const VALUES: &str = "write a string in quotes, a number, `true`, `false` or a table";
-        match self {
-            Self::Empty => (Kind::Empty, "the text is empty, or has only comments",
-                "copy the exported text again"),
-            Self::TooLong(_) => (Kind::TooLong, "the text is longer than the limit",
-                "shorten its longest strings, or deploy it in a plugin"),
-            Self::TooDeep(_) => (Kind::TooDeep, "tables nest deeper than the limit",
-                "flatten the data"),
-            Self::CodeFence => (Kind::CodeFence, "a Markdown code fence was copied too",
-                "remove the fence before and after the snippet"),
-            Self::CurlyQuote => (Kind::CurlyQuote, "a curly quote stands where a straight one belongs",
-                r#"replace it with `"`, or have the snippet sent as a file or a code block"#),
-            Self::NoBreakSpace(_) => (Kind::InvisibleCharacter, "a no-break space stands outside a string",
-                "replace it with an ordinary space, or have the snippet sent as a file or a code block"),
-            Self::Invisible(_) => (Kind::InvisibleCharacter, "an invisible character stands outside a string",
-                "delete it, or have the snippet sent as a file or a code block"),
-            Self::Dash => (Kind::Syntax, "a typographic dash stands outside a string",
-                "write `--` before a comment and `-` before a number"),
-            Self::CutOff => (Kind::CutOff, "the text is cut off", COPY_AGAIN),
-            Self::CutOffString => (Kind::CutOff, "the text is cut off inside this string", COPY_AGAIN),
-            Self::SecondSnippet => (Kind::SecondSnippet, "a second snippet starts here",
-                "import one snippet at a time"),
-            Self::TwoNames => (Kind::Syntax, "this names another table than the start of the snippet",
-                "use the same name in both places"),
-            Self::BlockComment => (Kind::Syntax, "block comments are not allowed",
-                "remove it, or start each of its lines with `-- `"),
-            Self::CommentEndsInCr => (Kind::Syntax, "this comment's line ends in a lone carriage return",
-                "save the text with LF or CRLF line ends"),
-            Self::Escape => (Kind::InvalidEscape, "this backslash starts no allowed escape",
-                r#"double each backslash of a Windows path, as in `"C:\\data"`; the escapes are \a \b \f \n \r \t \v \\ \" \'"#),
-            Self::EscapedQuote => (Kind::InvalidEscape, "this backslash keeps the quote from closing the string",
-                r#"double each backslash of a Windows path, as in `"C:\\data\\"`"#),
-            Self::InnerQuote => (Kind::Syntax, "text follows directly on the end of a string",
-                r#"write a quote inside a string as `\"`"#),
-            Self::LineBreakInString => (Kind::UnclosedString, "this string is not closed on its line",
-                r"add the closing quote, or write the line break as `\n`"),
-            Self::NotDecimal => (Kind::InvalidNumber, "this number is not a plain decimal",
-                "write it like `1000` or `0.25`, or put it in quotes if it is text"),
-            Self::HugeNumber => (Kind::InvalidNumber, "this number is too large",
-                "put it in quotes if it is text"),
-            Self::BareKey => (Kind::InvalidKey, "a key needs brackets and quotes", BRACKET_KEY),
-            Self::RepeatedKey => (Kind::RepeatedKey, "the table already has this key",
-                "remove one of the two entries"),
-            Self::Nil => (Kind::NotData, "`nil` is not data", "leave the entry out"),
-            Self::Variable => (Kind::NotData, "a variable is not data", VALUES),
-            Self::Call => (Kind::NotData, "a call is not data", "write its result"),
-            Self::Function => (Kind::NotData, "a function is not data", VALUES),
-            Self::Operator => (Kind::NotData, "an expression is not data",
-                "write its result, as one string or one number"),
-            Self::Unexpected(expected) => match expected {
-                Expected::Snippet => (Kind::Syntax, "this is not the start of a snippet", SHAPE),
-                Expected::Append => (Kind::Syntax, "a snippet must append to its table", SHAPE),
-                Expected::Table => (Kind::Syntax, "expected a table", "start it with `{`"),
-                Expected::Key => (Kind::InvalidKey, "a key must be a string", BRACKET_KEY),
-                Expected::KeyEnd => (Kind::Syntax, "expected `]` after the key", BRACKET_KEY),
-                Expected::Equal => (Kind::Syntax, "expected `=`", "put `=` before the value"),
-                Expected::Value => (Kind::Syntax, "expected a value", VALUES),
-                Expected::Separator => (Kind::Syntax, "expected `,` or `}`",
-                    "put a comma after the entry before this"),
-                Expected::End => (Kind::Syntax, "something follows the closing `}`",
-                    "remove everything after it"),
-            },
-        }
     }
 }

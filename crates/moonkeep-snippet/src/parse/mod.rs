@@ -1,15 +1,20 @@
-//! Reading a snippet as data.
+//! Reads text as data, by the strict grammar of snippets or by the wider one of data files.
 
+mod cause;
+mod cursor;
+mod data_file;
 mod diagnose;
 mod error;
-mod reader;
+mod snippet;
 
 use std::fmt;
 
 pub use error::{Error, ErrorKind};
 use moonkeep_value::Value;
 
-use self::reader::Reader;
+pub(crate) use self::cause::Cause;
+pub(crate) use self::data_file::read_data_file;
+use self::snippet::Reader;
 use crate::Limits;
 
 /// A table, and the list of `CONFIG` that it is meant for.
@@ -46,7 +51,7 @@ impl fmt::Debug for Snippet {
 /// Reads a snippet, within the default [`Limits`].
 ///
 /// # Errors
-/// The first place where the text leaves [the grammar](crate#the-grammar), or passes a limit.
+/// The first place where the text leaves [the grammar](crate#snippets), or passes a limit.
 pub fn parse(text: &str) -> Result<Snippet, Error> {
     Limits::default().parse(text)
 }
@@ -65,7 +70,8 @@ impl Limits {
     /// # Errors
     /// As for [`parse`].
     pub fn parse(self, text: &str) -> Result<Snippet, Error> {
-        self.read(text, |reader| Ok(Snippet { table: reader.head()?, value: reader.last_table()? }))
+        let mut reader = Reader::new(text, self)?;
+        Ok(Snippet { table: reader.head()?, value: reader.last_table()? })
     }
 
     /// Reads a bare table, within these limits.
@@ -73,17 +79,6 @@ impl Limits {
     /// # Errors
     /// As for [`parse`].
     pub fn parse_table(self, text: &str) -> Result<Value, Error> {
-        self.read(text, |reader| reader.last_table())
-    }
-
-    fn read<T>(
-        self,
-        text: &str,
-        grammar: impl FnOnce(&mut Reader<'_>) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        if self.is_too_long(text) {
-            return Err(Error::new(error::Cause::TooLong(self.length), "", (0..0).into()));
-        }
-        grammar(&mut Reader::new(text, self.depth)?)
+        Reader::new(text, self)?.last_table()
     }
 }

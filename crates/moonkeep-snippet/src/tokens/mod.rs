@@ -47,6 +47,8 @@ pub(crate) enum Kind {
     Symbol(Symbol),
     LineComment,
     BlockComment,
+    /// A block comment that runs to the end of the text.
+    UnclosedComment,
     /// A character that starts no token.
     Stray,
     End,
@@ -110,7 +112,8 @@ impl Tokens {
                 TokenType::StringLiteral { .. } if is_whole => Kind::String,
                 TokenType::StringLiteral { .. } => Kind::UnclosedString,
                 TokenType::SingleLineComment { .. } => Kind::LineComment,
-                TokenType::MultiLineComment { .. } => Kind::BlockComment,
+                TokenType::MultiLineComment { .. } if is_whole => Kind::BlockComment,
+                TokenType::MultiLineComment { .. } => Kind::UnclosedComment,
                 _ => Kind::Stray,
             };
             return self.token(kind, token.start_position().bytes(), token.end_position().bytes());
@@ -121,7 +124,8 @@ impl Tokens {
     pub(crate) fn next(&mut self) -> Token {
         loop {
             let token = self.next_or_comment();
-            if !matches!(token.kind, Kind::LineComment | Kind::BlockComment) {
+            if !matches!(token.kind, Kind::LineComment | Kind::BlockComment | Kind::UnclosedComment)
+            {
                 return token;
             }
         }
@@ -151,6 +155,13 @@ pub(crate) fn binary_operator(token: Token) -> Option<Symbol> {
         ) => Some(operator),
         _ => None,
     }
+}
+
+/// Whether a text can stand as a key without brackets and quotes.
+pub(crate) fn is_name(text: &str) -> bool {
+    text.starts_with(|first: char| !first.is_ascii_digit())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        && Symbol::from_str(text, LuaVersion::lua54()).is_none()
 }
 
 /// Whether Lua takes this byte for whitespace.

@@ -1,5 +1,10 @@
 //! The crate's behaviour, through its public API.
 
+mod any;
+mod data_against_lua;
+mod data_read;
+mod data_round_trip;
+mod data_write;
 #[cfg(feature = "analysis")]
 mod locate;
 #[cfg(feature = "analysis")]

@@ -1,21 +1,25 @@
-//! Writing data as Lua.
+//! Writes data as Lua.
+
+mod data_file;
+mod error;
+mod strings;
 
 use std::collections::BTreeSet;
 
 use serde_json::{Number, Value as Json};
 
+pub use self::error::WriteError;
+use self::strings::{is_unprintable, long_string, printable, quoted, suits_long_string};
 use crate::Limits;
-use crate::limits::is_longer;
 
 const INDENT: &str = "    ";
-
-/// A longer text is written as a long string.
-const LONGEST_QUOTED: usize = 80;
 
 /// Writes snippets that [`parse`](crate::parse()), Lua and AI Studio's importer all read alike.
 ///
 /// Fields keep their order, and nulls are left out. A text becomes a long string, `[===[…]===]`,
 /// if it has several lines or over 80 characters. Either way it comes back exactly.
+///
+/// [`Writer::serialize`] writes a data file instead.
 ///
 /// ```
 /// let text = moonkeep_snippet::Writer::new()
@@ -35,25 +39,8 @@ pub struct Writer {
     comments: String,
     quotes_all: bool,
     quoted_fields: BTreeSet<String>,
-    limits: Limits,
-}
-
-/// Data that could not be read back if it were written.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum WriteError {
-    /// The value is neither an object nor an array.
-    #[error("only a table can be written as a snippet; put the value in an object or an array")]
-    NotATable,
-    /// The text would pass this limit.
-    #[error("the snippet would be longer than the limit of {0} characters; shorten its texts")]
-    TooLong(usize),
-    /// The tables would pass this limit.
-    #[error("tables nest deeper than the limit of {0} levels; flatten the data")]
-    TooDeep(usize),
-    /// An integer is beyond Lua's 64 signed bits, and no float equals it.
-    #[error("a whole number is too large for Lua; store it as text")]
-    InexactNumber,
+    /// The limits that the caller has set. Snippets and data files have different defaults.
+    limits: Option<Limits>,
 }
 
 impl Writer {
@@ -91,7 +78,7 @@ impl Writer {
     /// Sets the limits of the reader that the text is meant for.
     #[must_use]
     pub fn with_limits(self, limits: Limits) -> Self {
-        Self { limits, ..self }
+        Self { limits: Some(limits), ..self }
     }
 
     /// A snippet that appends `value` to the list `table` of `CONFIG`, with no final line break.
@@ -111,13 +98,17 @@ impl Writer {
         self.finish(self.comments.clone(), value)
     }
 
+    fn snippet_limits(&self) -> Limits {
+        self.limits.unwrap_or_default()
+    }
+
     fn finish(&self, mut text: String, value: &Json) -> Result<String, WriteError> {
         if !value.is_object() && !value.is_array() {
             return Err(WriteError::NotATable);
         }
         self.write(&mut text, value, 0, self.quotes_all)?;
-        if self.limits.is_too_long(&text) {
-            return Err(WriteError::TooLong(self.limits.length));
+        if self.snippet_limits().is_too_long(&text) {
+            return Err(WriteError::TooLong(self.snippet_limits().length));
         }
         Ok(text)
     }
@@ -136,7 +127,9 @@ impl Writer {
             Json::String(text) => *out += &quoted(text),
             Json::Number(number) if !is_exact(number) => return Err(WriteError::InexactNumber),
             Json::Null | Json::Bool(_) | Json::Number(_) => *out += &literal(value),
-            _ if depth > self.limits.depth => return Err(WriteError::TooDeep(self.limits.depth)),
+            _ if depth > self.snippet_limits().depth => {
+                return Err(WriteError::TooDeep(self.snippet_limits().depth));
+            }
             _ if entries(value).next().is_none() => *out += "{}",
             Json::Array(_) | Json::Object(_) => {
                 *out += "{\n";
@@ -206,58 +199,4 @@ fn decimal(number: &Number) -> String {
         Some(float) => float.to_string(),
         None => number.to_string(),
     }
-}
-
-fn quoted(text: &str) -> String {
-    let mut out = String::with_capacity(text.len() + 2);
-    out.push('"');
-    for character in text.chars() {
-        match character {
-            '\\' | '"' => out.extend(['\\', character]),
-            '\r' => out += "\\r",
-            '\n' => out += "\\n",
-            _ => out.push(character),
-        }
-    }
-    out + "\""
-}
-
-fn printable(text: &str) -> String {
-    let mut out = String::new();
-    for character in quoted(text).chars() {
-        match character {
-            '\t' => out += "\\t",
-            // Three digits each, so that a digit may follow. Lua 5.2 has no `\u{…}`.
-            _ if is_unprintable(character) => {
-                out.extend(character.to_string().bytes().map(|byte| format!("\\{byte:03}")));
-            }
-            _ => out.push(character),
-        }
-    }
-    out
-}
-
-/// Control characters, Unicode's line breaks, and the marks that reorder text on screen.
-fn is_unprintable(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// Lua would turn a CR in a long string into an LF.
-fn suits_long_string(text: &str) -> bool {
-    !text.contains('\r') && (text.contains('\n') || is_longer(text, LONGEST_QUOTED))
-}
-
-fn long_string(text: &str) -> String {
-    // A level is taken if a `]` is followed by that many `=`, and then by `]` or by the end.
-    let after_brackets = text.split(']').skip(1);
-    let taken: BTreeSet<usize> =
-        after_brackets.filter(|part| part.bytes().all(|byte| byte == b'=')).map(str::len).collect();
-    let mut level = 3;
-    while taken.contains(&level) {
-        level += 1;
-    }
-    let signs = "=".repeat(level);
-    // Lua drops the first line break of a long string.
-    let spare = if text.starts_with('\n') { "\n" } else { "" };
-    format!("[{signs}[{spare}{text}]{signs}]")
 }
