@@ -29,6 +29,9 @@ impl Default for Limits {
 impl Limits {
     /// The limits of [`from_str`](crate::from_str) and [`to_string`](crate::to_string):
     /// 16,000,000 characters, and 128 levels of tables inside the outer one.
+    ///
+    /// Lua's compiler has a limit of its own, as it holds up to 50 items of each open list in its
+    /// 255 registers. It may refuse long lists that nest more than five levels deep.
     pub fn for_data_files() -> Self {
         Self { length: 16_000_000, depth: 128 }
     }

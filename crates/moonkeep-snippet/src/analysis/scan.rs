@@ -122,7 +122,7 @@ pub fn newer_syntax(source: &Source) -> Vec<SyntaxUse> {
 /// Large files are mostly data. They lack the very characters of the newer syntax, and need not be
 /// split into tokens.
 fn may_have_newer_syntax(text: &str) -> bool {
-    memmem::find(text.as_bytes(), b"\\u").is_some() || code_contains(text, b"/&|~<>")
+    memmem::find(text.as_bytes(), b"\\u{").is_some() || code_contains(text, b"/&|~<>")
 }
 
 /// One place that names a global.
@@ -141,8 +141,14 @@ pub struct GlobalUse {
 impl GlobalUse {
     /// Whether this uses `name`, such as `utf8` or `math.type`, or something inside it.
     pub fn is_within(&self, name: &str) -> bool {
+        // A lint asks this for each pair of a use and a name, and most differ from the start.
+        let may_match =
+            matches!(self.path.keys(), [Key::Name(global), ..] if name.starts_with(global));
         let mut keys = self.path.keys().iter();
-        name.split('.').all(|part| matches!(keys.next(), Some(Key::Name(key)) if key == part))
+        may_match
+            && name
+                .split('.')
+                .all(|part| matches!(keys.next(), Some(Key::Name(key)) if key == part))
     }
 }
 
