@@ -130,7 +130,10 @@ impl Error {
 
     /// Records that the error arose in the value of `key`.
     pub(super) fn within(mut self, key: &Data<'_>) -> Self {
-        prepend(&mut self.0.path, key);
+        // A path that is as long as the limit would bury the message.
+        if self.kind() != ErrorKind::TooDeep {
+            prepend(&mut self.0.path, key);
+        }
         self
     }
 

@@ -169,7 +169,8 @@ fn a_repeated_key_is_found_in_a_large_table() {
 fn limits_hold_and_no_nesting_overflows_the_stack() {
     let nested = |depth: usize| format!("{}{}", "{".repeat(depth + 1), "}".repeat(depth + 1));
     assert!(to_string(&from_str::<Json>(&nested(128)).unwrap()).is_ok());
-    assert_eq!(from_str::<Json>(&nested(129)).unwrap_err().kind(), ErrorKind::TooDeep);
+    let error = from_str::<Json>(&nested(129)).unwrap_err();
+    assert_eq!(error.to_string(), "1:130: tables nest deeper than the limit of 128 levels");
 
     let deepest = Limits::for_data_files().with_max_depth(usize::MAX);
     assert!(deepest.deserialize::<Json>(&nested(190)).is_ok());
