@@ -1,13 +1,14 @@
-//! What a program needs from the Lua that runs it.
+//! Lists the syntax and the globals that a program needs from the Lua that runs it.
 
 use std::fmt;
 
+use memchr::{memchr, memmem};
 use moonkeep_value::{Key, KeyPath, Location, Source};
 
+use crate::analysis::syntax::globals;
 use crate::lines::Lines;
-use crate::strings::unicode_escapes;
-use crate::syntax::outline;
-use crate::tokens::{Kind, Span, Symbol, Tokens};
+use crate::strings::code_point;
+use crate::tokens::{Kind, Span, Symbol, Tokens, code_contains};
 
 /// Syntax that Lua 5.4 has and Lua 5.2 lacks. Displays as a phrase such as "floor division".
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -54,9 +55,9 @@ impl fmt::Display for NewerSyntax {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SyntaxUse {
-    /// What is used.
+    /// The syntax that is used.
     pub syntax: NewerSyntax,
-    /// Where.
+    /// Where that syntax is written.
     pub location: Location,
 }
 
@@ -70,7 +71,11 @@ pub struct SyntaxUse {
 /// ```
 pub fn newer_syntax(source: &Source) -> Vec<SyntaxUse> {
     use Symbol::*;
-    let (text, lines) = (source.text(), Lines::new(source));
+    let text = source.text();
+    if !may_have_newer_syntax(text) {
+        return Vec::new();
+    }
+    let lines = Lines::new(source);
     let mut uses = Vec::new();
     let mut add = |syntax, span| uses.push(SyntaxUse { syntax, location: lines.locate(span) });
     let mut tokens = Tokens::new(text);
@@ -114,6 +119,12 @@ pub fn newer_syntax(source: &Source) -> Vec<SyntaxUse> {
     uses
 }
 
+/// Large files are mostly data. They lack the very characters of the newer syntax, and need not be
+/// split into tokens.
+fn may_have_newer_syntax(text: &str) -> bool {
+    memmem::find(text.as_bytes(), b"\\u{").is_some() || code_contains(text, b"/&|~<>")
+}
+
 /// One place that names a global.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -130,8 +141,14 @@ pub struct GlobalUse {
 impl GlobalUse {
     /// Whether this uses `name`, such as `utf8` or `math.type`, or something inside it.
     pub fn is_within(&self, name: &str) -> bool {
+        // A lint asks this for each pair of a use and a name, and most differ from the start.
+        let may_match =
+            matches!(self.path.keys(), [Key::Name(global), ..] if name.starts_with(global));
         let mut keys = self.path.keys().iter();
-        name.split('.').all(|part| matches!(keys.next(), Some(Key::Name(key)) if key == part))
+        may_match
+            && name
+                .split('.')
+                .all(|part| matches!(keys.next(), Some(Key::Name(key)) if key == part))
     }
 }
 
@@ -149,7 +166,7 @@ impl GlobalUse {
 /// ```
 pub fn global_uses(source: &Source) -> Vec<GlobalUse> {
     let lines = Lines::new(source);
-    let uses = outline(source.text()).globals.into_iter().map(|mention| {
+    let uses = globals(source.text()).into_iter().map(|mention| {
         let names = mention.names.iter().map(|name| &**name);
         let prefix = names.clone().take_while(|name| matches!(*name, "_G" | "_ENV")).count();
         GlobalUse {
@@ -159,4 +176,19 @@ pub fn global_uses(source: &Source) -> Vec<GlobalUse> {
         }
     });
     uses.collect()
+}
+
+/// Where a literal has `\u{…}` escapes, counted from its opening quote.
+fn unicode_escapes(literal: &str) -> Vec<Span> {
+    let mut found = Vec::new();
+    let mut next = if literal.starts_with('[') { literal.len() } else { 0 };
+    let bytes = literal.as_bytes();
+    while let Some(distance) = bytes.get(next..).and_then(|rest| memchr(b'\\', rest)) {
+        let backslash = next + distance;
+        if let Some((_, length)) = code_point(&bytes[backslash + 1..]) {
+            found.push((backslash..backslash + 1 + length).into());
+        }
+        next = backslash + 2;
+    }
+    found
 }

@@ -1,10 +1,9 @@
-//! Reading one global from a file that may not compile.
+//! Reads one global from a file that may not compile.
 
 use moonkeep_value::Source;
 
 use crate::strings::{Escapes, decode};
-use crate::syntax::binary_operator;
-use crate::tokens::{Kind, Symbol, Tokens};
+use crate::tokens::{Kind, Symbol, Tokens, binary_operator};
 
 /// The string literal that a file assigns to a global, even if the file has a syntax error.
 ///
@@ -28,7 +27,7 @@ pub fn literal_string(source: &Source, global: &str) -> Option<String> {
     loop {
         let [token, equal, value, after] = window;
         match token.kind {
-            Kind::End => return found,
+            Kind::End => return found.map(String::from),
             Kind::Symbol(LeftBrace) => tables += 1,
             Kind::Symbol(RightBrace) => tables = tables.saturating_sub(1),
             Kind::Symbol(Function | Do | If | Repeat) => blocks += 1,
