@@ -159,6 +159,8 @@ fn a_literal_is_found_in_a_broken_file() {
         "NAME = 'oops\nID = \"\\97\";",
         "-- ID = 'b'\nID = 'a' T = { ID = 'c' } T.ID = 'd' S = \"ID = 'e'\"",
         "ID = 'b' do local ID = 'c' end ID = 'a'",
+        "ID, NAME = 'a', 'b'",
+        "X, Y, ID = 1, 'b', 'a' for _, ID in pairs(T) do end",
     ] {
         assert_eq!(id(code).as_deref(), Some("a"), "{code}");
     }
@@ -167,7 +169,11 @@ fn a_literal_is_found_in_a_broken_file() {
         "ID = 'a' .. 'b'",
         "local ID = 'a'",
         "ID = 'a",
-        "X, ID = 'a', 'b'",
+        "X, ID = f(), 'b'",
+        "X, ID = 'a'",
+        "local X, ID = 'a', 'b'",
+        "T[1], X, ID = 'a', 'b', 'c'",
+        "Y, T.X, ID = 'a', 'b', 'c'",
         "if x then ID = 'a' end",
     ] {
         assert_eq!(id(code), None, "{code}");
