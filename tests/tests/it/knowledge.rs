@@ -86,7 +86,7 @@ fn a_backup_holds_the_documents() {
 }
 
 #[test]
-fn a_plugin_has_the_users_documents_and_its_own_until_it_goes() {
+fn a_plugin_has_the_users_documents_and_its_own_until_they_are_cleared() {
     let machine = with_handbook();
     machine.deploy("one", rag_plugin(1, "one", r#""rag""#));
     machine.deploy("two", rag_plugin(2, "two", r#""rag""#));
@@ -102,7 +102,10 @@ fn a_plugin_has_the_users_documents_and_its_own_until_it_goes() {
 
     assert_eq!(machine.json(&["knowledge", "list"])[0]["plugin"], id(1));
     machine.withdraw("one");
-    assert_eq!(column(&machine.json(&["knowledge", "search", "train"]), "text"), ["Go by train."]);
+    let found = || machine.json(&["knowledge", "search", "train"]);
+    assert_eq!(column(&found(), "text"), ["Go by train.", "A night train."]);
+    machine.json(&["plugin", "remove", "one", "--yes"]);
+    assert_eq!(column(&found(), "text"), ["Go by train."]);
 }
 
 #[test]

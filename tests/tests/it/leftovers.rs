@@ -54,7 +54,7 @@ fn plan_and_apply_name_what_lapses_and_the_rest_returns_with_the_plugin() {
 #[test]
 fn any_command_that_finds_the_plugin_gone_says_so() {
     let stderr = deserted().run(&["get", "DataApp.StartPage"]).stderr;
-    assert!(stderr.contains("its permissions lapse: `rag`, `env:A`"), "{stderr}");
+    assert!(stderr.contains("its permissions lapse: `env:A`, `rag`"), "{stderr}");
 }
 
 #[test]
