@@ -2,6 +2,8 @@
 
 use std::net::IpAddr;
 
+use url::{Position, Url};
+
 /// Whether `text` is a host name or an IP address, with neither scheme nor port.
 pub(crate) fn is_host(text: &str) -> bool {
     let is_label = |label: &str| {
@@ -14,33 +16,27 @@ pub(crate) fn is_host(text: &str) -> bool {
 
 /// Whether `text` is an absolute `http` or `https` URL.
 pub(crate) fn is_web_url(text: &str) -> bool {
-    let Some(rest) = after(text, "https://").or_else(|| after(text, "http://")) else {
-        return false;
-    };
-    let authority = rest.split(['/', '?', '#']).next().unwrap_or(rest);
-    let server = authority.rsplit('@').next().unwrap_or(authority);
-    let with_port = server.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok());
-    is_host(with_port.map_or(server, |(host, _)| host))
+    // A browser would also take `https:example.org`, which AI Studio does not.
+    Url::parse(text).is_ok_and(|url| {
+        matches!(url.scheme(), "http" | "https")
+            && text.contains("://")
+            && url.host_str().is_some_and(is_host)
+    })
 }
 
-/// The server that `address` leads to, without a scheme, a path, or a user name that looks like one.
-pub(crate) fn host_of(address: &str) -> &str {
+/// The server that `address` leads to, with its port if that is unusual. A name beyond ASCII is in
+/// Punycode, so that it cannot pass for another.
+pub(crate) fn host_of(address: &str) -> String {
     let address = address.trim();
-    let is_scheme = |(scheme, _): &(&str, &str)| scheme.chars().all(|it| it.is_ascii_alphabetic());
-    let rest = address.split_once("://").filter(is_scheme).map_or(address, |(_, rest)| rest);
-    let authority = rest.split(['/', '?', '#']).next().unwrap_or(rest);
+    let has_scheme =
+        address.split_once("://").is_some_and(|(it, _)| it.chars().all(char::is_alphabetic));
+    let url = Url::parse(&format!("{}{address}", if has_scheme { "" } else { "https://" }));
     // Clients disagree on where a backslash leaves the host, so such an address is shown whole.
-    let server = authority.rsplit('@').next().filter(|it| !it.is_empty());
-    server.filter(|_| !authority.contains('\\')).unwrap_or(address)
+    let url = url.ok().filter(|url| url.has_host() && !address.contains('\\'));
+    url.as_ref().map_or(address, |url| &url[Position::BeforeHost..Position::AfterPort]).to_owned()
 }
 
 /// Whether `text` is a `mailto` URL that has a recipient.
 pub(crate) fn is_mail_url(text: &str) -> bool {
-    let recipient = after(text, "mailto:").and_then(|rest| rest.split('?').next());
-    recipient.is_some_and(|recipient| !recipient.trim().is_empty())
-}
-
-fn after<'a>(text: &'a str, scheme: &str) -> Option<&'a str> {
-    let (start, rest) = text.split_at_checked(scheme.len())?;
-    start.eq_ignore_ascii_case(scheme).then_some(rest)
+    Url::parse(text).is_ok_and(|url| url.scheme() == "mailto" && !url.path().trim().is_empty())
 }

@@ -24,9 +24,9 @@ pub(crate) fn approvals() -> Approvals {
 }
 
 fn extra_roots(host: &Host) -> ExtraRoots {
-    let app = host.settings::<App>();
-    let bundle = app.external_http_custom_root_certificate_bundle_path;
-    ExtraRoots::new(bundle, app.external_http_custom_root_certificate_allowed_hosts)
+    let app = host.cached_settings::<App>();
+    let bundle = app.external_http_custom_root_certificate_bundle_path.clone();
+    ExtraRoots::new(bundle, app.external_http_custom_root_certificate_allowed_hosts.clone())
         .enabled(app.external_http_custom_root_certificates_enabled)
 }
 

@@ -8,7 +8,7 @@ use crate::V26_8_1;
 use crate::settings::{self, App};
 
 pub(crate) fn format(host: &Host, target: Target) -> EncryptionFormat {
-    match host.settings::<App>().enterprise_encryption_export_format {
+    match host.cached_settings::<App>().enterprise_encryption_export_format {
         settings::EncryptionFormat::V2 if target.is_after(V26_8_1) => EncryptionFormat::V2,
         _ => EncryptionFormat::V1,
     }

@@ -26,8 +26,8 @@ use crate::settings::{Confidence, DataSourceSecurity, Tools};
 
 pub(crate) fn binding() -> Binding<Host, Error> {
     Binding::new(policy, find_provider, "DataTools.UserDisabledToolIds").with_tool_settings(
-        |host| host.settings::<Tools>().locked_tool_settings,
-        |host| host.settings::<Tools>().default_tool_settings,
+        |host| host.cached_settings::<Tools>().locked_tool_settings.clone(),
+        |host| host.cached_settings::<Tools>().default_tool_settings.clone(),
     )
 }
 
@@ -35,21 +35,21 @@ pub(crate) fn binding() -> Binding<Host, Error> {
 pub fn policy(host: &Host) -> Policy {
     let mut policy = Policy::default();
 
-    let tools = host.settings::<Tools>();
+    let tools = host.cached_settings::<Tools>();
     policy.tools_switched_off = !tools.enable_tools;
-    policy.disabled_tools = tools.disabled_tool_ids;
-    policy.user_disabled_tools = tools.user_disabled_tool_ids;
-    policy.tool_minimums = tools.minimum_provider_confidence_by_tool_id;
+    policy.disabled_tools = tools.disabled_tool_ids.clone();
+    policy.user_disabled_tools = tools.user_disabled_tool_ids.clone();
+    policy.tool_minimums = tools.minimum_provider_confidence_by_tool_id.clone();
 
-    let confidence = host.settings::<Confidence>();
+    let confidence = host.cached_settings::<Confidence>();
     policy.scheme = confidence.confidence_scheme;
-    policy.custom_scheme = confidence.custom_confidence_scheme;
+    policy.custom_scheme = confidence.custom_confidence_scheme.clone();
     if confidence.enforce_global_minimum_confidence {
         policy.global_minimum = confidence.global_minimum_confidence;
     }
 
-    let security = host.settings::<DataSourceSecurity>();
-    policy.trusted_providers = security.trusted_provider_ids;
+    let security = host.cached_settings::<DataSourceSecurity>();
+    policy.trusted_providers = security.trusted_provider_ids.clone();
     policy.minimum_outbound = security.minimum_outbound_data_restriction;
     policy
 }
@@ -69,8 +69,8 @@ pub fn provider(host: &Host, provider: &Object<LlmProvider>) -> Provider {
 /// There is not exactly one.
 pub fn find_provider(host: &Host, wanted: &str) -> Result<Provider, Error> {
     let id = host.find_object(LlmProvider::TABLE, wanted)?.id;
-    let found = host.objects::<LlmProvider>().into_iter().find(|it| it.id == id);
-    found.map(|found| provider(host, &found)).ok_or_else(|| {
+    let providers = host.cached_objects::<LlmProvider>();
+    providers.iter().find(|it| it.id == id).map(|found| provider(host, found)).ok_or_else(|| {
         // A reload between the two reads has withdrawn it.
         let finding = Finding::error(INVALID_VALUE, format!("the provider {id} cannot be read"));
         Error::Invalid(vec![finding.with_help("try again, or choose another")])

@@ -79,6 +79,8 @@ pub fn builder() -> CatalogBuilder {
         .objects::<objects::ChatTemplate>()
         .objects::<objects::Profile>()
         .objects::<objects::DocumentAnalysisPolicy>()
+        .review_import(objects::review_chat_template)
+        .review_import(objects::review_policy)
         .live::<live::Introduction>()
         .live::<live::MandatoryInfo>()
         .live::<live::MailboxProvider>()

@@ -11,8 +11,8 @@ use crate::objects::{AuthMethod, Connection, DataSource, EmbeddingProvider, User
 
 pub(crate) fn services() -> SearchServices<Host> {
     SearchServices::new(
-        |host| host.objects().iter().map(embedder).collect(),
-        |host| host.objects().iter().map(data_source).collect(),
+        |host| host.cached_objects().iter().map(embedder).collect(),
+        |host| host.cached_objects().iter().map(data_source).collect(),
     )
 }
 

@@ -24,3 +24,5 @@ pub const MALFORMED_SECRET: Code = Code::new("malformed-secret");
 pub const INVALID_PATH: Code = Code::new("invalid-path");
 /// The input is larger than a stated limit allows, or has too many faults.
 pub const LIMIT_PASSED: Code = Code::new("limit-passed");
+/// A plugin has more findings than are kept.
+pub const TOO_MANY_FINDINGS: Code = Code::new("too-many-findings");

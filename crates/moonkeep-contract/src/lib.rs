@@ -10,7 +10,7 @@
 //! That part serves any project that keeps JSON.
 //!
 //! With the feature `outline`, the same contracts give a plugin's author editor help, a reference
-//! page and examples.
+//! page and examples. With the feature `locate`, `Sources` gives a finding its line in Lua code.
 //!
 //! **Invariant:** this crate does no I/O, and no finding repeats a secret.
 //!
@@ -38,6 +38,8 @@
 pub mod check;
 pub mod codes;
 mod compile;
+#[cfg(feature = "locate")]
+mod locate;
 mod marked;
 mod markers;
 #[cfg(feature = "outline")]
@@ -50,8 +52,11 @@ mod shape;
 mod view;
 
 pub use compile::Unsupported;
+#[cfg(feature = "locate")]
+pub use locate::Sources;
 pub use marked::{Marked, Marker, redact};
 pub use markers::{Id, InvalidValue, Markdown, PluginPath, Ref, Secret, Text};
+pub use moonkeep_value as value;
 pub use read::{Found, Mode, Reader};
 pub use release::{History, Naming, Target, Version};
 pub use roots::{DuplicateRoot, Listed, Registry, Root};

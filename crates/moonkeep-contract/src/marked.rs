@@ -1,28 +1,28 @@
 //! Finding the references, secrets and paths in data that follows a contract.
 
+use std::path::Path;
+
 use moonkeep_value::{Key, KeyPath};
 use serde_json::Value as Json;
 
 use crate::shape::Shape;
-use crate::{Contract, Secret};
+use crate::{Contract, PluginPath, Secret};
 
 /// What a marked string stands for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub enum Marker<'a> {
     /// The ID of an object of one of the types with these schema names.
     Reference(&'a [String]),
     /// A [`Secret`].
     Secret,
-    /// A [`PluginPath`](crate::PluginPath).
+    /// A [`PluginPath`].
     Path,
 }
 
 /// One marked string in some data.
 #[derive(Clone)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub struct Marked<'a> {
     /// What it stands for.
     pub marker: Marker<'a>,
@@ -34,7 +34,6 @@ pub struct Marked<'a> {
 
 impl Contract {
     /// Every marked string in `data` that is not empty.
-    #[doc(hidden)]
     pub fn marked<'a>(&'a self, data: &'a Json) -> Vec<Marked<'a>> {
         let mut found = Vec::new();
         self.collect_marked(data, &mut KeyPath::root(), &mut found);
@@ -42,7 +41,6 @@ impl Contract {
     }
 
     /// Replaces each marked string for which `replacement` gives a value.
-    #[doc(hidden)]
     pub fn replace_marked(
         &self,
         data: &mut Json,
@@ -62,8 +60,24 @@ impl Contract {
         }
     }
 
+    /// Makes each relative [`PluginPath`] in `data` absolute, starting at `folder`. Returns whether
+    /// there was one.
+    pub fn resolve_paths(&self, data: &mut Json, folder: &Path) -> bool {
+        let mut has_changed = false;
+        self.replace_marked(data, |marked| {
+            let is_relative = marked.marker == Marker::Path
+                && marked.text.parse().is_ok_and(|path: PluginPath| path.is_relative());
+            has_changed |= is_relative;
+            is_relative.then(|| {
+                let mut path = folder.to_owned();
+                path.extend(marked.text.split('/').filter(|part| !matches!(*part, "" | ".")));
+                path.display().to_string().into()
+            })
+        });
+        has_changed
+    }
+
     /// The markers that the type declares at any depth, each with the name of the nearest field.
-    #[doc(hidden)]
     pub fn markers(&self) -> Vec<(Option<&str>, Marker<'_>)> {
         match &*self.shape {
             Shape::List { item, .. } | Shape::Map { value: item, .. } => item.markers(),
@@ -129,7 +143,6 @@ impl Contract {
 ///
 /// It goes by the `ENC:` prefix and not by a contract, so it also covers a secret in a map of plain
 /// strings and in a field that this build does not know.
-#[doc(hidden)]
 pub fn redact(data: &Json) -> Json {
     match data {
         Json::String(text) if text.trim_start().starts_with(Secret::PREFIX) => "<secret>".into(),

@@ -81,7 +81,6 @@ impl fmt::Display for Target {
 
 /// When a field, a table or an enum value came and went, and what it was called before.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[doc(hidden)]
 pub struct History {
     pub(crate) added_after: Option<Version>,
     pub(crate) removed_after: Option<Version>,
@@ -92,7 +91,6 @@ pub struct History {
 /// How one spelling of a name fares in a release.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub enum Naming {
     /// It is the right name.
     Current,

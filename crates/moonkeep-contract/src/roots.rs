@@ -68,7 +68,6 @@ impl Root {
     }
 
     /// Reads `data` as its type and writes it again. `None` for a printed root.
-    #[doc(hidden)]
     pub fn rewrite(&self, data: &Json) -> Option<Result<Json, serde_json::Error>> {
         self.reread.map(|reread| reread(data))
     }

@@ -130,7 +130,6 @@ impl Contract {
     }
 
     /// Which releases have it.
-    #[doc(hidden)]
     pub fn history(&self) -> &History {
         &self.history
     }
@@ -149,25 +148,21 @@ impl Contract {
     }
 
     /// Whether it takes a boolean.
-    #[doc(hidden)]
     pub fn is_bool(&self) -> bool {
         matches!(*self.shape, Shape::Bool)
     }
 
     /// Whether it takes a [`Secret`](crate::Secret).
-    #[doc(hidden)]
     pub fn is_secret(&self) -> bool {
         matches!(*self.shape, Shape::Secret)
     }
 
     /// Whether it takes a list or a set.
-    #[doc(hidden)]
     pub fn is_list(&self) -> bool {
         matches!(*self.shape, Shape::List { .. })
     }
 
     /// Whether it takes a table of any kind.
-    #[doc(hidden)]
     pub fn is_table(&self) -> bool {
         matches!(*self.shape, Shape::List { .. } | Shape::Map { .. } | Shape::Struct { .. })
     }
@@ -241,7 +236,6 @@ impl Field {
     }
 
     /// Which releases have it, and under which name.
-    #[doc(hidden)]
     pub fn history(&self) -> &History {
         &self.contract.history
     }
@@ -262,14 +256,12 @@ impl Field {
     }
 
     /// See [`policy::read_apart`](crate::policy::read_apart).
-    #[doc(hidden)]
     pub fn is_read_apart(&self) -> bool {
         self.flags.read_apart
     }
 
     /// Whether a plugin's value can be an editable default.
     /// See [`policy::no_override`](crate::policy::no_override).
-    #[doc(hidden)]
     pub fn allows_override(&self) -> bool {
         !(self.flags.no_override || self.flags.additive || self.flags.organization_only)
     }

@@ -58,7 +58,7 @@ pub use model::{
     ProfileSource, Reasoning, TokenizerKind,
 };
 pub use payload::{Payload, Undelivered};
-pub use policy::{Policy, Provider, Refusal};
+pub use policy::{Policy, Provider, Refusal, RefusalKind};
 pub use restrictions::{DataSource, OutboundRestriction, Restrictions, SecurityPolicy};
 pub use retrieval::RetrievalMode;
 pub use tools::{

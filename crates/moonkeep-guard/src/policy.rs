@@ -134,3 +134,24 @@ pub enum Refusal {
         data_source: String,
     },
 }
+
+/// The kinds of [`Refusal`]. Each is described at the variant of the same name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each would repeat the variant of `Refusal`")]
+pub enum RefusalKind {
+    ConfidenceTooLow,
+    NotSelfHosted,
+    SecurityNotSpecified,
+}
+
+impl Refusal {
+    /// What kind of refusal this is.
+    pub fn kind(&self) -> RefusalKind {
+        match self {
+            Self::ConfidenceTooLow { .. } => RefusalKind::ConfidenceTooLow,
+            Self::NotSelfHosted => RefusalKind::NotSelfHosted,
+            Self::SecurityNotSpecified { .. } => RefusalKind::SecurityNotSpecified,
+        }
+    }
+}

@@ -1,5 +1,6 @@
 //! The codes of the findings about whole plugins and about how they go together.
 
+use moonkeep_objects::codes as objects;
 use moonkeep_value::Code;
 
 /// A plugin's `TYPE` is not one that the app runs.
@@ -11,7 +12,7 @@ pub const CONFLICT: Code = Code::new("conflict");
 /// A local plugin claims what the organization manages.
 pub const OVERRULED: Code = Code::new("overruled");
 /// A reference names an object that does not exist.
-pub const DANGLING_REFERENCE: Code = Code::new("dangling-reference");
+pub const DANGLING_REFERENCE: Code = objects::DANGLING_REFERENCE;
 /// A path to be judged holds no plugin.
 pub const NO_PLUGIN: Code = Code::new("no-plugin");
 /// Live content comes, goes or changes.
@@ -25,7 +26,7 @@ pub const REMOVAL_FAILED: Code = Code::new("removal-failed");
 /// Encrypted values were not tried, for want of the organization's secret.
 pub const NOT_DECRYPTED: Code = Code::new("not-decrypted");
 /// An encrypted value does not open with the organization's secret.
-pub const UNDECRYPTABLE: Code = Code::new("undecryptable");
+pub const UNDECRYPTABLE: Code = objects::UNDECRYPTABLE;
 /// A secret to be stored is blank.
 pub const BLANK_SECRET: Code = Code::new("blank-secret");
 /// A configuration could not be downloaded, put in place or withdrawn.
@@ -33,17 +34,15 @@ pub const SYNC_FAILED: Code = Code::new("sync-failed");
 /// A watched home has changed, but could not be reconciled.
 pub const RELOAD_FAILED: Code = Code::new("reload-failed");
 /// A snippet is for another table than the one that was demanded.
-pub const OTHER_TYPE: Code = Code::new("other-type");
+pub const OTHER_TYPE: Code = objects::OTHER_TYPE;
 /// A shared object uses this file.
-pub const NAMED_FILE: Code = Code::new("named-file");
+pub const NAMED_FILE: Code = objects::NAMED_FILE;
 /// An imported object sends data to this host.
-pub const NAMED_HOST: Code = Code::new("named-host");
+pub const NAMED_HOST: Code = objects::NAMED_HOST;
 /// An imported object brings this secret.
-pub const NAMED_SECRET: Code = Code::new("named-secret");
+pub const NAMED_SECRET: Code = objects::NAMED_SECRET;
 /// An imported object loses a path that is no local file.
-pub const DROPPED_FILE: Code = Code::new("dropped-file");
-/// A plugin has more findings than are kept.
-pub const TOO_MANY_FINDINGS: Code = Code::new("too-many-findings");
+pub const DROPPED_FILE: Code = objects::DROPPED_FILE;
 /// A plugin is gone, and with it the permissions that the user had granted it.
 pub const PERMISSIONS_LAPSED: Code = Code::new("permissions-lapsed");
 /// A plugin is gone, and its data stays in the home.

@@ -39,50 +39,46 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod approval;
-mod catalog;
-mod changes;
-mod check;
+// Each module uses only those before it, which `cargo xtask verify` checks.
 pub mod codes;
-mod distribution;
-mod encryption;
-mod error;
-mod host;
-mod layout;
-mod lint;
-mod load;
-mod new_plugin;
-mod pack;
-mod pass;
-mod plugin;
-mod reconcile;
-mod refusal;
-mod review;
-mod state;
-mod unpack;
-mod view;
 
-pub use approval::{Approval, Approvals, Hashed};
-pub use catalog::{Action, Catalog, CatalogBuilder, CatalogError, DataOwner, PluginType, Storage};
-pub use changes::{Cause, Change, ObjectChange, Reason, Report, SettingChange};
-pub use check::{Check, Checker};
-pub use distribution::Distribution;
-pub use encryption::EncryptionChoice;
-pub use error::{Error, ItemKind};
-#[cfg(feature = "sync")]
-pub use host::{Deployment, Deployments, SyncOutcome, SyncSchedule, Synced, SyncedConfiguration};
-pub use host::{
-    Edit, Host, HostBuilder, InstallPreview, Installation, Leftover, Restoration, Scenario,
-    SecretEntry, SecretState,
+mod error;
+
+mod catalog;
+
+mod pass;
+
+mod host;
+
+mod check;
+
+mod sharing;
+
+mod distribution;
+
+mod schemas;
+
+pub use catalog::{
+    Action, Approval, Approvals, Catalog, CatalogBuilder, CatalogError, DataOwner, Loading, Peer,
+    PluginType, Storage,
 };
-pub use host::{Export, ExportOptions, ImportOptions, ImportReport, PendingImport};
-pub use lint::{Lineup, Lints, SettingClaim, Subject, TableEntry};
-pub use load::Loading;
-pub use new_plugin::NewPlugin;
-pub use pack::Packed;
-pub use plugin::{Plugin, PluginState};
-pub use refusal::Refusal;
-pub use view::{
-    ExplainedLayer, Explanation, Info, Live, Object, Origin, Precedence, SettingDescription,
-    SettingState,
+/// The former name of [`PluginSet`].
+pub use check::PluginSet as Lineup;
+pub use check::{
+    Check, Checker, Lints, NewPlugin, PluginSet, Scenario, SettingClaim, Subject, TableEntry,
+};
+#[cfg(feature = "sync")]
+pub use distribution::{
+    Deployment, Deployments, SyncOutcome, SyncSchedule, Synced, SyncedConfiguration,
+};
+pub use distribution::{Hashed, InstallPreview, Installation, Packed};
+pub use error::{Error, ErrorKind, ItemKind, Origin, Refusal, RefusalKind};
+pub use host::{Distribution, Edit, Host, HostBuilder, Leftover};
+pub use pass::{
+    Cause, Change, ExplainedLayer, Explanation, Info, Live, Object, ObjectChange, Plugin,
+    PluginState, Precedence, Reason, Report, SettingChange, SettingDescription, SettingState,
+};
+pub use sharing::{
+    EncryptionChoice, Export, ExportOptions, ImportOptions, ImportReport, PendingImport,
+    Restoration, SecretEntry, SecretState,
 };

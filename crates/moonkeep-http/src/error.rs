@@ -17,7 +17,26 @@ pub enum NetworkError {
     Proxy(String),
 }
 
+/// The kinds of [`NetworkError`]. Each is described at the variant of the same name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each would repeat the variant of `NetworkError`")]
+pub enum NetworkErrorKind {
+    Tls,
+    Bundle,
+    Proxy,
+}
+
 impl NetworkError {
+    /// What kind of error this is.
+    pub fn kind(&self) -> NetworkErrorKind {
+        match self {
+            Self::Tls(..) => NetworkErrorKind::Tls,
+            Self::Bundle(..) => NetworkErrorKind::Bundle,
+            Self::Proxy(..) => NetworkErrorKind::Proxy,
+        }
+    }
+
     /// The remedy.
     pub fn hint(&self) -> &'static str {
         match self {

@@ -24,6 +24,6 @@ mod error;
 mod extra_roots;
 mod network;
 
-pub use error::NetworkError;
+pub use error::{NetworkError, NetworkErrorKind};
 pub use extra_roots::ExtraRoots;
 pub use network::Network;

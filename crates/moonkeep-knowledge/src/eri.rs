@@ -11,7 +11,7 @@ use serde_json::{Value as Json, json};
 use ureq::http::Method;
 
 use crate::http::{Credential, Server};
-use crate::{Error, Network, Passage, Patience, ServerFault};
+use crate::{Error, Network, Passage, RetryPolicy, ServerFault};
 
 /// How long the server's security requirement is believed.
 const REQUIREMENT_LIFETIME: Duration = Duration::from_secs(60);
@@ -116,9 +116,15 @@ impl EriClient {
 
     /// Changes the time-out and the retries.
     #[must_use]
-    pub fn with_patience(mut self, patience: Patience) -> Self {
-        self.server.patience = patience;
+    pub fn with_retry_policy(mut self, retry_policy: RetryPolicy) -> Self {
+        self.server.retry_policy = retry_policy;
         self
+    }
+
+    /// The former name of [`with_retry_policy`](Self::with_retry_policy).
+    #[must_use]
+    pub fn with_patience(self, retry_policy: RetryPolicy) -> Self {
+        self.with_retry_policy(retry_policy)
     }
 
     /// Which providers the server itself allows. Its answer is kept for a minute.

@@ -80,7 +80,46 @@ pub enum Error {
     NothingSearched(Vec<Omission>),
 }
 
+/// The kinds of [`Error`]. Each is described at the variant of the same name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each would repeat the variant of `Error`")]
+pub enum ErrorKind {
+    BlankQuery,
+    BlankDocument,
+    InvalidName,
+    TooLarge,
+    PluginFull,
+    File,
+    Database,
+    Embedder,
+    Server,
+    Setup,
+    Refused,
+    Closed,
+    NothingSearched,
+}
+
 impl Error {
+    /// What kind of error this is.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::BlankQuery => ErrorKind::BlankQuery,
+            Self::BlankDocument { .. } => ErrorKind::BlankDocument,
+            Self::InvalidName => ErrorKind::InvalidName,
+            Self::TooLarge { .. } => ErrorKind::TooLarge,
+            Self::PluginFull { .. } => ErrorKind::PluginFull,
+            Self::File { .. } => ErrorKind::File,
+            Self::Database(..) => ErrorKind::Database,
+            Self::Embedder(..) => ErrorKind::Embedder,
+            Self::Server { .. } => ErrorKind::Server,
+            Self::Setup(..) => ErrorKind::Setup,
+            Self::Refused(..) => ErrorKind::Refused,
+            Self::Closed => ErrorKind::Closed,
+            Self::NothingSearched(..) => ErrorKind::NothingSearched,
+        }
+    }
+
     pub(crate) fn file(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::File { path: path.into(), cause }
     }

@@ -33,9 +33,9 @@ pub use embed::{Embedder, EndpointEmbedder};
 #[cfg(feature = "local-embeddings")]
 pub use embed::{Hub, LocalEmbedder};
 pub use eri::{EriClient, SignIn};
-pub use error::Error;
+pub use error::{Error, ErrorKind};
 pub use files::{Addition, Skipped};
-pub use http::{Patience, ServerFault};
+pub use http::{RetryPolicy, ServerFault};
 pub use index::{Document, Hit, Index, Ingested, Owner, Visible};
 pub use moonkeep_http::{ExtraRoots, Network, NetworkError};
 pub use retriever::{Answer, Asker, Omission, Passage, Retrieval, Retriever, SEARCH_TOOL};
@@ -43,3 +43,5 @@ pub use source::Source;
 
 /// Hears how much of how much is done, in a unit that the function which takes it names.
 pub type Progress<'a> = &'a mut dyn FnMut(u64, u64);
+/// The former name of [`RetryPolicy`].
+pub use self::http::RetryPolicy as Patience;

@@ -52,7 +52,6 @@ pub struct Acceptance {
 
 /// The user's acceptances, by the `Id` of the entry that asked.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[doc(hidden)]
 pub struct Acceptances(BTreeMap<Id, StoredAcceptance>);
 
 /// The record that the user accepted some terms.
@@ -71,7 +70,8 @@ impl Acceptances {
         self.0.get(&id).map(|it| &it.known).filter(|acceptance| acceptance.hash == terms.hash())
     }
 
-    /// Records an acceptance, unless these terms are accepted already.
+    /// Records that the user accepts the `terms` of the entry `id`, which `plugin` shows, unless
+    /// they have already. `accepted_at` is the time in RFC 3339.
     pub fn accept(&mut self, id: Id, terms: &Terms, plugin: Id, accepted_at: String) {
         if self.get(id, terms).is_none() {
             let (version, hash) = (terms.version.clone(), terms.hash());

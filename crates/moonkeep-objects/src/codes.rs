@@ -14,3 +14,17 @@ pub const LEFT_OUT: Code = Code::new("left-out");
 pub const NOT_IMPORTABLE: Code = Code::new("not-importable");
 /// An imported object names something that cannot be used here.
 pub const UNAVAILABLE: Code = Code::new("unavailable");
+/// A reference names an object that does not exist.
+pub const DANGLING_REFERENCE: Code = Code::new("dangling-reference");
+/// An encrypted value does not open with the organization's secret.
+pub const UNDECRYPTABLE: Code = Code::new("undecryptable");
+/// A snippet is for another table than the one that was demanded.
+pub const OTHER_TYPE: Code = Code::new("other-type");
+/// A shared object uses this file.
+pub const NAMED_FILE: Code = Code::new("named-file");
+/// An imported object sends data to this host.
+pub const NAMED_HOST: Code = Code::new("named-host");
+/// An imported object brings this secret.
+pub const NAMED_SECRET: Code = Code::new("named-secret");
+/// An imported object loses a path that is no local file.
+pub const DROPPED_FILE: Code = Code::new("dropped-file");

@@ -2,14 +2,14 @@
 
 use std::any::TypeId;
 
-use moonkeep_contract::{Contract, Mode, Reader, Root};
+use moonkeep_contract::{Contract, Field, Mode, Reader, Root};
 use moonkeep_value::{KeyPath, Value};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
-use crate::table::{EntryType, conclude};
+use crate::table::{EntryType, conclude, objection, reasons};
 use crate::{DeclarationError, Exporting, Importing, Owner, Reading, Rules, export, import};
 
 /// A type of object that both plugins and the user can own.
@@ -82,10 +82,12 @@ pub enum Import {
 pub struct ObjectType {
     entry: EntryType,
     root: Root,
-    type_id: TypeId,
+    pub(crate) type_id: TypeId,
     import: Import,
     add_permissions: &'static [&'static str],
-    revive: fn(&Json, &mut Reader<'_>) -> Option<(String, Json)>,
+    /// Gives an object's name, and its fields as its struct writes them.
+    through_type: fn(&Json, &mut Reader<'_>) -> Option<(String, Json)>,
+    pub(crate) objection: fn(&Json) -> Option<String>,
     user_secret: fn(&Json, &str) -> Option<UserSecret>,
     pub(crate) export: fn(&Json, &mut Exporting) -> Option<Json>,
     pub(crate) make_local: fn(&Json, &mut Importing<'_>) -> Option<Json>,
@@ -105,13 +107,14 @@ impl ObjectType {
             type_id: TypeId::of::<T>(),
             import: T::IMPORT,
             add_permissions: T::ADD_PERMISSIONS,
-            revive: |data, reader| {
+            objection: objection::<T>,
+            through_type: |data, reader| {
                 let object: T = reader.deserialize(data, &KeyPath::root())?;
                 Some((object.name().to_owned(), serde_json::to_value(object).ok()?))
             },
             user_secret: |data, field| Some(T::deserialize(data).ok()?.user_secret(field)),
             export: export::prepare::<T>,
-            make_local: import::prepare::<T>,
+            make_local: |fields, importing| import::change(fields, importing, T::import),
         })
     }
 
@@ -121,7 +124,6 @@ impl ObjectType {
     }
 
     /// The name by which a reference knows this type.
-    #[doc(hidden)]
     pub fn schema_name(&self) -> &str {
         &self.entry.schema_name
     }
@@ -132,31 +134,26 @@ impl ObjectType {
     }
 
     /// The root that publishes the schema of those fields.
-    #[doc(hidden)]
     pub fn root(&self) -> &Root {
         &self.root
     }
 
-    /// Whether `T` is its descriptor.
-    #[doc(hidden)]
-    pub fn is<T: 'static>(&self) -> bool {
-        self.type_id == TypeId::of::<T>()
-    }
-
     /// See [`Descriptor::IMPORT`].
-    #[doc(hidden)]
     pub fn import(&self) -> Import {
         self.import
     }
 
     /// See [`Descriptor::ADD_PERMISSIONS`].
-    #[doc(hidden)]
     pub fn add_permissions(&self) -> &'static [&'static str] {
         self.add_permissions
     }
 
-    /// See [`Descriptor::user_secret`].
-    #[doc(hidden)]
+    /// The names of the fields that hold a [`Secret`](moonkeep_contract::Secret).
+    pub fn secret_fields(&self) -> impl Iterator<Item = &str> + Clone {
+        self.contract().fields().iter().filter(|it| it.contract().is_secret()).map(Field::name)
+    }
+
+    /// What [`Descriptor::user_secret`] says of the object with these `fields`.
     pub fn user_secret(&self, fields: &Json, field: &str) -> UserSecret {
         (self.user_secret)(fields, field).unwrap_or(UserSecret::Forbidden)
     }
@@ -167,8 +164,7 @@ impl ObjectType {
     }
 
     /// Reads the fields of one object, without its `Id`, and gives their stored form.
-    #[doc(hidden)]
-    pub fn read_fields(
+    pub(crate) fn read_fields(
         &self,
         fields: &Value,
         path: &KeyPath,
@@ -180,26 +176,20 @@ impl ObjectType {
 
     /// The name and the complete fields of a stored object, which may have been edited by hand or
     /// written by another build.
-    ///
-    /// # Errors
-    /// Says why this build cannot use it.
-    #[doc(hidden)]
-    pub fn revive(&self, stored: &Json) -> Result<(String, Json), String> {
+    /// The error says why this build cannot use it.
+    pub(crate) fn read_stored(&self, stored: &Json) -> Result<(String, Json), String> {
         // Most stored objects are just as they were written, and serde alone reads those. In any
         // other it would overlook a field that has a former name.
-        let by_serde = match (self.revive)(stored, &mut Reader::new(Mode::Strict)) {
+        let by_serde = match (self.through_type)(stored, &mut Reader::new(Mode::Strict)) {
             Some((name, fields)) if fields == *stored => return Ok((name, fields)),
             other => other,
         };
         let read = |reader: &mut Reader<'_>| {
             let data = reader.normalize(self.contract(), &stored.into(), &KeyPath::root())?;
-            (self.revive)(&data, reader)
+            (self.through_type)(&data, reader)
         };
         let mut reader = Reader::new(Mode::Strict);
-        let revived = read(&mut Reader::new(Mode::Stored)).or_else(|| read(&mut reader));
-        revived.or(by_serde).ok_or_else(|| {
-            let errors = reader.into_findings().into_iter().filter(|it| it.is_error());
-            errors.map(|finding| finding.message).collect::<Vec<_>>().join("; ")
-        })
+        let by_contract = read(&mut Reader::new(Mode::Stored)).or_else(|| read(&mut reader));
+        by_contract.or(by_serde).ok_or_else(|| reasons(reader))
     }
 }

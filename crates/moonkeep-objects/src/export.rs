@@ -2,13 +2,41 @@
 
 use std::collections::HashSet;
 
-use moonkeep_contract::{Contract, Id, Mode, PluginPath, Reader, Target};
+use moonkeep_contract::{Contract, Id, Mode, PluginPath, Reader, Secret, Target};
 use moonkeep_snippet::Writer;
-use moonkeep_value::{Finding, KeyPath};
+use moonkeep_value::{Finding, KeyPath, Remedy};
 use serde_json::{Map, Value as Json};
 
 use crate::table::ID;
 use crate::{Descriptor, ObjectType, Owner, Stored, codes};
+
+/// How to export. By default that is for the latest release, without secrets and without files.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct ExportOptions {
+    target: Target,
+    bundles_files: bool,
+    secrets: Vec<(String, Secret)>,
+}
+
+impl ExportOptions {
+    /// Writes only what this release reads.
+    pub fn target(self, target: Target) -> Self {
+        Self { target, ..self }
+    }
+
+    /// Has the snippet name the object's files by places inside a plugin. Copying them there, as
+    /// [`Exported::files`] lists them, is up to you.
+    pub fn bundle_files(self, bundles_files: bool) -> Self {
+        Self { bundles_files, ..self }
+    }
+
+    /// Shares an encrypted value in a secret `field`. All other secret fields stay empty.
+    pub fn secret(mut self, field: &str, secret: Secret) -> Self {
+        self.secrets.push((field.to_owned(), secret));
+        self
+    }
+}
 
 /// An export under way, as [`Descriptor::export`] sees it.
 #[derive(Debug)]
@@ -28,7 +56,6 @@ pub struct Exporting {
 /// An object as a snippet.
 #[derive(Clone)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub struct Exported {
     /// The `Id` that the snippet gives it.
     pub id: Id,
@@ -62,13 +89,11 @@ impl Exporting {
     }
 
     /// Writes every text in quotes, never as a long string.
-    #[doc(hidden)]
     pub fn quote_all(&mut self) {
         self.writer = std::mem::take(&mut self.writer).quote_all();
     }
 
     /// Writes the texts of one field in quotes.
-    #[doc(hidden)]
     pub fn quote_field(&mut self, field: &str) {
         self.writer = std::mem::take(&mut self.writer).quote_field(field);
     }
@@ -104,6 +129,13 @@ impl Exporting {
         self.findings.push(Finding::error(codes::NOT_EXPORTABLE, cause).with_help(remedy));
     }
 
+    /// Names the action that the remedy of the last refusal asks for.
+    pub fn offer(&mut self, remedy: Remedy) {
+        if let Some(finding) = self.findings.last_mut() {
+            finding.remedy = Some(remedy);
+        }
+    }
+
     /// `data` as the targeted release spells it, without the fields that it lacks.
     fn spell(&mut self, contract: &Contract, data: Json, path: &KeyPath) -> Json {
         let (Some(written), fields @ [_, ..]) = (data.as_object(), contract.fields()) else {
@@ -134,18 +166,16 @@ pub(crate) fn prepare<T: Descriptor>(fields: &Json, exporting: &mut Exporting) -
 }
 
 impl ObjectType {
-    /// Writes `object`, whose secret fields hold the encrypted values to share, as a snippet that a
-    /// plugin for `target` can contain. See also [`Exporting::bundles_files`].
+    /// Writes `object` as a snippet, which a plugin can contain and another user can import.
     ///
     /// # Errors
-    /// The descriptor refuses, or that release would not read the snippet.
-    #[doc(hidden)]
+    /// The descriptor refuses, or the targeted release would not read the snippet.
     pub fn export(
         &self,
         object: &Stored,
-        target: Target,
-        bundles_files: bool,
+        options: &ExportOptions,
     ) -> Result<Exported, Vec<Finding>> {
+        let &ExportOptions { target, bundles_files, ref secrets } = options;
         let refusal = |cause: String| vec![Finding::error(codes::NOT_EXPORTABLE, cause)];
         let mut exporting = Exporting {
             id: Id::random(),
@@ -158,7 +188,12 @@ impl ObjectType {
             taken: HashSet::new(),
             findings: Vec::new(),
         };
-        let Some(Json::Object(mut fields)) = (self.export)(&object.fields, &mut exporting) else {
+        let mut fields = object.fields.as_object().cloned().unwrap_or_default();
+        for field in self.secret_fields() {
+            let shared = secrets.iter().rfind(|(name, _)| name == field);
+            fields.insert(field.to_owned(), shared.map(|(_, secret)| secret.sealed()).into());
+        }
+        let Some(Json::Object(mut fields)) = (self.export)(&fields.into(), &mut exporting) else {
             return Err(refusal(format!("these are not the fields of `{}`", self.table())));
         };
         if !exporting.findings.is_empty() {

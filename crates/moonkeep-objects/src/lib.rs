@@ -1,18 +1,21 @@
 //! Managed objects and live content, each type described by one struct.
 //!
-//! A [`Descriptor`] is an ordinary struct, plus what its fields cannot say. Its [`ObjectType`]
-//! reads a plugin's table into [`Stored`] objects. Each owner's objects are stored apart, as
-//! [`Tables`], and [`in_force`] picks the strongest of each `Id`. [`LiveContent`] is read the same
-//! way, but never stored. The same descriptor shapes an object's snippet, through [`Exporting`] and
-//! [`Importing`].
+//! A [`Descriptor`] is an ordinary struct, plus what its fields cannot say. A [`Registry`] of them
+//! reads the tables of a *plugin*, which can be any owner other than the user. Each owner's objects
+//! are stored apart, as [`Tables`]. A [`Resolver`] picks the strongest of each `Id`, and
+//! [`Numbers`] gives each a running number. [`LiveContent`] is read the same way, but never stored.
 //!
-//! **Invariant:** a plugin's object shadows the user's and never replaces it. This crate does no
-//! I/O and names no concrete type.
+//! The same descriptor checks what the user enters ([`ObjectType::create`]), writes an object as a
+//! snippet ([`ObjectType::export`]), and reads someone else's ([`Importer`]).
+//!
+//! **Invariant:** a plugin's object hides the user's and never replaces it. This crate does no I/O
+//! and names no concrete type.
 //!
 //! ```
-//! use moonkeep_contract::{Mode, Reader};
-//! use moonkeep_objects::{Descriptor, Import, ObjectType};
-//! use moonkeep_value::{KeyPath, Value};
+//! use moonkeep_objects::contract::{Id, Mode, Reader};
+//! use moonkeep_objects::value::KeyPath;
+//! use moonkeep_objects::{Descriptor, Import, Numbers, Registry, Resolver, Tables};
+//! use serde_json::json;
 //!
 //! #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
 //! #[serde(rename_all = "PascalCase")]
@@ -29,14 +32,25 @@
 //!     }
 //! }
 //!
-//! let id = ("Id", "7d1c0b52-3f0e-4a58-9a55-0c1f6f1d2a01".into());
-//! let read = |entry| {
-//!     let (table, mut reader) = (Value::List(vec![entry]), Reader::new(Mode::Forgiving));
-//!     ObjectType::of::<Tag>().unwrap().read_table(&table, &KeyPath::root(), &mut reader)
-//! };
-//! let good = read(Value::map([id.clone(), ("Name", "Urgent".into())])).succeeding(&[]);
-//! let after_a_slip = read(Value::map([id, ("Name", 7.into())])).succeeding(&good);
-//! assert_eq!(after_a_slip[0].fields["Name"], "Urgent");
+//! let mut registry = Registry::default();
+//! registry.add::<Tag>()?;
+//! let (tags, id) = (registry.object_type::<Tag>().unwrap(), Id::random());
+//!
+//! let mut user = Tables::default();
+//! let own = tags.create(id, &json!({ "Name": "Mine" }), &mut Reader::new(Mode::UserInput));
+//! user.put(Tag::TABLE, own.unwrap());
+//!
+//! let config = json!({ "TAGS": [{ "Id": id, "Name": "Urgent" }] });
+//! let mut reader = Reader::new(Mode::Forgiving);
+//! let readings = registry.read(&(&config).into(), &KeyPath::root(), &mut reader);
+//! let managed = readings.succeeding(Tables::default());
+//!
+//! let mut numbers = Numbers::default();
+//! numbers.settle([&managed, &user]);
+//! let resolver = || Resolver::new(&user, &numbers);
+//! assert_eq!(resolver().plugin("IT", &managed).objects(tags).entries[0].name, "Urgent");
+//! assert_eq!(resolver().objects(tags).entries[0].name, "Mine");
+//! # Ok::<(), moonkeep_objects::DeclarationError>(())
 //! ```
 
 mod acceptances;
@@ -46,16 +60,23 @@ mod export;
 mod import;
 mod live;
 mod numbers;
+mod own;
+mod registry;
+mod resolver;
 mod rules;
 mod stored;
 mod table;
 
 pub use acceptances::{Acceptance, Acceptances, Terms};
 pub use descriptor::{Descriptor, Import, ObjectType, UserSecret};
-pub use export::{Exported, Exporting};
-pub use import::{Imported, Importing};
+pub use export::{ExportOptions, Exported, Exporting};
+pub use import::{Imported, Importer, Importing, ParsedSnippet};
 pub use live::{LiveContent, LiveType};
+pub use moonkeep_contract as contract;
+pub use moonkeep_value as value;
 pub use numbers::Numbers;
+pub use registry::{Readings, Registry};
+pub use resolver::{Merged, Refusal, RefusalKind, Resolved, Resolver, Unusable};
 pub use rules::{Owner, Rules};
 pub use stored::{Stored, Tables, in_force};
 pub use table::{DeclarationError, Reading};

@@ -1,6 +1,8 @@
 //! The types of content that only a running plugin shows.
 
 use std::any::TypeId;
+use std::collections::HashSet;
+use std::path::Path;
 
 use moonkeep_contract::{Contract, Reader, Root};
 use moonkeep_value::{KeyPath, Value};
@@ -9,8 +11,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
-use crate::table::{EntryType, conclude};
-use crate::{DeclarationError, Reading, Rules, Terms};
+use crate::table::{EntryType, conclude, objection};
+use crate::{DeclarationError, Merged, Reading, Readings, Rules, Stored, Terms, Unusable};
 
 /// A type of content that is read from running plugins and never stored.
 ///
@@ -40,11 +42,11 @@ pub trait LiveContent: Serialize + DeserializeOwned + JsonSchema + 'static {
 
 /// A type of [`LiveContent`], for code that handles every type alike.
 #[derive(Debug, Clone)]
-#[doc(hidden)]
 pub struct LiveType {
     entry: EntryType,
     root: Root,
-    type_id: TypeId,
+    pub(crate) type_id: TypeId,
+    objection: fn(&Json) -> Option<String>,
     is_single: bool,
     terms: fn(&Json) -> Option<Terms>,
 }
@@ -61,6 +63,7 @@ impl LiveType {
             })?,
             root: Root::stored::<T>(format!("live/{}", T::TABLE)),
             type_id: TypeId::of::<T>(),
+            objection: objection::<T>,
             is_single: T::SINGLE,
             terms: |fields| T::deserialize(fields).ok()?.terms(),
         })
@@ -81,11 +84,6 @@ impl LiveType {
         &self.root
     }
 
-    /// Whether `T` describes it.
-    pub fn is<T: 'static>(&self) -> bool {
-        self.type_id == TypeId::of::<T>()
-    }
-
     /// See [`LiveContent::SINGLE`].
     pub fn is_single(&self) -> bool {
         self.is_single
@@ -100,7 +98,33 @@ impl LiveType {
         }
     }
 
-    /// See [`LiveContent::terms`].
+    /// The strongest entry of each `Id` among `plugins`, which come strongest first. Each has the
+    /// folder at which its relative paths start.
+    pub fn merge<'a, P: Clone>(
+        &self,
+        plugins: impl IntoIterator<Item = (P, &'a Readings, &'a Path)>,
+    ) -> Merged<(P, Stored), P> {
+        let mut merged = Merged { entries: Vec::new(), unusable: Vec::new() };
+        let mut taken = HashSet::new();
+        for (plugin, readings, folder) in plugins {
+            let written = readings.get(self.table()).into_iter().flat_map(Reading::entries);
+            for (entry, _) in written.filter(|(entry, _)| taken.insert(entry.id)) {
+                let (plugin, mut entry) = (plugin.clone(), entry.clone());
+                self.contract().resolve_paths(&mut entry.fields, folder);
+                match (self.objection)(&entry.fields) {
+                    None => merged.entries.push((plugin, entry)),
+                    reason => merged.unusable.push(Unusable {
+                        id: entry.id,
+                        plugin: Some(plugin),
+                        reason,
+                    }),
+                }
+            }
+        }
+        merged
+    }
+
+    /// What [`LiveContent::terms`] says of the entry with these `fields`.
     pub fn terms(&self, fields: &Json) -> Option<Terms> {
         (self.terms)(fields)
     }

@@ -7,10 +7,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
+use crate::{Stored, Tables};
+
 /// The running numbers of objects, by table. An object keeps its number for life, whoever owns it,
 /// and no number is given twice.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[doc(hidden)]
 pub struct Numbers(BTreeMap<String, Counter>);
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -45,15 +46,15 @@ impl Numbers {
         }
     }
 
-    /// Numbers the new ones among all `existing` objects, in the given order, and retires the
-    /// numbers of objects that are gone.
-    pub fn settle<'a>(&mut self, existing: impl IntoIterator<Item = (&'a str, Id)>) {
+    /// Numbers the new objects of all `owners`, in the given order, and retires the numbers of
+    /// objects that none of them has any more. Call it after every change.
+    pub fn settle<'a>(&mut self, owners: impl IntoIterator<Item = &'a Tables>) {
         for counter in self.0.values_mut() {
             // An edit by hand may have left the counter behind.
             counter.last = counter.assigned.values().copied().fold(counter.last, u64::max);
         }
         let mut alive = HashSet::new();
-        for (table, id) in existing {
+        for (table, &Stored { id, .. }) in owners.into_iter().flat_map(Tables::iter) {
             alive.insert((table, id));
             if self.get(table, id).is_none() {
                 let counter = self.0.entry(table.to_owned()).or_default();

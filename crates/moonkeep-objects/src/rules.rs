@@ -1,7 +1,7 @@
 //! What a type's own check can see and say.
 
 use moonkeep_contract::Target;
-use moonkeep_value::{Finding, KeyPath, Severity};
+use moonkeep_value::{Finding, KeyPath, Remedy, Severity};
 
 use crate::codes;
 
@@ -51,6 +51,13 @@ impl Rules<'_> {
     /// Lets the entry apply, with a warning about `field`.
     pub fn warn(&mut self, field: &str, cause: impl Into<String>, remedy: impl Into<String>) {
         self.report(Severity::Warning, field, cause.into(), remedy.into());
+    }
+
+    /// Names the action that the remedy of the last refusal or warning asks for.
+    pub fn offer(&mut self, remedy: Remedy) {
+        if let Some(finding) = self.findings.last_mut() {
+            finding.remedy = Some(remedy);
+        }
     }
 
     fn report(&mut self, severity: Severity, field: &str, cause: String, remedy: String) {

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use moonkeep_contract::codes::{LIMIT_PASSED, MISSING_FIELD, WRONG_TYPE};
-use moonkeep_contract::{Contract, Id, Reader, Unsupported};
+use moonkeep_contract::{Contract, Id, Mode, Reader, Unsupported};
 use moonkeep_value::{Finding, KeyPath, Value};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -30,6 +30,12 @@ pub enum DeclarationError {
     /// The type of this table has a field `Id`.
     #[error("the type of `{0}` declares `Id`, which every entry has already; remove the field")]
     DeclaresId(&'static str),
+    /// Two types have this table.
+    #[error("the table `{0}` is declared twice; rename or remove one")]
+    DuplicateTable(&'static str),
+    /// Two types have this name, by which references know them.
+    #[error("the object type `{0}` is declared twice; rename or remove one")]
+    DuplicateType(String),
 }
 
 /// What a plugin's table says today.
@@ -48,8 +54,7 @@ impl Reading {
     }
 
     /// Whether the plugin still means to have this entry, but has no valid version of it.
-    #[doc(hidden)]
-    pub fn may_still_mean(&self, id: Id) -> bool {
+    pub(crate) fn may_still_mean(&self, id: Id) -> bool {
         self.has_unidentified || self.invalid.contains(&id)
     }
 
@@ -92,7 +97,9 @@ pub(crate) fn conclude<T: Serialize + DeserializeOwned>(
     let mut rules = Rules { owner, target: reader.target(), path, written, findings: Vec::new() };
     check(&mut entry, &mut rules);
     let is_refused = rules.findings.iter().any(Finding::is_error);
-    rules.findings.into_iter().for_each(|finding| reader.report(finding));
+    for finding in rules.findings {
+        reader.report(finding);
+    }
     serde_json::to_value(entry).ok().filter(|_| !is_refused)
 }
 
@@ -211,6 +218,18 @@ impl EntryType {
         }
         None
     }
+}
+
+/// The messages of the errors that `reader` has found.
+pub(crate) fn reasons(reader: Reader<'_>) -> String {
+    let errors = reader.into_findings().into_iter().filter(Finding::is_error);
+    errors.map(|finding| finding.message).collect::<Vec<_>>().join("; ")
+}
+
+/// Why `T` refuses `fields`, if it does.
+pub(crate) fn objection<T: DeserializeOwned>(fields: &Json) -> Option<String> {
+    let mut reader = Reader::new(Mode::Strict);
+    reader.deserialize::<T>(fields, &KeyPath::root()).is_none().then(|| reasons(reader))
 }
 
 fn without_id(entry: &Value) -> Value {

@@ -28,6 +28,9 @@
 
 mod absence;
 mod authority;
+#[cfg(feature = "sync")]
+#[doc(hidden)]
+pub mod deployed;
 mod discovery;
 mod hash;
 mod layout;

@@ -70,3 +70,11 @@ impl Claims {
         self.0.is_empty()
     }
 }
+
+/// Makes claims without reading a table. A value is checked when it is resolved, and one that is
+/// not valid then has the fate [`Invalid`](crate::Fate::Invalid).
+impl<K: Into<String>> FromIterator<(K, Claim)> for Claims {
+    fn from_iter<I: IntoIterator<Item = (K, Claim)>>(claims: I) -> Self {
+        Self(claims.into_iter().map(|(key, claim)| (key.into(), claim)).collect())
+    }
+}

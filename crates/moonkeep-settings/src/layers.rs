@@ -76,6 +76,13 @@ pub struct Resolved<P> {
     pub plugin: Option<P>,
 }
 
+impl<P> Layer<P> {
+    /// Whether it wins its setting, even if its section then refuses it.
+    pub(crate) fn wins(&self) -> bool {
+        matches!(self.fate, Fate::Applies | Fate::Incompatible)
+    }
+}
+
 impl<P: fmt::Debug> fmt::Debug for Layer<P> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = formatter.debug_struct("Layer");

@@ -1,16 +1,16 @@
 //! Managed settings: what plugins claim, laid over what the user chose.
 //!
-//! A [`Registry`] turns ordinary structs into [`Setting`]s. Each plugin's table is read into
-//! [`Claims`], and the user's values are [`UserSettings`]. The two are stored apart and meet only
-//! as the [`Layer`]s of one key.
+//! A [`Registry`] turns ordinary structs into [`Setting`]s. A *plugin*, which can be any source of
+//! policy, has [`Claims`] on them: locks, editable defaults and additions. The user's own values
+//! are [`UserSettings`]. The two are stored apart. A [`Resolver`] lays them over each other, and
+//! its [`Resolution`] has your structs and the origin of each key.
 //!
 //! **Invariant:** a claim never changes the user's data, so dropping a plugin's claims is all the
 //! clean-up there is. This crate does no I/O and names no concrete setting.
 //!
 //! ```
-//! use moonkeep_contract::{Mode, Reader};
-//! use moonkeep_settings::{Author, Registry, UserSettings};
-//! use moonkeep_value::{KeyPath, Value};
+//! use moonkeep_settings::contract::{Mode, Reader};
+//! use moonkeep_settings::{Author, Claim, Claims, Registry, Resolver, UserSettings};
 //!
 //! #[derive(Default, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
 //! #[serde(default)]
@@ -22,19 +22,20 @@
 //! registry.add::<Editor>("Editor")?;
 //! let width = registry.get("Editor.width").unwrap();
 //! let mut user = UserSettings::default();
-//! user.set::<&str>(width, 100.into(), &[]).unwrap();
+//! let mut reader = Reader::new(Mode::UserInput);
+//! user.choose::<&str>(width, &100.into(), &[], &mut reader)?;
 //!
-//! let table = Value::map([("Editor.width", 80.into())]);
-//! let mut reader = Reader::new(Mode::Strict);
-//! let reading = registry.read(&table, &KeyPath::root(), Author::Organization, &mut reader);
+//! let policy = Claims::from_iter([("Editor.width", Claim::Lock(80.into()))]);
+//! let managed =
+//!     Resolver::new(&registry, &user).plugin("IT", Author::Organization, &policy).resolve();
+//! assert_eq!(managed.section::<Editor>()?.width, 80);
+//! let locked = managed.get("Editor.width").unwrap();
+//! assert_eq!(locked.resolved.plugin, Some("IT"));
+//! assert!(user.choose(width, &120.into(), &locked.layers, &mut reader).is_err());
 //!
-//! let managed = width.layers(&user, [("IT", Author::Organization, reading.claims())]);
-//! assert_eq!(width.resolve(&managed).value, 80);
-//! assert!(user.set(width, 120.into(), &managed).is_err());
-//!
-//! let withdrawn = width.layers::<&str>(&user, []);
-//! assert_eq!(width.resolve(&withdrawn).value, 100);
-//! # Ok::<(), moonkeep_settings::DeclarationError>(())
+//! let withdrawn = Resolver::<&str>::new(&registry, &user).resolve();
+//! assert_eq!(withdrawn.section::<Editor>()?.width, 100);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod aliases;
@@ -43,10 +44,16 @@ pub mod codes;
 mod layers;
 mod read;
 mod registry;
+mod resolution;
+mod resolver;
 mod user;
 
 pub use claims::{Author, Claim, Claims};
 pub use layers::{Fate, Layer, Resolved, Source};
+pub use moonkeep_contract as contract;
+pub use moonkeep_value as value;
 pub use read::Reading;
 pub use registry::{DeclarationError, Registry, Section, Setting, Settings};
-pub use user::{Refusal, UserSettings};
+pub use resolution::{Conflict, Effective, Resolution, SectionError};
+pub use resolver::Resolver;
+pub use user::{Refusal, RefusalKind, UserSettings};

@@ -3,6 +3,7 @@
 use std::any::TypeId;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::ops::Range;
 
 use moonkeep_contract::{Contract, Field, Mode, Reader, Root, Unsupported};
 use moonkeep_value::{KeyPath, Value};
@@ -29,10 +30,11 @@ pub struct Registry {
 
 /// The settings that one struct declares.
 #[derive(Debug, Clone)]
-#[doc(hidden)]
 pub struct Section {
     name: String,
-    type_id: TypeId,
+    pub(crate) type_id: TypeId,
+    /// The positions of its settings in the registry.
+    pub(crate) settings: Range<usize>,
     contract: Contract,
     root: Root,
     through_type: ThroughType,
@@ -126,6 +128,7 @@ impl Registry {
         self.sections.push(Section {
             name: section.to_owned(),
             type_id,
+            settings: first..self.settings.len(),
             contract,
             root,
             through_type,
@@ -144,15 +147,8 @@ impl Registry {
     }
 
     /// Every section, in the order of declaration.
-    #[doc(hidden)]
     pub fn sections(&self) -> &[Section] {
         &self.sections
-    }
-
-    /// The section that `T` declares.
-    #[doc(hidden)]
-    pub fn section_of<T: 'static>(&self) -> Option<&Section> {
-        self.sections.iter().find(|section| section.type_id == TypeId::of::<T>())
     }
 }
 
@@ -167,13 +163,13 @@ impl Section {
         &self.contract
     }
 
-    /// The root that publishes its schema.
+    /// The root that publishes the JSON Schema of its stored values.
     pub fn root(&self) -> &Root {
         &self.root
     }
 
     /// Why its struct refuses these `fields` together, if it does.
-    pub fn objection(&self, fields: &Json) -> Option<String> {
+    pub(crate) fn objection(&self, fields: &Json) -> Option<String> {
         let mut reader = Reader::new(Mode::Strict);
         (self.through_type)(&mut reader, fields, &self.name.as_str().into());
         reader.into_findings().pop().map(|finding| finding.message)

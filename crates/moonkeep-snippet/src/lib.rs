@@ -127,7 +127,7 @@ pub use parse::{Error, ErrorKind, Snippet, parse, parse_table};
 /// A [`Writer`] takes this crate's values, which `serde_json::to_value` makes from any serde type.
 #[doc(no_inline)]
 pub use serde_json;
-pub use write::{WriteError, Writer, literal};
+pub use write::{WriteError, WriteErrorKind, Writer, literal};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

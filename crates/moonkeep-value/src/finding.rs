@@ -54,6 +54,19 @@ impl fmt::Display for Code {
     }
 }
 
+/// Something that the user can do through the app to mend a [`Finding`].
+///
+/// A library's help names no command or button, because each app has its own. An app can add that
+/// where a finding has one of these.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Remedy {
+    /// Putting a secret of their own into the secret store.
+    StoreSecret,
+    /// Encrypting a value with the organization's secret.
+    EncryptSecret,
+}
+
 /// One fault in a plugin, a snippet or a stored file.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -66,6 +79,8 @@ pub struct Finding {
     pub message: String,
     /// The remedy.
     pub help: Option<String>,
+    /// The action that `help` asks for, if an app may offer it. This is not serialized.
+    pub remedy: Option<Remedy>,
     /// Consequences and background.
     pub notes: Vec<String>,
     /// The key it is about.
@@ -84,6 +99,7 @@ impl Finding {
             code,
             message: message.into(),
             help: None,
+            remedy: None,
             notes: Vec::new(),
             path: None,
             location: None,
@@ -105,6 +121,12 @@ impl Finding {
     #[must_use]
     pub fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
+    }
+
+    /// Names the action that the help asks for.
+    #[must_use]
+    pub fn with_remedy(self, remedy: Remedy) -> Self {
+        Self { remedy: Some(remedy), ..self }
     }
 
     /// Adds a consequence or some background.

@@ -21,7 +21,7 @@ mod path;
 mod source;
 mod value;
 
-pub use finding::{Code, Finding, Severity};
+pub use finding::{Code, Finding, Remedy, Severity};
 pub use json::NotData;
 pub use names::nearest;
 pub use path::{Key, KeyPath};

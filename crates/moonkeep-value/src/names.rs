@@ -5,7 +5,6 @@
 /// assert_eq!(moonkeep_value::nearest("App.StartPgae", keys), Some("App.StartPage"));
 /// assert_eq!(moonkeep_value::nearest("Banana", keys), None);
 /// ```
-#[doc(hidden)]
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = name.trim().to_lowercase();
     let tolerance = (name.len() / 3).clamp(1, 6);

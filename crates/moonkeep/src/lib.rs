@@ -38,7 +38,7 @@
 //! | `sqlite` | Backing up and restoring the app's own SQLite databases |
 //! | `guard` | The module `guard`: what may reach which model |
 //! | `tools` | The module `tools`: plugins that AI models call |
-//! | `knowledge` | The module `knowledge`: document search |
+//! | `knowledge` | The modules `knowledge` and `search`: document search, alone and in a host |
 //! | `local-embeddings` | Embedding models that run in this process |
 //! | `ai-studio` | The module `ai_studio`: MindWork AI Studio's catalog |
 
@@ -60,6 +60,8 @@ pub use moonkeep_objects as objects;
 pub use moonkeep_objects::{Descriptor, Exporting, Import, Importing, LiveContent, Rules, Terms};
 pub use moonkeep_plugins as plugins;
 pub use moonkeep_runtime as runtime;
+#[cfg(feature = "knowledge")]
+pub use moonkeep_search as search;
 pub use moonkeep_settings as settings;
 pub use moonkeep_settings::Source;
 pub use moonkeep_snippet as snippet;

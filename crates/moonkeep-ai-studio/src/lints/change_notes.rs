@@ -1,20 +1,21 @@
 //! Where a change has another effect in AI Studio.
 
-use moonkeep_host::{Change, Lineup, Object, ObjectChange, SettingChange};
+use moonkeep_host::{Change, Object, ObjectChange, PluginSet, SettingChange};
 use moonkeep_settings::Source;
 
 use super::overlaps::{lock_under_default, resets};
 
-pub(super) fn note(change: &Change, lineup: &Lineup<'_>) -> Option<String> {
+pub(super) fn note(change: &Change, plugins: &PluginSet<'_>) -> Option<String> {
     match change {
-        Change::Setting(change) => note_on_setting(change, lineup),
+        Change::Setting(change) => note_on_setting(change, plugins),
         Change::Object(change) => note_on_object(change).map(str::to_owned),
         _ => None,
     }
 }
 
-fn note_on_setting(change: &SettingChange, lineup: &Lineup<'_>) -> Option<String> {
-    if let Some(locker) = lock_under_default(lineup.catalog().settings().get(&change.key)?, lineup)
+fn note_on_setting(change: &SettingChange, plugins: &PluginSet<'_>) -> Option<String> {
+    if let Some(locker) =
+        lock_under_default(plugins.catalog().settings().get(&change.key)?, plugins)
     {
         return Some(resets(&locker));
     }

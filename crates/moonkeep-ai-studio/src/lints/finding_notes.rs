@@ -2,7 +2,7 @@
 
 use moonkeep_contract::codes::{NOT_IN_RELEASE, UNUSUAL_VALUE};
 use moonkeep_contract::{Contract, Target};
-use moonkeep_host::{Lineup, PluginState, Subject};
+use moonkeep_host::{PluginSet, PluginState, Subject};
 use moonkeep_plugins::Authority;
 use moonkeep_settings::codes::NOT_MANAGEABLE;
 use moonkeep_settings::{Claim, Setting};
@@ -29,10 +29,10 @@ const FALLBACKS: &[(&str, &str)] = &[
 pub(super) fn note(
     finding: &Finding,
     subject: &Subject<'_>,
-    lineup: &Lineup<'_>,
+    plugins: &PluginSet<'_>,
 ) -> Option<String> {
     match subject.plugin().state {
-        PluginState::Active => note_on_entry(finding, subject, lineup),
+        PluginState::Active => note_on_entry(finding, subject, plugins),
         PluginState::LastGood => note_on_breakage(finding, subject),
         _ => None,
     }
@@ -48,19 +48,23 @@ fn note_on_breakage(finding: &Finding, subject: &Subject<'_>) -> Option<String> 
     })
 }
 
-fn note_on_entry(finding: &Finding, subject: &Subject<'_>, lineup: &Lineup<'_>) -> Option<String> {
+fn note_on_entry(
+    finding: &Finding,
+    subject: &Subject<'_>,
+    plugins: &PluginSet<'_>,
+) -> Option<String> {
     let path = finding.path.as_ref()?;
     let [Key::Name(global), Key::Name(table), inner @ ..] = path.keys() else { return None };
     match inner {
         _ if global != CONFIG => None,
         [Key::Name(key), inner @ ..] if table == SETTINGS => {
-            let setting = lineup.catalog().settings().get(key.trim_end_matches(OVERRIDE))?;
+            let setting = plugins.catalog().settings().get(key.trim_end_matches(OVERRIDE))?;
             let fault = SettingFault { finding, path, setting, key, is_in_item: !inner.is_empty() };
-            fault.note(subject, lineup.target())
+            fault.note(subject, plugins.target())
         }
         _ if finding.is_error() => {
-            let contract = lineup.catalog().object_type(table).ok()?.contract();
-            Some(note_on_object(finding, contract, inner, lineup.target()).to_owned())
+            let contract = plugins.catalog().object_type(table).ok()?.contract();
+            Some(note_on_object(finding, contract, inner, plugins.target()).to_owned())
         }
         _ => None,
     }

@@ -13,7 +13,7 @@ mod values;
 
 use moonkeep_contract::Target;
 use moonkeep_contract::codes::NOT_IN_RELEASE;
-use moonkeep_host::{Change, Lineup, Lints, PluginState, Subject};
+use moonkeep_host::{Change, Lints, PluginSet, PluginState, Subject};
 use moonkeep_snippet::global_uses;
 use moonkeep_value::{Finding, Severity};
 
@@ -28,9 +28,9 @@ const TYPES: &[&str] = &["CONFIGURATION", "LANGUAGE", "ASSISTANT", "MODEL"];
 pub(crate) struct StudioLints;
 
 impl Lints for StudioLints {
-    fn lint(&self, subject: &Subject<'_>, lineup: &Lineup<'_>) -> Vec<Finding> {
+    fn lint(&self, subject: &Subject<'_>, plugins: &PluginSet<'_>) -> Vec<Finding> {
         if !is_for_ai_studio(subject) {
-            return Vec::from_iter(foreign_type(subject, lineup.target()));
+            return Vec::from_iter(foreign_type(subject, plugins.target()));
         }
         let uses: Vec<_> = subject.sources().iter().flat_map(global_uses).collect();
         let mut findings = Vec::new();
@@ -40,15 +40,15 @@ impl Lints for StudioLints {
         findings.extend(slips::overwritten(subject));
         findings.extend(slips::server_addresses(subject));
         findings.extend(slips::placeholders(subject));
-        findings.extend(values::letter_case(subject, lineup));
-        findings.extend(values::empty_ids(subject, lineup));
-        findings.extend(values::marked_strings(subject, lineup));
+        findings.extend(values::letter_case(subject, plugins));
+        findings.extend(values::empty_ids(subject, plugins));
+        findings.extend(values::marked_strings(subject, plugins));
         findings.extend(values::quoted_scalars(subject));
         findings.extend(values::icons(subject));
         findings.extend(deployment::folder_name(subject));
-        findings.extend(deployment::assistant(subject, lineup));
-        findings.extend(overlaps::locks_under_defaults(subject, lineup));
-        findings.extend(overlaps::repeated_texts(subject, lineup));
+        findings.extend(deployment::assistant(subject, plugins));
+        findings.extend(overlaps::locks_under_defaults(subject, plugins));
+        findings.extend(overlaps::repeated_texts(subject, plugins));
         findings
     }
 
@@ -56,13 +56,13 @@ impl Lints for StudioLints {
         &self,
         finding: &Finding,
         subject: &Subject<'_>,
-        lineup: &Lineup<'_>,
+        plugins: &PluginSet<'_>,
     ) -> Option<String> {
-        finding_notes::note(finding, subject, lineup)
+        finding_notes::note(finding, subject, plugins)
     }
 
-    fn note_on_change(&self, change: &Change, lineup: &Lineup<'_>) -> Option<String> {
-        change_notes::note(change, lineup)
+    fn note_on_change(&self, change: &Change, plugins: &PluginSet<'_>) -> Option<String> {
+        change_notes::note(change, plugins)
     }
 }
 

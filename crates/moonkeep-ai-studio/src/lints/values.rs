@@ -2,8 +2,8 @@
 
 use moonkeep_contract::codes::{INVALID_PATH, NOT_IN_RELEASE, WRONG_TYPE};
 use moonkeep_contract::{Id, Marked, Marker};
-use moonkeep_host::{Lineup, SettingClaim, Subject};
-use moonkeep_value::{Finding, Key, KeyPath, Value, decode_text};
+use moonkeep_host::{PluginSet, SettingClaim, Subject};
+use moonkeep_value::{Finding, Key, KeyPath, Remedy, Value, decode_text};
 
 use super::CONFIG;
 use crate::{V26_8_1, codes};
@@ -18,8 +18,8 @@ const UNQUOTED: &[(&str, &str, &str)] = &[
 /// The one reference that AI Studio is known to compare in any letter case.
 const CASELESS_REFERENCES: &str = "DataSourceSecuritySettings.TrustedProviderIds";
 
-pub(super) fn letter_case(subject: &Subject<'_>, lineup: &Lineup<'_>) -> Vec<Finding> {
-    let (target, mut findings) = (lineup.target(), Vec::new());
+pub(super) fn letter_case(subject: &Subject<'_>, plugins: &PluginSet<'_>) -> Vec<Finding> {
+    let (target, mut findings) = (plugins.target(), Vec::new());
     if target.is_after(V26_8_1) {
         return findings;
     }
@@ -42,8 +42,8 @@ pub(super) fn letter_case(subject: &Subject<'_>, lineup: &Lineup<'_>) -> Vec<Fin
     findings
 }
 
-pub(super) fn empty_ids(subject: &Subject<'_>, lineup: &Lineup<'_>) -> Vec<Finding> {
-    let target = lineup.target();
+pub(super) fn empty_ids(subject: &Subject<'_>, plugins: &PluginSet<'_>) -> Vec<Finding> {
+    let target = plugins.target();
     // Lua cannot write nil as a value, so only an ID given as "" is read as null.
     let empty = subject.claims().filter(|it| it.claim.value().is_null());
     let findings =
@@ -60,8 +60,8 @@ pub(super) fn empty_ids(subject: &Subject<'_>, lineup: &Lineup<'_>) -> Vec<Findi
 }
 
 /// Looks at every secret and every reference.
-pub(super) fn marked_strings(subject: &Subject<'_>, lineup: &Lineup<'_>) -> Vec<Finding> {
-    let target = lineup.target();
+pub(super) fn marked_strings(subject: &Subject<'_>, plugins: &PluginSet<'_>) -> Vec<Finding> {
+    let target = plugins.target();
     let of_settings = subject.claims().map(|SettingClaim { setting, claim, path, .. }| {
         (setting.field().contract(), claim.value(), path, setting.key() == CASELESS_REFERENCES)
     });
@@ -73,8 +73,9 @@ pub(super) fn marked_strings(subject: &Subject<'_>, lineup: &Lineup<'_>) -> Vec<
                 Marker::Reference(_) => odd_reference(text, ignores_case),
                 Marker::Secret if text.starts_with("ENC:v2:") && !target.is_after(V26_8_1) => {
                     let message = format!("release {target} cannot decrypt `ENC:v2:` values");
-                    let help = format!("encrypt it anew with `secret encrypt --target {target}`");
-                    Some(Finding::error(NOT_IN_RELEASE, message).with_help(help))
+                    let help = format!("encrypt it anew, for the target {target}");
+                    let finding = Finding::error(NOT_IN_RELEASE, message).with_help(help);
+                    Some(finding.with_remedy(Remedy::EncryptSecret))
                 }
                 _ => None,
             };

@@ -2,12 +2,11 @@ use std::collections::{BTreeSet, HashSet};
 
 use moonkeep_contract::policy::{added_after, refers_to, trimmed};
 use moonkeep_contract::{Id, PluginPath, Ref, Text};
-use moonkeep_guard::{ConfidenceLevel, RetrievalMode};
+use moonkeep_guard::RetrievalMode;
 use moonkeep_objects::{Descriptor, Exporting, Import, Importing, Rules};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::import_hints::{review_provider, review_tools};
 use super::{DataSource, LlmProvider, Profile};
 use crate::V26_8_1;
 use crate::choices::choices;
@@ -132,15 +131,8 @@ impl Descriptor for ChatTemplate {
         }
     }
 
-    fn import(&mut self, importing: &mut Importing<'_>) {
+    fn import(&mut self, _: &mut Importing<'_>) {
         let mut seen = HashSet::new();
         self.file_attachments.retain(|path| seen.insert(path.clone()));
-        if let Some(tools) = &mut self.tool_ids {
-            review_tools(tools, "ToolIds", "chat", importing);
-        }
-        if let Some(provider) = self.provider_id {
-            let minimum = ConfidenceLevel::None;
-            review_provider(&provider.id().to_string(), minimum, "ProviderId", importing);
-        }
     }
 }

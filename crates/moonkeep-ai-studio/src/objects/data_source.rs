@@ -2,6 +2,7 @@ use moonkeep_contract::policy::{added_after, except, strict, trimmed};
 use moonkeep_contract::{Secret, Text};
 use moonkeep_guard::{OutboundRestriction, SecurityPolicy};
 use moonkeep_objects::{Descriptor, Exporting, Import, Importing, Owner, Rules};
+use moonkeep_value::Remedy;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -132,8 +133,9 @@ impl Descriptor for DataSource {
         };
         exporting.refuse(
             format!("this data source cannot be shared without its `{missing}`"),
-            "export it with its secrets, once `secret set` has stored that one",
+            "export it with its secrets, once that one is in the secret store",
         );
+        exporting.offer(Remedy::StoreSecret);
     }
 
     fn import(&mut self, importing: &mut Importing<'_>) {
@@ -208,11 +210,11 @@ impl DataSource {
 fn check_secret(field: &str, secret: &mut Option<Secret>, is_used: bool, rules: &mut Rules<'_>) {
     match (rules.owner(), &secret) {
         (Owner::User, Some(_)) => refuse_users_secret(field, rules),
-        (Owner::Plugin, None) if is_used => rules.refuse(
-            field,
-            format!("this `AuthMethod` needs a `{field}`"),
-            "set it to the `ENC:` value that `secret encrypt` prints",
-        ),
+        (Owner::Plugin, None) if is_used => {
+            let remedy = "encrypt one with the organization's secret, and write the `ENC:` value";
+            rules.refuse(field, format!("this `AuthMethod` needs a `{field}`"), remedy);
+            rules.offer(Remedy::EncryptSecret);
+        }
         (_, Some(_)) if !is_used => {
             *secret = None;
             warn_of_unused(field, rules);

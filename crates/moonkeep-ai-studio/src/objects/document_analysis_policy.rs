@@ -3,11 +3,10 @@ use std::collections::BTreeSet;
 use moonkeep_contract::Text;
 use moonkeep_contract::policy::{added_after, refers_to, strict, trimmed};
 use moonkeep_guard::ConfidenceLevel;
-use moonkeep_objects::{Descriptor, Exporting, Import, Importing};
+use moonkeep_objects::{Descriptor, Exporting, Import};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::import_hints::{review_provider, review_tools};
 use super::{LlmProvider, Profile};
 
 /// Rules by which a model analyzes documents.
@@ -55,11 +54,5 @@ impl Descriptor for DocumentAnalysisPolicy {
 
     fn export(&mut self, exporting: &mut Exporting) {
         exporting.keep_id();
-    }
-
-    fn import(&mut self, importing: &mut Importing<'_>) {
-        review_tools(&mut self.allowed_tool_ids, "AllowedToolIds", "document_analysis", importing);
-        let (provider, minimum) = (&self.preselected_provider, self.minimum_provider_confidence);
-        review_provider(provider, minimum, "PreselectedProvider", importing);
     }
 }

@@ -7,6 +7,7 @@ use moonkeep_guard::{ConfidenceLevel, Gate, Registry};
 use moonkeep_host::Host;
 use moonkeep_objects::Importing;
 
+use super::{ChatTemplate, DocumentAnalysisPolicy};
 use crate::guard;
 
 /// The role that tells an import which tools the app has. Without it, the app has none.
@@ -20,14 +21,39 @@ impl InstalledTools {
     }
 }
 
+pub(crate) fn review_chat_template(
+    template: &mut ChatTemplate,
+    host: &Host,
+    importing: &mut Importing<'_>,
+) {
+    if let Some(tools) = &mut template.tool_ids {
+        review_tools(tools, "ToolIds", "chat", host, importing);
+    }
+    if let Some(provider) = template.provider_id {
+        let (id, minimum) = (provider.id().to_string(), ConfidenceLevel::None);
+        review_provider(&id, minimum, "ProviderId", host, importing);
+    }
+}
+
+pub(crate) fn review_policy(
+    policy: &mut DocumentAnalysisPolicy,
+    host: &Host,
+    importing: &mut Importing<'_>,
+) {
+    let tools = &mut policy.allowed_tool_ids;
+    review_tools(tools, "AllowedToolIds", "document_analysis", host, importing);
+    let (provider, minimum) = (&policy.preselected_provider, policy.minimum_provider_confidence);
+    review_provider(provider, minimum, "PreselectedProvider", host, importing);
+}
+
 /// Puts collections in place of their members, and names the tools that `part` would not offer.
-pub(super) fn review_tools(
+fn review_tools(
     tools: &mut BTreeSet<Text>,
     field: &str,
     part: &str,
+    host: &Host,
     importing: &mut Importing<'_>,
 ) {
-    let Some(host) = importing.app::<Host>() else { return };
     let installed = host.catalog().role::<InstalledTools>();
     let registry = installed.map_or_else(Registry::default, |installed| installed.0(host));
     let mut policy = guard::policy(host);
@@ -44,13 +70,13 @@ pub(super) fn review_tools(
 }
 
 /// Names a provider whose confidence is below `minimum` or the global minimum.
-pub(super) fn review_provider(
+fn review_provider(
     id: &str,
     minimum: ConfidenceLevel,
     field: &str,
+    host: &Host,
     importing: &mut Importing<'_>,
 ) {
-    let Some(host) = importing.app::<Host>() else { return };
     // A provider that is missing has its own hint.
     let Ok(provider) = guard::find_provider(host, id) else { return };
     let policy = guard::policy(host);

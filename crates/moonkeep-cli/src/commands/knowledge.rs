@@ -63,7 +63,7 @@ impl Knowledge {
         let catalog = context.catalog();
         ensure!(knowledge::is_registered(catalog), "{} has no knowledge base", catalog.name());
         let host = context.open()?;
-        let unembedded = || knowledge::Knowledge::default().keyword_index(&host);
+        let unembedded = || search().keyword_index(&host);
         match self {
             Self::Add { paths } => add(context, &embedded(&host)?, &paths),
             Self::Search { query, words, count } => {
@@ -84,11 +84,19 @@ impl Knowledge {
     }
 }
 
+/// Search whose hints name this program's commands.
+pub(crate) fn search() -> knowledge::Knowledge {
+    let search = knowledge::Search::default().with_secret_hint(|secret| {
+        format!("enter one with `secret set {} {} {}`", secret.table, secret.id, secret.field)
+    });
+    search.into()
+}
+
 /// The knowledge base, once each chunk has a vector of the current embedder.
 fn embedded(host: &Host) -> Result<Index> {
     let line = ProgressLine::new();
     let mut download = |done, total| line.show("Downloading the model", done, total);
-    let index = knowledge::Knowledge::default().index(host, &mut download)?;
+    let index = search().index(host, &mut download)?;
     let count = index.embed_missing(&mut |done, total| line.show("Embedding", done, total))?;
     line.erase();
     if count > 0 {

@@ -4,7 +4,7 @@ use std::fmt::{self, Write as _};
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use moonkeep_value::{Finding, Location, Severity};
+use moonkeep_value::{Finding, Location, Remedy, Severity};
 
 use super::{Plain, count, path};
 
@@ -38,7 +38,12 @@ pub(crate) fn finding(finding: &Finding) -> String {
             _ => group.element(Origin::path(file)),
         };
     }
-    let help = finding.help.iter().map(|help| Level::HELP.message(Plain(help).to_string()));
+    let command = match finding.remedy {
+        Some(Remedy::StoreSecret) => "; `secret set` stores it",
+        Some(Remedy::EncryptSecret) => "; `secret encrypt` prints it",
+        _ => "",
+    };
+    let help = finding.help.iter().map(|it| Level::HELP.message(format!("{}{command}", Plain(it))));
     let notes = finding.notes.iter().map(|note| Level::NOTE.message(Plain(note).to_string()));
     Renderer::styled().render(&[group.elements(help.chain(notes))])
 }

@@ -100,7 +100,6 @@ impl<'a> Reader<'a> {
     }
 
     /// The second half of [`read`](Self::read), in which a type's own `Deserialize` has its say.
-    #[doc(hidden)]
     pub fn deserialize<T: DeserializeOwned>(&mut self, data: &Json, path: &KeyPath) -> Option<T> {
         let error = match T::deserialize(data) {
             Ok(typed) => return Some(typed),
@@ -115,7 +114,6 @@ impl<'a> Reader<'a> {
     }
 
     /// Reports a verdict on a name, and says whether that name counts.
-    #[doc(hidden)]
     pub fn admit(&mut self, naming: Naming) -> bool {
         let counts = !matches!(naming, Naming::Unknown(_));
         if let Naming::Former(finding) | Naming::Unknown(finding) = naming {
@@ -153,7 +151,6 @@ impl<'a> Reader<'a> {
 
     /// Reports that nothing reads the key at `path`, suggesting the nearest of the `known` names.
     /// `noun` says what such a key is: "field", "setting".
-    #[doc(hidden)]
     pub fn report_unknown<'n>(
         &mut self,
         noun: &str,
@@ -268,7 +265,6 @@ impl Contract {
     ///
     /// # Errors
     /// It must be JSON, and is not. The finding does not quote it.
-    #[doc(hidden)]
     pub fn parse_text(&self, name: &str, text: &str) -> Result<Json, Box<Finding>> {
         let example = match &*self.shape {
             Shape::List { .. } => r#"["a", "b"]"#,

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use moonkeep_value::{Finding, KeyPath, Value};
+use moonkeep_value::{Finding, KeyPath, Remedy, Value};
 use serde_json::Value as Json;
 
 use super::{Mode, Reader, Reading, Refused, quoted, subject};
@@ -116,7 +116,8 @@ impl Reader<'_> {
                 codes::PLAINTEXT_SECRET,
                 format!("{} is a secret, and is not encrypted", subject(path)),
             )
-            .with_help("write the `ENC:` value that `secret encrypt` prints"),
+            .with_help("encrypt it with the organization's secret, and write the `ENC:` value")
+            .with_remedy(Remedy::EncryptSecret),
         };
         self.refuse(finding, path);
         Err(Refused::Firmly)

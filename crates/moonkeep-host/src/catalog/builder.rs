@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use moonkeep_contract::Marker;
-use moonkeep_objects::{Descriptor, Import, LiveContent, LiveType, ObjectType};
+use moonkeep_objects::{Descriptor, Import, LiveContent};
 use moonkeep_settings::Settings;
+use moonkeep_store::Entry;
 
 use super::plugin_type::Configuration;
-use super::{Action, CONFIGURATION, Catalog, Declarations, PluginType, Registered};
-use crate::load::SETTINGS;
+use super::{Action, CONFIGURATION, Catalog, Declarations, PluginType, Registered, SETTINGS};
 
 /// Collects an app's declarations. A fault in one is reported by [`build`](Self::build).
 #[derive(Debug)]
@@ -38,12 +38,12 @@ impl CatalogBuilder {
 
     /// Adds an object type.
     pub fn objects<T: Descriptor>(self) -> Self {
-        self.declare(|all| ObjectType::of::<T>().map(|it| all.objects.push(it)))
+        self.declare(|all| all.objects.add::<T>())
     }
 
     /// Adds a type of live content.
     pub fn live<T: LiveContent>(self) -> Self {
-        self.declare(|all| LiveType::of::<T>().map(|it| all.live.push(it)))
+        self.declare(|all| all.objects.add_live::<T>())
     }
 
     /// Adds a plugin type. One whose `TYPE` is `CONFIGURATION` adds metadata to the built-in type.
@@ -52,6 +52,12 @@ impl CatalogBuilder {
             all.plugin_types.retain(|it| it.name != CONFIGURATION || T::TYPE != CONFIGURATION);
             Registered::of::<T>().map(|it| all.plugin_types.push(it))
         })
+    }
+
+    /// Lists a file or folder that every host of this catalog keeps in its home, and so backs up.
+    pub fn home_entry(mut self, entry: Entry) -> Self {
+        self.declarations.home_entries.push(entry);
+        self
     }
 
     /// Names a `TYPE` that the app knows of and does not run, with the reason to give.
@@ -98,6 +104,11 @@ impl CatalogBuilder {
         fault.map_or(Ok(catalog), |fault| Err(CatalogError(fault)))
     }
 
+    /// Takes a role back, to add to it.
+    pub(crate) fn take_role<R: Any>(&mut self) -> Option<R> {
+        Some(*self.declarations.roles.remove(&TypeId::of::<R>())?.downcast().ok()?)
+    }
+
     fn declare<E: ToString>(
         mut self,
         add: impl FnOnce(&mut Declarations) -> Result<(), E>,
@@ -110,11 +121,8 @@ impl CatalogBuilder {
 }
 
 fn name_taken_twice(catalog: &Catalog) -> Option<String> {
-    let objects = catalog.object_types().iter();
     let names = ([("table", SETTINGS)].into_iter())
-        .chain(objects.clone().map(|it| ("table", it.table())))
-        .chain(catalog.live_types().iter().map(|it| ("table", it.table())))
-        .chain(objects.map(|it| ("object type", it.schema_name())))
+        .chain(catalog.objects().tables().map(|(table, _)| ("table", table)))
         .chain(catalog.plugin_types().iter().map(|it| ("plugin type", it.name)));
     let mut taken = HashSet::new();
     let (kind, name) = names.into_iter().find(|name| !taken.insert(*name))?;

@@ -1,8 +1,10 @@
 //! Everything that an app declares.
 
+mod approvals;
 mod builder;
+mod loading;
+mod outline;
 mod plugin_type;
-mod publish;
 
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
@@ -11,11 +13,18 @@ use std::sync::Arc;
 use moonkeep_contract::{Contract, Marker, Target, Version};
 use moonkeep_objects::{LiveType, ObjectType};
 use moonkeep_settings::{Registry, Setting};
+use moonkeep_store::Entry;
 
+pub use self::approvals::{Approval, Approvals};
 pub use self::builder::{CatalogBuilder, CatalogError};
+pub use self::loading::Loading;
+pub(crate) use self::loading::look_up;
 pub(crate) use self::plugin_type::{CONFIGURATION, Content, Registered};
-pub use self::plugin_type::{DataOwner, PluginType, Storage};
-use crate::{Error, ItemKind};
+pub use self::plugin_type::{DataOwner, Peer, PluginType, Storage};
+use crate::error::{Error, ItemKind};
+
+/// The table below `CONFIG` that holds a plugin's claims on settings.
+pub(crate) const SETTINGS: &str = "SETTINGS";
 
 /// The settings, object types, live content, plugin types and roles of one app. Cheap to clone.
 #[derive(Debug, Clone)]
@@ -26,8 +35,8 @@ struct Declarations {
     name: String,
     releases: Vec<Version>,
     settings: Registry,
-    objects: Vec<ObjectType>,
-    live: Vec<LiveType>,
+    objects: moonkeep_objects::Registry,
+    home_entries: Vec<Entry>,
     plugin_types: Vec<Registered>,
     /// Each with the reason.
     refused_plugin_types: Vec<(&'static str, &'static str)>,
@@ -71,15 +80,19 @@ impl Catalog {
         &self.0.settings
     }
 
-    /// Its object types.
-    pub fn object_types(&self) -> &[ObjectType] {
+    /// Its object types and types of live content.
+    pub fn objects(&self) -> &moonkeep_objects::Registry {
         &self.0.objects
     }
 
+    /// Its object types.
+    pub fn object_types(&self) -> &[ObjectType] {
+        self.objects().object_types()
+    }
+
     /// Its types of live content.
-    #[doc(hidden)]
     pub fn live_types(&self) -> &[LiveType] {
-        &self.0.live
+        self.objects().live_types()
     }
 
     /// The value that the app bound as the role `R`.
@@ -112,17 +125,14 @@ impl Catalog {
     }
 
     /// Whether any declared field holds a secret.
-    #[doc(hidden)]
     pub fn has_secrets(&self) -> bool {
         !self.secret_names().is_empty()
     }
 
-    /// The object types that a reference with these schema names may point at.
-    pub(crate) fn referred_types<'a>(
-        &'a self,
-        names: &'a [String],
-    ) -> impl Iterator<Item = &'a ObjectType> + Clone {
-        self.object_types().iter().filter(|it| names.iter().any(|name| name == it.schema_name()))
+    /// What the app and its plugin types keep in the home.
+    pub(crate) fn home_entries(&self) -> impl Iterator<Item = Entry> {
+        let of_types = self.plugin_types().iter().flat_map(|it| it.home_entries);
+        of_types.chain(&self.0.home_entries).copied()
     }
 
     pub(crate) fn plugin_types(&self) -> &[Registered] {
@@ -153,8 +163,7 @@ impl Catalog {
     /// Every declared struct, under the name by which plugins know it.
     fn contracts(&self) -> impl Iterator<Item = (&str, &Contract)> {
         (self.settings().sections().iter().map(|it| (it.name(), it.contract())))
-            .chain(self.object_types().iter().map(|it| (it.table(), it.contract())))
-            .chain(self.live_types().iter().map(|it| (it.table(), it.contract())))
+            .chain(self.objects().tables().map(|(table, contract)| (table as &str, contract)))
             .chain(self.plugin_types().iter().map(|it| (it.name, &it.contract)))
     }
 }

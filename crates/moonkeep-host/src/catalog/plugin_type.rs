@@ -4,13 +4,14 @@ use std::any::Any;
 use std::io;
 
 use moonkeep_contract::{Contract, Id, Root, Unsupported};
+use moonkeep_plugins::Authority;
 use moonkeep_store::{Entry, Home, Lock, SecretStore};
 use moonkeep_value::Finding;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Loading, Plugin};
+use super::Loading;
 
 pub(crate) const CONFIGURATION: &str = "CONFIGURATION";
 
@@ -43,11 +44,10 @@ pub trait PluginType: DeserializeOwned + JsonSchema + Send + Sync + 'static {
         let _ = loading;
     }
 
-    /// Says what is wrong with plugins of this type only because of each other, such as a name
-    /// that two of them claim. Each finding comes with its plugin's position in `plugins`, which
-    /// holds those of every type. Give it a path, and it gets its line.
-    #[doc(hidden)]
-    fn review(plugins: &[Plugin]) -> Vec<(usize, Finding)> {
+    /// Says what is wrong with the active `plugins` of this type only because of each other, such
+    /// as a name that two of them claim. Each finding comes with its plugin's position. Give it a
+    /// path, and it gets its line.
+    fn review(plugins: &[Peer<'_, Self>]) -> Vec<(usize, Finding)> {
         let _ = plugins;
         Vec::new()
     }
@@ -73,8 +73,8 @@ pub trait PluginType: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     }
 
     /// What is kept for plugins of this type, whether they are present or not: each owner with a
-    /// noun such as "files". The host lists as [leftovers](crate::Host::leftovers) those whose
-    /// plugin is gone.
+    /// noun such as "files", or "permissions" for what is [`granted`](Self::granted). The host
+    /// lists as [leftovers](crate::Host::leftovers) those whose plugin is gone.
     fn stored_data(storage: &Storage<'_>) -> Vec<(DataOwner, &'static str)> {
         let _ = storage;
         Vec::new()
@@ -89,6 +89,20 @@ pub trait PluginType: DeserializeOwned + JsonSchema + Send + Sync + 'static {
         let _ = (owner, storage, lock);
         Ok(())
     }
+}
+
+/// An active plugin of the type `T`, as [`PluginType::review`] sees it.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Peer<'a, T: ?Sized> {
+    /// What it declares.
+    pub content: &'a T,
+    /// Its `NAME`.
+    pub name: &'a str,
+    /// What its location entitles it to.
+    pub authority: Authority,
+    /// Its `PRIORITY`.
+    pub priority: i64,
 }
 
 /// Whose data something is. An `ID` alone is not enough, since any local plugin can write that of
@@ -131,7 +145,8 @@ impl PluginType for Configuration {
 /// The value of some [`PluginType`].
 pub(crate) type Content = Box<dyn Any + Send + Sync>;
 
-type Review = fn(&[Plugin]) -> Vec<(usize, Finding)>;
+/// It gets only plugins whose content the same type has read.
+type Review = fn(&[Peer<'_, Content>]) -> Vec<(usize, Finding)>;
 
 /// A [`PluginType`], for code that handles every type alike.
 #[derive(Debug)]
@@ -164,7 +179,13 @@ impl Registered {
                 content.finish(loading);
                 Some(Box::new(content))
             },
-            review: T::review,
+            review: |plugins| {
+                let typed = plugins.iter().map(|&Peer { content, name, authority, priority }| {
+                    let content = content.downcast_ref().expect("`read` has made it");
+                    Peer { content, name, authority, priority }
+                });
+                T::review(&typed.collect::<Vec<_>>())
+            },
             removed: T::removed,
             granted: T::granted,
             stored_data: T::stored_data,

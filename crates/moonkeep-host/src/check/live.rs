@@ -8,13 +8,15 @@ use moonkeep_objects::LiveType;
 use moonkeep_value::{Finding, Severity};
 use serde_json::Value as Json;
 
-use crate::pass::Outcome;
-use crate::{Catalog, Live, codes};
+use crate::catalog::Catalog;
+use crate::codes;
+use crate::pass::{Live, Outcome};
 
 /// A note for each entry that comes, changes or goes.
 pub(super) fn differences(catalog: &Catalog, old: &Outcome, new: &Outcome) -> Vec<Finding> {
     let mut notes = Vec::new();
-    for (live_type, (old, new)) in catalog.live_types().iter().zip(old.live.iter().zip(&new.live)) {
+    for live_type in catalog.live_types() {
+        let (old, new) = (old.live.get(live_type), new.live.get(live_type));
         let mut before: HashMap<Id, &Json> = old.iter().map(|it| (it.id, &it.fields)).collect();
         for entry in new {
             let previous = before.remove(&entry.id);

@@ -1,7 +1,11 @@
-//! Judging plugins that are in no home.
+//! Judging plugins without changing a home: checks, lints, plans and new plugins.
 
 mod each;
+mod lints;
 mod live;
+mod new_files;
+mod new_plugin;
+mod plan;
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -14,12 +18,14 @@ use moonkeep_value::{Finding, Location};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::encryption::Decryption;
-use crate::load::Loader;
-use crate::pass::Survey;
-use crate::state::State;
-use crate::unpack::{self, Unpacked};
-use crate::{Catalog, Plugin, Report, changes, codes, lint};
+pub use self::lints::{Lints, PluginSet, SettingClaim, Subject, TableEntry};
+pub(crate) use self::new_files::NewFiles;
+pub use self::new_plugin::NewPlugin;
+pub use self::plan::Scenario;
+use crate::catalog::Catalog;
+use crate::codes;
+use crate::host::new_loader;
+use crate::pass::{Decryption, Loader, Plugin, Report, State, Survey, changes, unpack};
 
 /// Judges plugin folders, trees of them or archives, together and as if they were deployed. It
 /// needs no home, and judges exactly as a [`Host`](crate::Host) does, but adds the catalog's
@@ -43,7 +49,7 @@ impl Checker {
     /// A checker for the latest release of the catalog's app, with the default limits.
     pub fn new(catalog: Catalog) -> Self {
         let decryption = Decryption::WherePossible;
-        Self { loader: Loader { decryption, keeps_globals: true, ..Loader::new(catalog) } }
+        Self { loader: Loader { decryption, keeps_globals: true, ..new_loader(catalog) } }
     }
 
     /// Bounds each plugin's run.
@@ -93,27 +99,26 @@ impl Checker {
     /// for each entry of live content that differs.
     pub fn compare(&self, from: &[impl AsRef<Path>], to: &[impl AsRef<Path>]) -> Report {
         let catalog = &self.loader.catalog;
-        let pass = |survey: Survey, state| survey.reconcile(catalog, state, None, |_, _| ());
+        let pass = |survey: Survey, state| survey.reconcile(&self.loader, state, None, |_, _| ());
         let (old, before) = pass(survey_paths(&self.loader, from), State::default());
         let (new, mut after) = pass(survey_paths(&self.loader, to), old.state.clone());
         let mut changes = changes::between(catalog, &old, &new);
-        lint::advise(&self.loader, &new, &mut after, &mut changes);
+        lints::advise(&self.loader, &new, &mut after, &mut changes);
         let of_live_content = live::differences(catalog, &before, &after);
         let findings = before.findings.into_iter().chain(after.all_findings(&new));
         Report { changes, findings: findings.chain(of_live_content).collect() }
     }
 
     pub(crate) fn judge(&self, survey: &Survey) -> Check {
-        let (view, mut outcome) =
-            survey.reconcile(&self.loader.catalog, State::default(), None, |_, _| ());
-        lint::advise(&self.loader, &view, &mut outcome, &mut []);
+        let (view, mut outcome) = survey.reconcile(&self.loader, State::default(), None, |_, _| ());
+        lints::advise(&self.loader, &view, &mut outcome, &mut []);
         Check { findings: outcome.all_findings(&view), plugins: outcome.plugins }
     }
 }
 
 /// Loads the plugins at and below `paths` as deployed ones. A path without any is an error, so that
 /// a slip in a CI script cannot pass for a clean check.
-pub(crate) fn survey_paths(loader: &Loader, paths: &[impl AsRef<Path>]) -> Survey {
+fn survey_paths(loader: &Loader, paths: &[impl AsRef<Path>]) -> Survey {
     let (mut roots, mut copies, mut findings) = (Vec::<Root>::new(), Vec::new(), Vec::new());
     let mut archives = HashSet::new();
     for path in paths.iter().map(|path| unpack::folder_of_entry_file(path.as_ref())) {
@@ -121,17 +126,17 @@ pub(crate) fn survey_paths(loader: &Loader, paths: &[impl AsRef<Path>]) -> Surve
             roots.push(unpack::deployed_root(path, path));
         } else if archives.insert(path.canonicalize().unwrap_or_else(|_| path.to_owned())) {
             match open_archive(loader, path, &mut findings) {
-                Ok(copy) => copies.push(Arc::new(copy)),
+                Ok(copy) => copies.push((unpack::deployed_root(path, copy.path()), Arc::new(copy))),
                 Err(fault) => findings.push(*fault),
             }
         }
     }
-    let unpacked: Vec<Root> = copies.iter().map(|copy| copy.root()).collect();
-    let mut survey = Survey::of(loader, &[roots.as_slice(), &unpacked].concat());
+    let all: Vec<Root> = roots.iter().chain(copies.iter().map(|(root, _)| root)).cloned().collect();
+    let mut survey = Survey::of(loader, &all);
     survey.findings.append(&mut findings);
     for candidate in survey.candidates.iter_mut().filter_map(Arc::get_mut) {
-        let position = unpacked.iter().position(|root| root.name() == candidate.place.root);
-        candidate.copy = position.map(|position| Arc::clone(&copies[position]));
+        let copy = copies.iter().find(|(root, _)| root.name() == candidate.place.root);
+        candidate.copy = copy.map(|(_, copy)| Arc::clone(copy));
     }
 
     let real = |path: &Path| path.canonicalize().ok();
@@ -157,8 +162,8 @@ fn open_archive(
     loader: &Loader,
     path: &Path,
     warnings: &mut Vec<Finding>,
-) -> Result<Unpacked, Box<Finding>> {
+) -> Result<tempfile::TempDir, Box<Finding>> {
     let package = Package::read(path, loader.package_limits).map_err(|it| unpack::at(path, it))?;
     warnings.extend(unpack::warnings(&package, path));
-    Unpacked::new(&package, path)
+    unpack::copy(&package, path)
 }

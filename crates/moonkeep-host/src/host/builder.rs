@@ -1,18 +1,16 @@
 //! Setting a host up.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, RwLock};
+use std::sync::{Arc, Mutex};
 
 use moonkeep_plugins::{Authority, Environment, PackageLimits, Root};
 use moonkeep_runtime::Limits;
 use moonkeep_store::{Entry, Home, SecretStore};
 
-use super::{Host, Snapshot};
-use crate::layout::{Layout, STATE};
-use crate::load::Loader;
-use crate::state::State;
-use crate::view::View;
-use crate::{Catalog, Error};
+use super::{Host, Snapshot, new_loader};
+use crate::catalog::Catalog;
+use crate::error::Error;
+use crate::pass::{Layout, Loader, STATE, State, View};
 
 /// The options of a [`Host`].
 #[derive(Debug, Clone)]
@@ -28,7 +26,7 @@ pub struct HostBuilder {
 impl HostBuilder {
     pub(super) fn new(catalog: Catalog, home: PathBuf) -> Self {
         Self {
-            loader: Loader::new(catalog),
+            loader: new_loader(catalog),
             home,
             entries: Vec::new(),
             roots: Vec::new(),
@@ -114,10 +112,7 @@ impl HostBuilder {
     pub fn build(self) -> Result<Host, Error> {
         let host = self.assemble()?;
         let view = View::new(host.catalog(), STATE.peek(host.home())?.value, Some(&host.layout));
-        Ok(Host {
-            current: RwLock::new(Arc::new(Snapshot { view, outcome: Arc::default() })),
-            ..host
-        })
+        Ok(Host { current: Snapshot::before_any_pass(view), ..host })
     }
 
     fn assemble(self) -> Result<Host, Error> {
@@ -127,7 +122,7 @@ impl HostBuilder {
             layout: Layout::new(&loader.catalog, home, entries, roots)?,
             loader,
             secret_store,
-            current: RwLock::new(Arc::new(Snapshot { view, outcome: Arc::default() })),
+            current: Snapshot::before_any_pass(view),
             subscribers: Mutex::default(),
         })
     }

@@ -2,23 +2,20 @@
 
 use std::sync::Arc;
 
-use moonkeep_contract::codes::{INVALID_VALUE, WRONG_TYPE};
-use moonkeep_contract::{Contract, Id, Marker, Mode, Reader};
-use moonkeep_objects::{ObjectType, Owner, Stored};
-use moonkeep_settings::{Refusal, Setting, UserSettings};
-use moonkeep_value::{Finding, KeyPath, Value};
+use moonkeep_contract::codes::WRONG_TYPE;
+use moonkeep_contract::{Contract, Id, Mode, Reader};
+use moonkeep_objects::{ObjectType, Stored};
+use moonkeep_settings::{Layer, Refusal, Setting, UserSettings};
+use moonkeep_value::Finding;
 use serde::Serialize;
-use serde_json::{Map, Value as Json};
+use serde_json::Value as Json;
 
 use super::Host;
 use super::pending_secrets::PendingSecrets;
-use super::read::require_true;
-use crate::layout::STATE;
-use crate::load::look_up;
-use crate::review::dangling_references;
-use crate::state::{Record, State};
-use crate::view::{Origin, Resolver, View};
-use crate::{Error, Info, ItemKind, codes};
+use crate::catalog::look_up;
+use crate::codes;
+use crate::error::{Error, ItemKind};
+use crate::pass::{Info, STATE, SettingState, State, View};
 
 /// Changes to the user's data that are saved together or not at all. See [`Host::edit`].
 pub struct Edit<'a> {
@@ -27,7 +24,7 @@ pub struct Edit<'a> {
     warnings: Vec<Finding>,
     /// The user's values before the first `set`, if there was one.
     earlier_settings: Option<UserSettings>,
-    pub(super) secrets: PendingSecrets,
+    pub(crate) secrets: PendingSecrets,
 }
 
 impl Host {
@@ -85,22 +82,18 @@ impl Host {
         Ok(result)
     }
 
-    /// Refuses a view that sets more aside than it would with the user's `earlier` values. What a
-    /// plugin has broken must not keep the user from changing anything else.
+    /// Refuses a view that has a conflict which the user's `earlier` values did not have.
     fn require_compatible(&self, view: &View, earlier: UserSettings) -> Result<(), Error> {
-        if view.set_aside.is_empty() {
+        if view.settings.conflicts().is_empty() {
             return Ok(());
         }
         let mut state = view.state.clone();
         state.user.settings = earlier;
-        let known = View::new(self.catalog(), state, Some(&self.layout)).set_aside;
-        match view.set_aside.iter().find(|new| known.iter().all(|old| old.state != new.state)) {
-            None => Ok(()),
-            Some(new) => Err(Error::Invalid(vec![
-                Finding::error(codes::INCOMPATIBLE_SETTINGS, new.objection.clone())
-                    .with_help("choose another value, or change the other setting first"),
-            ])),
-        }
+        let earlier = state.settings(self.catalog(), Some(&self.layout)).resolve();
+        let Some(conflict) = view.settings.new_conflict(&earlier) else { return Ok(()) };
+        let finding = Finding::error(codes::INCOMPATIBLE_SETTINGS, &conflict.objection)
+            .with_help("choose another value, or change the other setting first");
+        Err(Error::Invalid(vec![finding]))
     }
 }
 
@@ -109,8 +102,10 @@ impl Edit<'_> {
     ///
     /// # Errors
     /// There is no such setting.
-    pub fn get(&self, key: &str) -> Result<crate::SettingState, Error> {
-        Ok(self.resolver().setting(self.host.catalog().setting(key)?, &mut Vec::new()).redacted())
+    pub fn get(&self, key: &str) -> Result<SettingState, Error> {
+        let setting = self.host.catalog().setting(key)?;
+        let resolved = setting.resolve(&self.layers(setting));
+        Ok(SettingState::new(setting, &resolved, &self.state).redacted())
     }
 
     /// Gives a setting the user's value, which is validated like a plugin's. Of an additive
@@ -120,19 +115,13 @@ impl Edit<'_> {
     /// There is no such setting, it is locked, or the value is not valid.
     pub fn set(&mut self, key: &str, value: impl Serialize) -> Result<(), Error> {
         let setting = self.host.catalog().setting(key)?;
-        self.require_unlocked(setting)?;
-        let (contract, path) = (setting.field().contract(), KeyPath::from(setting.key()));
+        let (value, layers) = (to_json(value)?, self.layers(setting));
         let mut own = self.state.user.settings.clone();
-        let layers = self.resolver().layers(setting);
-
-        let written = Value::from(&to_json(value)?);
-        let (value, warnings) =
-            self.read(contract, &path, |it| setting.read(&written, &path, it))?;
-        let stored = own.set(setting, value, &layers).map_err(|it| refusal(setting, it))?;
-        self.host.layout.make_relative(contract, stored);
+        let (stored, findings) = self.read(|reader| own.choose(setting, &value, &layers, reader));
+        let stored = stored.map_err(|it| self.refusal(setting, it, &findings))?;
+        self.accept_input(setting.field().contract(), setting.key(), stored, findings);
         let earlier = std::mem::replace(&mut self.state.user.settings, own);
         self.earlier_settings.get_or_insert(earlier);
-        self.warnings.extend(warnings);
         Ok(())
     }
 
@@ -143,7 +132,9 @@ impl Edit<'_> {
     /// As for `set`.
     pub fn set_text(&mut self, key: &str, text: &str) -> Result<(), Error> {
         let setting = self.host.catalog().setting(key)?;
-        self.require_unlocked(setting)?;
+        setting
+            .require_unlocked(&self.layers(setting))
+            .map_err(|it| self.refusal(setting, it, &[]))?;
         let value = setting.field().contract().parse_text(setting.key(), text);
         self.set(key, value.map_err(|finding| Error::Invalid(vec![*finding]))?)
     }
@@ -154,10 +145,12 @@ impl Edit<'_> {
     /// There is no such setting, or it is locked.
     pub fn reset(&mut self, key: &str) -> Result<(), Error> {
         let setting = self.host.catalog().setting(key)?;
-        let mut own = self.state.user.settings.clone();
-        own.reset(setting, &self.resolver().layers(setting)).map_err(|it| refusal(setting, it))?;
-        self.state.user.settings = own;
-        Ok(())
+        let layers = self.layers(setting);
+        self.state
+            .user
+            .settings
+            .reset(setting, &layers)
+            .map_err(|it| self.refusal(setting, it, &[]))
     }
 
     /// Adds an object of the user's own, and returns its fresh `Id`. `fields` is the table's
@@ -168,8 +161,8 @@ impl Edit<'_> {
     pub fn add_object(&mut self, table: &str, fields: impl Serialize) -> Result<Id, Error> {
         let object_type = self.host.catalog().object_type(table)?;
         self.require(object_type.add_permissions().iter().copied())?;
-        let id = Id::random();
-        self.insert_object(object_type, id, &to_json(fields)?).map(|()| id)
+        let (id, fields) = (Id::random(), to_json(fields)?);
+        self.put_object(object_type, |reader| object_type.create(id, &fields, reader)).map(|()| id)
     }
 
     /// Replaces the given fields of one of the user's objects. A `null` restores a field's default.
@@ -183,34 +176,8 @@ impl Edit<'_> {
         fields: impl Serialize,
     ) -> Result<(), Error> {
         let object_type = self.host.catalog().object_type(table)?;
-        let mut stored =
-            self.own_object(object_type, id)?.fields.as_object().cloned().unwrap_or_default();
-        for field in object_type.contract().fields() {
-            for former in field.history().former_names() {
-                if let Some(value) = stored.shift_remove(former) {
-                    stored.entry(field.name()).or_insert(value);
-                }
-            }
-        }
-        // The object's type may read a field under an alias.
-        if let Ok((_, Json::Object(current))) = object_type.revive(&stored.clone().into()) {
-            stored.extend(current);
-        }
-        let is_known =
-            |name: &str| object_type.contract().fields().iter().any(|it| it.name() == name);
-        let (mut known, unknown): (Map<_, _>, Map<_, _>) =
-            stored.into_iter().partition(|(name, _)| is_known(name));
-        let Json::Object(patch) = to_json(fields)? else {
-            let finding = Finding::error(WRONG_TYPE, "the fields to change must have names");
-            return Err(Error::Invalid(vec![finding.with_help("give them as a JSON object")]));
-        };
-        known.extend(patch);
-
-        let mut fields = self.read_object(object_type, &known.into())?;
-        // They belong to another build.
-        fields.as_object_mut().into_iter().for_each(|fields| fields.extend(unknown.clone()));
-        self.state.user.objects.put(object_type.table(), Stored::new(id, fields));
-        Ok(())
+        let (object, changes) = (self.own_object(object_type, id)?.clone(), to_json(fields)?);
+        self.put_object(object_type, |reader| object_type.update(&object, &changes, reader))
     }
 
     /// Deletes one of the user's objects, and its secrets, even if it is not valid in this build.
@@ -238,94 +205,73 @@ impl Edit<'_> {
         &self.warnings
     }
 
-    fn resolver(&self) -> Resolver<'_> {
-        Resolver::new(&self.state, Some(&self.host.layout))
-    }
-
-    /// A lock is the answer even to an invalid value, since mending that would not help.
-    fn require_unlocked(&self, setting: &Setting) -> Result<(), Error> {
-        let layers = self.resolver().layers(setting);
-        UserSettings::default().reset(setting, &layers).map_err(|it| refusal(setting, it))
-    }
-
     /// Demands that these boolean settings are true in the state being edited.
-    pub(super) fn require<'k>(&self, keys: impl IntoIterator<Item = &'k str>) -> Result<(), Error> {
-        keys.into_iter().try_for_each(|key| {
-            require_true(
-                self.resolver().setting(self.host.catalog().setting(key)?, &mut Vec::new()),
-            )
-        })
+    pub(crate) fn require<'k>(&self, keys: impl IntoIterator<Item = &'k str>) -> Result<(), Error> {
+        keys.into_iter().try_for_each(|key| self.get(key)?.require_true())
     }
 
-    pub(super) fn insert_object(
+    /// Makes the object that `read` gives one of the user's.
+    pub(crate) fn put_object(
         &mut self,
         object_type: &ObjectType,
-        id: Id,
-        fields: &Json,
+        read: impl FnOnce(&mut Reader<'_>) -> Option<Stored>,
     ) -> Result<(), Error> {
-        let fields = self.read_object(object_type, fields)?;
-        self.state.user.objects.put(object_type.table(), Stored::new(id, fields));
+        let (object, findings) = self.read(read);
+        let Some(mut object) = object else { return Err(Error::Invalid(findings)) };
+        self.accept_input(
+            object_type.contract(),
+            object_type.table(),
+            &mut object.fields,
+            findings,
+        );
+        self.state.user.objects.put(object_type.table(), object);
         Ok(())
     }
 
+    fn layers(&self, setting: &Setting) -> Vec<Layer<usize>> {
+        self.state.settings(self.host.catalog(), Some(&self.host.layout)).layers(setting)
+    }
+
     fn own_object(&self, object_type: &ObjectType, id: Id) -> Result<&Stored, Error> {
-        let table = object_type.table();
-        for record in self.state.in_force() {
-            if let Some(managed) = record.objects.get(table).iter().find(|it| it.id == id)
-                && let Ok((name, _)) = object_type.revive(&managed.fields)
-            {
-                return Err(Error::Managed { name, origin: Origin::of(Some(record)).into() });
+        self.state.objects(None).own(object_type, id).map_err(|refusal| match refusal {
+            moonkeep_objects::Refusal::Managed { name, plugin, .. } => {
+                Error::Managed { name, origin: self.state.origin(Some(plugin)).into() }
             }
-        }
-        let own = self.state.user.objects.get(table).iter().find(|object| object.id == id);
-        own.ok_or_else(|| Error::unknown(ItemKind::Object, &id.to_string(), []))
+            _ => Error::unknown(ItemKind::Object, &id.to_string(), []),
+        })
     }
 
-    fn read_object(&mut self, object_type: &ObjectType, fields: &Json) -> Result<Json, Error> {
-        let (contract, path) = (object_type.contract(), KeyPath::from(object_type.table()));
-        let secrets = contract.marked(fields).into_iter().filter(|it| it.marker == Marker::Secret);
-        let refusals: Vec<Finding> = secrets
-            .map(|secret| {
-                Finding::error(
-                    INVALID_VALUE,
-                    format!("`{}` is a secret, and no field of the user's own object", secret.path),
-                )
-                .with_help("leave it out, and store it with `secret set` afterwards")
-            })
-            .collect();
-        if !refusals.is_empty() {
-            return Err(Error::Invalid(refusals));
-        }
-        let (mut fields, warnings) = self.read(contract, &path, |reader| {
-            object_type.read_fields(&fields.into(), &path, Owner::User, reader)
-        })?;
-        self.host.layout.make_relative(contract, &mut fields);
-        self.warnings.extend(warnings);
-        Ok(fields)
-    }
-
-    /// Runs `read` on the user's input, and gives its result with the warnings about it.
-    fn read(
-        &self,
-        contract: &Contract,
-        path: &KeyPath,
-        read: impl FnOnce(&mut Reader<'_>) -> Option<Json>,
-    ) -> Result<(Json, Vec<Finding>), Error> {
+    /// Lends `read` a reader for the user's input, and gives its result with the reader's findings.
+    fn read<T>(&self, read: impl FnOnce(&mut Reader<'_>) -> T) -> (T, Vec<Finding>) {
         let files = |relative: &str| look_up(self.host.home().root(), relative);
         let mut reader = Reader::new(Mode::UserInput).with_files(&files);
-        let value = read(&mut reader);
-        let mut findings = reader.into_findings();
-        let Some(value) = value else { return Err(Error::Invalid(findings)) };
+        (read(&mut reader), reader.into_findings())
+    }
 
-        let exists = |table: &str, id| {
-            let managed = self.state.plugins.iter().filter(|it| !it.dormant).map(|it| &it.objects);
-            managed
-                .chain([&self.state.user.objects])
-                .flat_map(|it| it.get(table))
-                .any(|it| it.id == id)
-        };
-        findings.extend(dangling_references(self.host.catalog(), contract, &value, path, exists));
-        Ok((value, findings))
+    /// Keeps the warnings about a valid `value` called `name`, and gives its paths their stored form.
+    fn accept_input(
+        &mut self,
+        contract: &Contract,
+        name: &str,
+        value: &mut Json,
+        warnings: Vec<Finding>,
+    ) {
+        let (registry, objects) = (self.host.catalog().objects(), self.state.objects(None));
+        let exists = |table: &str, id| objects.contains(table, id);
+        self.warnings.extend(warnings);
+        self.warnings.extend(registry.dangling_references(contract, value, &name.into(), exists));
+        self.host.layout.make_relative(contract, value);
+    }
+
+    fn refusal(&self, setting: &Setting, refusal: Refusal<usize>, findings: &[Finding]) -> Error {
+        let key = setting.key().to_owned();
+        match refusal {
+            Refusal::Locked(plugin) => {
+                Error::Locked { key, origin: self.state.origin(Some(plugin)).into() }
+            }
+            Refusal::OrganizationOnly => Error::OrganizationOnly { key },
+            _ => Error::Invalid(findings.to_vec()),
+        }
     }
 }
 
@@ -333,14 +279,6 @@ fn to_json(value: impl Serialize) -> Result<Json, Error> {
     serde_json::to_value(value).map_err(|error| {
         Error::Invalid(vec![Finding::error(WRONG_TYPE, format!("the value is not data: {error}"))])
     })
-}
-
-fn refusal(setting: &Setting, refusal: Refusal<&Record>) -> Error {
-    let key = setting.key().to_owned();
-    match refusal {
-        Refusal::Locked(record) => Error::Locked { key, origin: Origin::of(Some(record)).into() },
-        _ => Error::OrganizationOnly { key },
-    }
 }
 
 impl std::fmt::Debug for Edit<'_> {

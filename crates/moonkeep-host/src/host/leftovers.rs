@@ -9,12 +9,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Host;
-use crate::error::identify;
-use crate::layout::STATE;
-use crate::refusal::Ground;
-use crate::state::{Record, State};
-use crate::view::Origin;
-use crate::{DataOwner, Error, ItemKind, Storage, codes};
+use crate::catalog::{DataOwner, Storage};
+use crate::codes;
+use crate::error::{Error, ItemKind, Refusal, identify};
+use crate::pass::{Record, STATE, State};
 
 const DISABLED: &str = "the choice to disable it";
 
@@ -92,7 +90,7 @@ impl Host {
         }
         for plugin_type in self.catalog().plugin_types() {
             (plugin_type.clear_data)(owner, &self.storage(), &lock).map_err(|cause| {
-                Ground::file("clear a plugin's data in", self.home().root(), cause)
+                Refusal::file("clear a plugin's data in", self.home().root(), cause)
             })?;
         }
         let mut state = self.snapshot().view.state.clone();
@@ -111,7 +109,7 @@ impl Host {
     /// Tells what the plugins of `before` that `state` no longer has lose and leave, and notes their
     /// names there. With a `lock`, it also runs their `removed` hooks. Those run before the save, so
     /// a crash between the two only makes them run again.
-    pub(super) fn see_off(
+    pub(crate) fn see_off(
         &self,
         before: &[Record],
         state: &mut State,
@@ -124,8 +122,7 @@ impl Host {
             let Some(plugin_type) = self.catalog().plugin_type(&record.plugin_type) else {
                 continue;
             };
-            let (name, granted) =
-                (Origin::of(Some(record)), (plugin_type.granted)(record.id, self.home()));
+            let (name, granted) = (record.origin(), (plugin_type.granted)(record.id, self.home()));
             if let Some(Err(error)) = lock.map(|lock| (plugin_type.removed)(record.id, lock)) {
                 let message = format!("cannot clear what {name} left behind: {error}");
                 let finding = Finding::warning(codes::REMOVAL_FAILED, message);
@@ -144,7 +141,7 @@ impl Host {
     }
 
     /// Any plugin can write an `ID`, so whoever installs one should know what comes with that.
-    pub(super) fn inheritance(&self, owner: DataOwner) -> Option<Finding> {
+    pub(crate) fn inheritance(&self, owner: DataOwner) -> Option<Finding> {
         let leftover = self.leftovers().into_iter().find(|it| it.owner == owner)?;
         let name =
             leftover.name.map_or_else(|| "an earlier one".to_owned(), |it| format!("{it:?}"));
@@ -162,7 +159,10 @@ impl Host {
         let mut stored = if gone.is_empty() { BTreeMap::new() } else { self.stored_data() };
         let mut findings = Vec::new();
         for record in gone {
-            let holds = stored.remove(&owner_of(record));
+            let mut holds = stored.remove(&owner_of(record)).unwrap_or_default();
+            // These are about to lapse, but a plan has not run the hook that ends them.
+            holds.retain(|it| *it != "permissions");
+            let holds = Some(holds).filter(|it| !it.is_empty());
             let has_other_side = state.plugins.iter().any(|it| it.id == record.id);
             if !has_other_side
                 && (holds.is_some() || state.user.disabled_plugins.contains(&record.id))
@@ -170,7 +170,7 @@ impl Host {
                 state.user.absent_plugins.insert(record.id, record.name.clone());
             }
             findings.extend(holds.map(|holds| {
-                let (name, holds) = (Origin::of(Some(record)), holds.join(", "));
+                let (name, holds) = (record.origin(), holds.join(", "));
                 let message = format!("{name} is gone, and its data stays: {holds}");
                 Finding::new(Severity::Note, codes::DATA_KEPT, message).with_help(
                     "it returns with the plugin, unless you clear the plugin's leftovers",

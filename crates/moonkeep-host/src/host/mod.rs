@@ -1,23 +1,15 @@
-//! One home, kept reconciled.
+//! One home, kept reconciled: reading, editing, reloading and events.
 
-mod backup;
 mod builder;
 mod edit;
-mod export;
-mod import;
-mod install;
 mod leftovers;
-mod local;
 mod network;
-mod pending_secrets;
-mod plan;
+pub(crate) mod pending_secrets;
 mod read;
 mod reload;
-mod secret_slot;
-mod secrets;
+mod rules;
 mod switch;
-#[cfg(feature = "sync")]
-mod sync;
+mod typed;
 #[cfg(feature = "watch")]
 mod watch;
 
@@ -29,43 +21,40 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 use moonkeep_plugins::Root;
 use moonkeep_store::{Home, SecretStore};
 
-pub use self::backup::Restoration;
 pub use self::builder::HostBuilder;
 pub use self::edit::Edit;
-pub use self::export::{Export, ExportOptions};
-pub use self::import::{ImportOptions, ImportReport, PendingImport};
-pub use self::install::{InstallPreview, Installation};
 pub use self::leftovers::Leftover;
-pub use self::plan::Scenario;
-pub use self::secrets::{SecretEntry, SecretState};
-#[cfg(feature = "sync")]
-pub(crate) use self::sync::SyncFiles;
-#[cfg(feature = "sync")]
-pub use self::sync::{
-    Deployment, Deployments, SyncOutcome, SyncSchedule, Synced, SyncedConfiguration,
-};
-use crate::layout::Layout;
-use crate::load::Loader;
-use crate::pass::Outcome;
-use crate::view::View;
-use crate::{Catalog, Error, Report, changes};
+pub use self::rules::Distribution;
+pub(crate) use self::rules::new_loader;
+use self::typed::Decoded;
+use crate::catalog::Catalog;
+use crate::error::Error;
+use crate::pass::{Layout, Loader, Outcome, Report, View, changes};
 
 /// An app's settings, objects and plugins in one home.
 ///
 /// It is `Send + Sync`. Reading never waits for a reload or an edit: it sees the state before or
 /// the state after. Any number of hosts, in one process or in several, may share a home.
 pub struct Host {
-    loader: Loader,
-    layout: Layout,
-    secret_store: Option<Arc<dyn SecretStore>>,
+    pub(crate) loader: Loader,
+    pub(crate) layout: Layout,
+    pub(crate) secret_store: Option<Arc<dyn SecretStore>>,
     current: RwLock<Arc<Snapshot>>,
     subscribers: Mutex<Vec<Sender<Report>>>,
 }
 
 /// What readers see. An edit replaces the view, and a pass both.
-struct Snapshot {
-    view: View,
-    outcome: Arc<Outcome>,
+pub(crate) struct Snapshot {
+    pub(crate) view: View,
+    pub(crate) outcome: Arc<Outcome>,
+    decoded: Arc<Decoded>,
+}
+
+impl Snapshot {
+    /// That of a host that has run no plugin yet.
+    fn before_any_pass(view: View) -> RwLock<Arc<Self>> {
+        RwLock::new(Arc::new(Self { view, outcome: Arc::default(), decoded: Arc::default() }))
+    }
 }
 
 impl Host {
@@ -93,7 +82,6 @@ impl Host {
     }
 
     /// The folders that are searched for plugins, weakest first.
-    #[doc(hidden)]
     pub fn roots(&self) -> &[Root] {
         &self.layout.roots
     }
@@ -106,14 +94,25 @@ impl Host {
         receiver
     }
 
-    fn snapshot(&self) -> Arc<Snapshot> {
+    /// The store of the user's secrets, for those that belong to no object.
+    ///
+    /// # Errors
+    /// The host was given none. See [`HostBuilder::secret_store`].
+    pub fn secret_store(&self) -> Result<&dyn SecretStore, Error> {
+        self.secret_store.as_deref().ok_or(Error::NoSecretStore)
+    }
+
+    pub(crate) fn snapshot(&self) -> Arc<Snapshot> {
         Arc::clone(&self.current.read().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// Shows a state to readers. Whoever has saved it still holds the lock, which keeps the reports
     /// in the order of the saves.
     fn publish(&self, view: View, outcome: Arc<Outcome>) {
-        let (old, new) = (self.snapshot(), Arc::new(Snapshot { view, outcome }));
+        let old = self.snapshot();
+        let has_same_data = old.view.state == view.state && old.outcome.live == outcome.live;
+        let decoded = if has_same_data { Arc::clone(&old.decoded) } else { Arc::default() };
+        let new = Arc::new(Snapshot { view, outcome, decoded });
         *self.current.write().unwrap_or_else(PoisonError::into_inner) = Arc::clone(&new);
 
         let mut subscribers = self.subscribers.lock().unwrap_or_else(PoisonError::into_inner);
@@ -127,8 +126,7 @@ impl Host {
         let is_news = !report.changes.is_empty()
             || report.findings != old.outcome.all_findings(&old.view)
             || old.outcome.fingerprint != new.outcome.fingerprint
-            || old.outcome.live != new.outcome.live
-            || old.view.state != new.view.state;
+            || !has_same_data;
         if is_news {
             subscribers.retain(|subscriber| subscriber.send(report.clone()).is_ok());
         }

@@ -3,7 +3,7 @@
 use moonkeep_plugins::Network;
 
 use super::Host;
-use crate::Distribution;
+use crate::host::Distribution;
 
 impl Host {
     /// The proxies of the host's environment, and the extra roots that its settings and the

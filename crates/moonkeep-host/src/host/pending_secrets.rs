@@ -5,20 +5,19 @@ use moonkeep_objects::ObjectType;
 use moonkeep_store::{Plaintext, SecretName};
 
 use super::Host;
-use super::secret_slot::{own_name, secret_fields};
-use crate::Error;
+use crate::error::Error;
 
 /// The secrets of the objects that an edit adds and deletes.
 #[derive(Default)]
-pub(super) struct PendingSecrets {
+pub(crate) struct PendingSecrets {
     /// Of new objects, so none replaces another.
-    pub(super) added: Vec<(SecretName, Plaintext)>,
+    pub(crate) added: Vec<(SecretName, Plaintext)>,
     removed: Vec<SecretName>,
 }
 
 impl PendingSecrets {
     pub(super) fn remove_those_of(&mut self, object_type: &ObjectType, id: Id) {
-        let names = secret_fields(object_type).map(|it| own_name(object_type.table(), id, it));
+        let names = object_type.secret_fields().map(|it| own_name(object_type.table(), id, it));
         self.removed.extend(names);
     }
 
@@ -46,4 +45,9 @@ impl PendingSecrets {
         }
         result
     }
+}
+
+/// The name of a secret of the user's own object.
+pub(crate) fn own_name(table: &str, id: Id, field: &str) -> SecretName {
+    SecretName::new(table, id.to_string(), field)
 }

@@ -7,12 +7,9 @@ use moonkeep_store::{ErrorKind, Loaded, Lock};
 use moonkeep_value::Finding;
 
 use super::Host;
-use crate::layout::{HANGS, STAGED, STATE};
-use crate::load::HangList;
-use crate::pass::Survey;
-use crate::state::State;
-use crate::view::View;
-use crate::{Error, Report, changes, codes};
+use crate::codes;
+use crate::error::Error;
+use crate::pass::{HANGS, HangList, Report, STAGED, STATE, State, Survey, View, changes};
 
 /// How often a pass starts over because the folders changed under it.
 const MOST_TRIES: usize = 3;
@@ -68,15 +65,20 @@ impl Host {
         self.reload_under(&lock)
     }
 
-    pub(super) fn reload_under(&self, lock: &Lock) -> Result<Report, Error> {
+    pub(crate) fn reload_under(&self, lock: &Lock) -> Result<Report, Error> {
         let stored = STATE.load(lock)?;
         let survey = self.survey(&stored.value);
         self.apply(lock, stored, &survey)
     }
 
+    /// Reloads after a change to the plugin folders, which an error here does not undo.
+    pub(crate) fn settle(&self, lock: &Lock) -> Result<Report, Error> {
+        self.reload_under(lock).map_err(|error| Error::Unsettled(Box::new(error)))
+    }
+
     /// Answers the `error` of a pass that could not write, by putting the plugins in force without
     /// saving. Any other error is returned.
-    pub(super) fn carry_on_unsaved(&self, error: Error) -> Result<(), Error> {
+    pub(crate) fn carry_on_unsaved(&self, error: Error) -> Result<(), Error> {
         match &error {
             Error::Store(cause) if is_disk_failure(cause) && self.home().root().is_dir() => {
                 let Loaded { value, mut warnings, .. } = STATE.peek(self.home())?;
@@ -92,7 +94,7 @@ impl Host {
 
     /// Like [`carry_on_unsaved`](Self::carry_on_unsaved), and also without a stored state that can
     /// be read, which a restore is about to replace.
-    pub(super) fn carry_on_for_restore(&self, error: Error) -> Result<(), Error> {
+    pub(crate) fn carry_on_for_restore(&self, error: Error) -> Result<(), Error> {
         match &error {
             Error::Store(it) if matches!(it.kind(), ErrorKind::Malformed | ErrorKind::Foreign) => {
                 self.publish_unsaved(State::default(), Vec::new());
@@ -102,14 +104,14 @@ impl Host {
         }
     }
 
-    pub(super) fn survey(&self, stored: &State) -> Survey {
+    pub(crate) fn survey(&self, stored: &State) -> Survey {
         Survey::of_home(&self.loader, &self.layout, stored)
     }
 
     fn publish_unsaved(&self, state: State, warnings: Vec<Finding>) {
         let survey = self.survey(&state);
         let (view, mut outcome) =
-            survey.reconcile(self.catalog(), state, Some(&self.layout), |_, _| ());
+            survey.reconcile(&self.loader, state, Some(&self.layout), |_, _| ());
         outcome.state_was_unreadable = true;
         outcome.findings.splice(..0, warnings);
         self.publish(view, Arc::new(outcome));
@@ -120,7 +122,7 @@ impl Host {
         self.save_hangs(lock);
         let old = stored.value;
         let (new, mut outcome) =
-            survey.reconcile(catalog, old.clone(), layout, |state, findings| {
+            survey.reconcile(&self.loader, old.clone(), layout, |state, findings| {
                 findings.extend(self.see_off(&old.plugins, state, Some(lock)));
             });
         // Most passes change nothing, and need neither a save nor the old state resolved.

@@ -3,10 +3,8 @@
 use moonkeep_contract::Id;
 
 use super::Host;
-use crate::catalog::CONFIGURATION;
-use crate::layout::STATE;
-use crate::refusal::Ground;
-use crate::{Distribution, Error, Plugin};
+use crate::error::Error;
+use crate::pass::STATE;
 
 impl Host {
     /// Lets a plugin give its content again. A plugin is enabled until the user disables it.
@@ -17,7 +15,7 @@ impl Host {
         self.switch(id, true)
     }
 
-    /// Keeps a plugin from being run, by a pass or by [`Plugin::start`]. This works for a broken one
+    /// Keeps a plugin from being run, by a pass or by [`start`](crate::Plugin::start). This works for a broken one
     /// too. The choice outlives the plugin's updates and its absence, and goes when it is removed.
     ///
     /// # Errors
@@ -36,23 +34,12 @@ impl Host {
         } else if plugin.authority.is_organization() && state.plugins.iter().all(|it| it.id != id) {
             return Err(Error::NotRunning { folder: plugin.folder });
         } else {
-            plugin.may_be_disabled(id, self.catalog().role())?;
+            plugin.may_be_disabled(id, &self.loader.essential)?;
             state.user.disabled_plugins.insert(id);
         }
         if STATE.save(&lock, &state)? {
             self.settle(&lock)?;
         }
         Ok(())
-    }
-}
-
-impl Plugin {
-    pub(crate) fn may_be_disabled(&self, id: Id, app: Option<&Distribution>) -> Result<(), Ground> {
-        if self.plugin_type.as_deref() == Some(CONFIGURATION) {
-            return Err(Ground::Configuration(id));
-        }
-        let is_required = app.is_some_and(|app| app.essential.contains(&id))
-            || self.approval.as_ref().is_some_and(|approval| approval.required);
-        if is_required { Err(Ground::Required(id)) } else { Ok(()) }
     }
 }

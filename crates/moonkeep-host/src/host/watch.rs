@@ -7,9 +7,9 @@ use moonkeep_plugins::{Root, Watch, Watcher, discover};
 use moonkeep_value::Finding;
 
 use super::Host;
-use crate::layout::STATE;
-use crate::refusal::Ground;
-use crate::{Error, Report, codes};
+use crate::codes;
+use crate::error::{Error, Refusal};
+use crate::pass::{Report, STATE};
 
 impl Host {
     /// Reloads whenever the plugins or the stored state have changed and then been quiet for a
@@ -46,7 +46,7 @@ impl Host {
         let (host, has_failed) = (Arc::downgrade(self), Arc::new(AtomicBool::new(false)));
         let catch_up = move || host.upgrade().iter().for_each(|host| host.catch_up(&has_failed));
         let watcher = (watch.path(self.home().path(STATE.entry())).start(catch_up.clone()))
-            .map_err(|cause| Ground::file("watch", self.home().root(), cause))?;
+            .map_err(|cause| Refusal::file("watch", self.home().root(), cause))?;
         // For what has changed between the last pass and the start of the watch.
         catch_up();
         Ok(watcher)

@@ -1,6 +1,7 @@
 //! Where a redirect leads.
 
 use ureq::http::Uri;
+use url::{Position, Url};
 
 use super::is_https;
 
@@ -12,26 +13,19 @@ pub fn is_redirect(status: u16) -> bool {
     matches!(status, 301..=303 | 307 | 308)
 }
 
-/// The address that `location` names when seen from `from`.
-pub fn resolve(from: &Uri, location: &str) -> String {
-    let (scheme, path) = (from.scheme_str().unwrap_or_default(), from.path());
-    let authority = from.authority().map_or("", |it| it.as_str());
-    let has_scheme = location.split(['/', '?', '#']).next().is_some_and(|it| it.contains(':'));
-    match location.as_bytes() {
-        _ if has_scheme => location.to_owned(),
-        [b'/', b'/', ..] => format!("{scheme}:{location}"),
-        [b'/', ..] => format!("{scheme}://{authority}{location}"),
-        [b'?', ..] => format!("{scheme}://{authority}{path}{location}"),
-        _ => {
-            let (folder, _) = path.rsplit_once('/').unwrap_or_default();
-            format!("{scheme}://{authority}{folder}/{location}")
-        }
-    }
+/// The address that `location` names when seen from `from`, if it names one.
+pub fn resolve(from: &Uri, location: &str) -> Option<Url> {
+    Url::parse(&from.to_string()).ok()?.join(location).ok()
+}
+
+/// `url` as a request carries it, which is without its fragment.
+pub fn to_uri(url: &Url) -> Option<Uri> {
+    url[..Position::AfterQuery].parse().ok()
 }
 
 /// Where `location` leads, if it may be followed.
 pub(super) fn target(from: &Uri, location: &str) -> Option<Uri> {
-    let target: Uri = resolve(from, location).parse().ok()?;
+    let target = to_uri(&resolve(from, location)?)?;
     (is_https(&target) || target.scheme() == from.scheme()).then_some(target)
 }
 
@@ -48,6 +42,8 @@ mod tests {
         assert_eq!(check("/z").unwrap(), "https://a.test:8/z");
         assert_eq!(check("z?a:b").unwrap(), "https://a.test:8/x/z?a:b");
         assert_eq!(check("?v=2").unwrap(), "https://a.test:8/x/y.zip?v=2");
+        assert_eq!(check("../a b/./z#top").unwrap(), "https://a.test:8/a%20b/z");
+        assert_eq!(check("//bücher.test/").unwrap(), "https://xn--bcher-kva.test/");
         assert_eq!(check("http://a.test/z"), None);
         assert_eq!(check("ftp://a.test/z"), None);
     }

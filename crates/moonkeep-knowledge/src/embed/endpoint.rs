@@ -8,7 +8,7 @@ use text_splitter::{ChunkConfig, ChunkSizer, TextSplitter};
 use ureq::http::Method;
 
 use crate::http::{Credential, Server};
-use crate::{Embedder, Error, Network, Patience, ServerFault};
+use crate::{Embedder, Error, Network, RetryPolicy, ServerFault};
 
 const PATH: &str = "/embeddings";
 /// Room for the tokens that a model adds around a text.
@@ -93,9 +93,15 @@ impl EndpointEmbedder {
 
     /// Changes the time-out and the retries.
     #[must_use]
-    pub fn with_patience(mut self, patience: Patience) -> Self {
-        self.server.patience = patience;
+    pub fn with_retry_policy(mut self, retry_policy: RetryPolicy) -> Self {
+        self.server.retry_policy = retry_policy;
         self
+    }
+
+    /// The former name of [`with_retry_policy`](Self::with_retry_policy).
+    #[must_use]
+    pub fn with_patience(self, retry_policy: RetryPolicy) -> Self {
+        self.with_retry_policy(retry_policy)
     }
 
     fn request(&self, texts: &[&str]) -> Result<impl Iterator<Item = Vec<f32>>, Error> {

@@ -25,19 +25,19 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 /// A request is repeated after status 408, 429, 500, 502, 503 or 504, a time-out, or an answer that
 /// was cut off.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Patience {
+pub struct RetryPolicy {
     timeout: Duration,
     retries: u32,
     pause: Duration,
 }
 
-impl Default for Patience {
+impl Default for RetryPolicy {
     fn default() -> Self {
         Self { timeout: Duration::from_secs(60), retries: 2, pause: Duration::from_millis(500) }
     }
 }
 
-impl Patience {
+impl RetryPolicy {
     /// How long one attempt may take. The default is 60 seconds.
     #[must_use]
     pub fn with_timeout(self, timeout: Duration) -> Self {
@@ -63,7 +63,7 @@ impl Patience {
 pub(crate) struct Server {
     /// Without a closing slash.
     pub(crate) address: String,
-    pub(crate) patience: Patience,
+    pub(crate) retry_policy: RetryPolicy,
     pub(crate) network: Network,
     connector: Connector,
 }
@@ -97,8 +97,13 @@ impl Server {
                 "the server's address is not valid; write it as {form}"
             )));
         }
-        let (patience, connector) = Default::default();
-        Ok(Self { address: address.to_owned(), patience, network: Network::current(), connector })
+        let (retry_policy, connector) = Default::default();
+        Ok(Self {
+            address: address.to_owned(),
+            retry_policy,
+            network: Network::current(),
+            connector,
+        })
     }
 
     /// Asks for `path` and reads the answer as JSON.
@@ -109,7 +114,7 @@ impl Server {
         credentials: &[Credential<'_>],
         body: Option<&Json>,
     ) -> Result<T, Error> {
-        let Patience { mut retries, mut pause, .. } = self.patience;
+        let RetryPolicy { mut retries, mut pause, .. } = self.retry_policy;
         loop {
             let mut asked_pause = None;
             let answer = self.send(method, path, credentials, body).and_then(|response| {
@@ -160,7 +165,8 @@ impl Server {
     ) -> Result<Response<Body>, ServerFault> {
         let request = request.map_err(|error| fault::classify(ureq::Error::from(error)))?;
         let agent = self.connector.agent(&self.network, request.uri()).map_err(fault::classify)?;
-        let request = agent.configure_request(request).timeout_global(Some(self.patience.timeout));
+        let request =
+            agent.configure_request(request).timeout_global(Some(self.retry_policy.timeout));
         agent.run(request.build()).map_err(fault::classify)
     }
 
@@ -173,7 +179,7 @@ impl Server {
         progress: crate::Progress<'_>,
     ) -> Result<(), Error> {
         let mut transfer = || {
-            let idle = Some(self.patience.timeout);
+            let idle = Some(self.retry_policy.timeout);
             let response =
                 self.connector.get(&self.network, &format!("{}{path}", self.address), |it| {
                     it.config().timeout_connect(idle).timeout_per_read(idle).build()

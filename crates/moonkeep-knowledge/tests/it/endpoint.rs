@@ -24,7 +24,7 @@ fn start() -> (Server, EndpointEmbedder) {
         Reply::Json(200, json!({ "object": "list", "data": data.collect::<Vec<_>>() }))
     });
     let embedder = EndpointEmbedder::new(&format!("{}/v1/", server.address), "mini").unwrap();
-    (server, embedder.with_key(KEY).with_patience(without_pauses()))
+    (server, embedder.with_key(KEY).with_retry_policy(without_pauses()))
 }
 
 #[test]

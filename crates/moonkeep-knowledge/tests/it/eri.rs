@@ -33,7 +33,7 @@ pub(crate) fn start(allowed: &'static str, text: &'static str) -> Server {
 }
 
 pub(crate) fn client(server: &Server, sign_in: SignIn) -> EriClient {
-    EriClient::new(&server.address, sign_in).unwrap().with_patience(without_pauses())
+    EriClient::new(&server.address, sign_in).unwrap().with_retry_policy(without_pauses())
 }
 
 fn unauthorized() -> Reply {

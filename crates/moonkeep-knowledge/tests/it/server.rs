@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
-use moonkeep_knowledge::Patience;
+use moonkeep_knowledge::RetryPolicy;
 use serde_json::Value as Json;
 
 #[derive(Clone)]
@@ -95,12 +95,12 @@ impl Request {
     }
 }
 
-pub(crate) fn without_pauses() -> Patience {
-    Patience::default().with_pause(Duration::ZERO)
+pub(crate) fn without_pauses() -> RetryPolicy {
+    RetryPolicy::default().with_pause(Duration::ZERO)
 }
 
-pub(crate) fn impatient() -> Patience {
-    Patience::default().with_timeout(Duration::from_millis(200)).with_retries(0)
+pub(crate) fn impatient() -> RetryPolicy {
+    RetryPolicy::default().with_timeout(Duration::from_millis(200)).with_retries(0)
 }
 
 fn read(stream: impl Read) -> Request {

@@ -28,7 +28,6 @@ impl Root {
     }
 
     /// For a temporary copy: what people know it as, such as the path of an archive.
-    #[doc(hidden)]
     #[must_use]
     pub fn shown_as(self, shown: impl Into<PathBuf>) -> Self {
         Self { shown: shown.into(), ..self }

@@ -172,7 +172,6 @@ impl Package {
 
     /// Leaves out one file that is not a `plugin.lua`, such as the result of an earlier packing,
     /// and the folders around it that hold nothing else.
-    #[doc(hidden)]
     #[must_use]
     pub fn without_file(mut self, mut path: &str) -> Self {
         while !path.is_empty() && name::split(path).1 != ENTRY_FILE {

@@ -2,6 +2,7 @@
 
 use moonkeep_contract::Id;
 use moonkeep_value::{Code, Finding, Location};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -129,15 +130,8 @@ impl Pair<'_> {
             let warning = Finding::warning(Code::new("archive-in-url"), message);
             findings.push(warning.with_help("end it with the folder").located(place.clone()));
         }
-        Some(format!("{scheme}://{host}{}", percent_encode(path)))
+        // People type spaces and letters beyond ASCII, which a request cannot carry.
+        const UNFIT: &AsciiSet = &CONTROLS.add(b' ');
+        Some(format!("{scheme}://{host}{}", utf8_percent_encode(path, UNFIT)))
     }
-}
-
-/// Encodes what people type into a path but a request cannot carry: spaces and letters beyond ASCII.
-fn percent_encode(path: &str) -> String {
-    let encode = |byte: u8| match byte.is_ascii_graphic() {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    };
-    path.bytes().map(encode).collect()
 }

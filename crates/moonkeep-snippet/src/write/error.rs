@@ -70,7 +70,40 @@ pub enum WriteError {
     },
 }
 
+/// The kinds of [`WriteError`]. Each is described at the variant of the same name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each would repeat the variant of `WriteError`")]
+pub enum WriteErrorKind {
+    NotATable,
+    TooLong,
+    TooDeep,
+    InexactNumber,
+    FileTooLong,
+    HugeInteger,
+    AmbiguousNil,
+    InvalidKey,
+    RepeatedKey,
+    Custom,
+}
+
 impl WriteError {
+    /// What kind of error this is.
+    pub fn kind(&self) -> WriteErrorKind {
+        match self {
+            Self::NotATable => WriteErrorKind::NotATable,
+            Self::TooLong(..) => WriteErrorKind::TooLong,
+            Self::TooDeep(..) => WriteErrorKind::TooDeep,
+            Self::InexactNumber => WriteErrorKind::InexactNumber,
+            Self::FileTooLong(..) => WriteErrorKind::FileTooLong,
+            Self::HugeInteger { .. } => WriteErrorKind::HugeInteger,
+            Self::AmbiguousNil { .. } => WriteErrorKind::AmbiguousNil,
+            Self::InvalidKey { .. } => WriteErrorKind::InvalidKey,
+            Self::RepeatedKey { .. } => WriteErrorKind::RepeatedKey,
+            Self::Custom { .. } => WriteErrorKind::Custom,
+        }
+    }
+
     /// Records that the error arose in the value of `key`.
     pub(crate) fn within(mut self, key: &Data<'_>) -> Self {
         if let Self::HugeInteger { path }

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Number, Value as Json};
 
-pub use self::error::WriteError;
+pub use self::error::{WriteError, WriteErrorKind};
 use self::strings::{is_unprintable, long_string, printable, quoted, suits_long_string};
 use crate::Limits;
 

@@ -2,7 +2,7 @@
 
 use moonkeep_knowledge::{Hit, Index, Owner, Visible};
 
-use super::{Knowledge, Settings};
+use super::Knowledge;
 use crate::ctx::rag::{self, KnowledgeBase};
 use crate::{BuiltinError, Call};
 
@@ -15,7 +15,7 @@ pub(super) struct Rag {
 impl Rag {
     /// Comes before any reading, since even an empty result tells a tool about the documents.
     fn admit(&self) -> Result<(), BuiltinError> {
-        let demands = self.call.host().settings::<Settings>().demands();
+        let demands = moonkeep_search::demands(self.call.host());
         Ok(self.call.admit(&demands.restrictions(self.call.policy())?)?)
     }
 

@@ -8,7 +8,7 @@ use moonkeep_knowledge::{Asker, Retriever, SEARCH_TOOL};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::{Knowledge, services};
+use super::Knowledge;
 use crate::threads::wait_for;
 use crate::{Builtin, BuiltinError, Call, Error, ErrorKind};
 
@@ -45,8 +45,7 @@ pub(super) fn tool(knowledge: &Knowledge) -> Builtin {
     };
     let tool = Builtin::new(SEARCH_TOOL, DESCRIPTION, &parameters, run);
     tool.expect("the schema is fixed, and tests build it").declaring(move |host, _| {
-        let has_servers = services(host).is_some_and(|it| !it.data_sources(host).is_empty());
-        let is_ready = has_servers || knowledge.has_documents(host);
+        let is_ready = knowledge.0.has_sources(host);
         Retriever::tool().with_readiness(if is_ready {
             Readiness::Ready
         } else {

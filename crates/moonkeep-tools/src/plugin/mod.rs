@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use moonkeep_contract::codes::{INVALID_VALUE, LIMIT_PASSED, MISSING_FIELD, WRONG_TYPE};
 use moonkeep_contract::{Id, Root};
-use moonkeep_host::{DataOwner, Loading, Plugin, PluginType, Storage};
+use moonkeep_host::{DataOwner, Loading, Peer, PluginType, Storage};
 use moonkeep_store::{Entry, Home, Lock};
 use moonkeep_value::{Finding, KeyPath, Value};
 use schemars::JsonSchema;
@@ -101,8 +101,7 @@ impl ToolPlugin {
 
 // Declared in every build, so that none leaves the documents out of a backup.
 pub(crate) const KNOWLEDGE_FILE: Entry = Entry::sqlite_file("knowledge.sqlite");
-pub(crate) const MODELS_FOLDER: Entry =
-    Entry::folder("models").left_out("they are downloaded again");
+const MODELS_FOLDER: Entry = Entry::folder("models").left_out("they are downloaded again");
 
 impl PluginType for ToolPlugin {
     const TYPE: &'static str = "TOOL";
@@ -127,8 +126,12 @@ impl PluginType for ToolPlugin {
         self.read_tools(loading);
     }
 
-    fn review(plugins: &[Plugin]) -> Vec<(usize, Finding)> {
-        let claims = names::settle(plugins, []).into_iter();
+    fn review(plugins: &[Peer<'_, Self>]) -> Vec<(usize, Finding)> {
+        let contenders =
+            plugins.iter().map(|&Peer { content, name, authority, priority, .. }| {
+                names::Contender { content, name, rank: (authority, priority) }
+            });
+        let claims = names::settle(contenders, []).into_iter();
         claims.filter_map(|claim| Some((claim.position, withheld(claim.clash?)))).collect()
     }
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use moonkeep_host::Plugin;
+use moonkeep_plugins::Authority;
 use moonkeep_value::{Finding, KeyPath};
 
 use super::{Definition, ToolPlugin};
@@ -36,6 +36,14 @@ impl<'a> Taken<'a> {
     }
 }
 
+/// A running plugin that wants names for its tools.
+pub(crate) struct Contender<'a> {
+    pub(crate) content: &'a ToolPlugin,
+    pub(crate) name: &'a str,
+    /// Its location and its priority.
+    pub(crate) rank: (Authority, i64),
+}
+
 /// A valid tool of a running plugin.
 pub(crate) struct Claim {
     /// The plugin's position.
@@ -48,23 +56,23 @@ pub(crate) struct Claim {
 /// Gives each name to the app if it is `reserved`, and else to the plugin in the stronger location,
 /// then with the higher priority, then earlier in `plugins`.
 pub(crate) fn settle<'a>(
-    plugins: &'a [Plugin],
+    plugins: impl IntoIterator<Item = Contender<'a>>,
     reserved: impl IntoIterator<Item = &'a str>,
 ) -> Vec<Claim> {
-    let mut running: Vec<(usize, &ToolPlugin)> =
-        (0..).zip(plugins).filter_map(|(position, it)| Some((position, it.content()?))).collect();
-    running.sort_by_key(|&(at, _)| Reverse((plugins[at].authority, plugins[at].priority)));
+    let plugins: Vec<Contender<'a>> = plugins.into_iter().collect();
+    let mut running: Vec<_> = plugins.iter().enumerate().collect();
+    running.sort_by_key(|(_, plugin)| Reverse(plugin.rank));
 
     let mut owners: HashMap<&str, Option<usize>> =
         reserved.into_iter().map(|it| (it, None)).collect();
     let mut claims = Vec::new();
-    for (position, content) in running {
+    for (position, Contender { content, .. }) in running {
         for tool in &content.tools {
             let names = [("Id", Some(&tool.id)), ("Collection", tool.collection.as_ref())];
             let clash = names.into_iter().find_map(|(field, name)| {
                 let holder = match *owners.entry(name?).or_insert(Some(position)) {
                     Some(owner) if owner == position => return None,
-                    Some(owner) => format!("the plugin {:?}", plugins[owner].name.as_deref()?),
+                    Some(owner) => format!("the plugin {:?}", plugins[owner].name),
                     None => "the app".to_owned(),
                 };
                 Some(clash(name?, &holder, tool.path.join(field)))

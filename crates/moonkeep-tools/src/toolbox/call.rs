@@ -9,7 +9,7 @@ use moonkeep_runtime::CancelHandle;
 use serde_json::Value as Json;
 
 use super::Toolbox;
-use super::shelf::Source;
+use super::inventory::Source;
 use crate::answer::Sieve;
 use crate::audit::{self, Record};
 use crate::conversation::Circumstances;
@@ -69,7 +69,7 @@ impl Toolbox {
         let author = conversation.author_of(plugin, name);
         let author = author.ok_or_else(|| Error::unknown("artifact", name, []))?;
         let provider = conversation.provider(&self.host)?;
-        self.shelf()?.policy.admit(&provider, &conversation.restrictions())?;
+        self.inventory()?.policy.admit(&provider, &conversation.restrictions())?;
         let bytes = PluginData::new(self.host.home(), author).read_artifact(name, &self.limits)?;
         Ok(String::from_utf8(bytes).map_or_else(
             |binary| binary.into_bytes(),
@@ -90,16 +90,16 @@ impl Toolbox {
     ) -> Result<Answer, Error> {
         let provider = conversation.provider(&self.host)?;
         record.provider = provider.id().map(str::to_owned);
-        let shelf = self.shelf()?;
-        let entry = shelf.entry(tool)?;
+        let inventory = self.inventory()?;
+        let entry = inventory.entry(tool)?;
         let plugin = entry.owner().map(|owner| owner.identity);
         record.plugin = plugin.map(|it| it.id);
-        shelf.admit(entry, &provider, &conversation.restrictions())?;
+        inventory.admit(entry, &provider, &conversation.restrictions())?;
         let arguments = entry.definition.parameters.check(arguments)?;
 
         let call = Call::new(Circumstances {
             host: Arc::clone(&self.host),
-            policy: shelf.policy.clone(),
+            policy: inventory.policy.clone(),
             provider,
             cancel: cancel.clone(),
             can_leak: entry.owner().is_some_and(|it| it.destination() != Destination::None),

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value as Json;
 
-use super::shelf::Owner;
+use super::inventory::Owner;
 use super::{ToolSetting, Toolbox};
 use crate::{Conversation, Error, Grants};
 
@@ -54,8 +54,8 @@ impl Toolbox {
     pub fn list(&self, conversation: &Conversation) -> Result<Vec<Tool>, Error> {
         let (provider, restrictions) =
             (conversation.provider(&self.host)?, conversation.restrictions());
-        let shelf = self.shelf()?;
-        let valid = shelf.tools.iter().map(|(id, entry)| Tool {
+        let inventory = self.inventory()?;
+        let valid = inventory.tools.iter().map(|(id, entry)| Tool {
             description: entry.definition.description.clone(),
             parameters: entry.definition.parameters.published().clone(),
             collection: entry.definition.collection.clone(),
@@ -63,11 +63,13 @@ impl Toolbox {
             ..Tool::bare(
                 id,
                 entry.owner(),
-                shelf.admit(entry, &provider, &restrictions).err().as_ref(),
+                inventory.admit(entry, &provider, &restrictions).err().as_ref(),
             )
         });
-        let invalid =
-            shelf.withheld.iter().map(|(id, owner, why)| Tool::bare(id, Some(owner), Some(why)));
+        let invalid = inventory
+            .withheld
+            .iter()
+            .map(|(id, owner, why)| Tool::bare(id, Some(owner), Some(why)));
         let mut tools: Vec<Tool> = valid.chain(invalid).collect();
         // An app's own tool that has nothing to work on here is not worth a line.
         let is_absent = |why: &HeldBack| why.code == Block::NotAvailableHere.code();

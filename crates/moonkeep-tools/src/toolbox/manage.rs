@@ -9,7 +9,7 @@ use moonkeep_host::Report;
 use moonkeep_host::codes::DATA_KEPT;
 use serde_json::{Map, Value as Json};
 
-use super::shelf::{Owner, Shelf};
+use super::inventory::{Inventory, Owner};
 use super::{ToolSetting, ToolSettingSource, Toolbox};
 use crate::catalog::binding;
 use crate::ctx::PluginData;
@@ -24,7 +24,7 @@ impl Toolbox {
     /// # Errors
     /// There is no such plugin, or the user's grants cannot be read.
     pub fn grants(&self, plugin: Id) -> Result<Grants, Error> {
-        Ok(self.shelf()?.owner(plugin)?.grants.clone())
+        Ok(self.inventory()?.owner(plugin)?.grants.clone())
     }
 
     /// Grants a local plugin permissions that it declares, or narrower ones. They outlive its
@@ -34,10 +34,10 @@ impl Toolbox {
     /// It is no running tool plugin of the user's, does not declare one of them, or the cap leaves
     /// one out. Nothing is then granted.
     pub fn grant(&self, plugin: Id, permissions: &[Permission]) -> Result<Grants, Error> {
-        let owner = self.shelf()?.owner(plugin)?;
+        let owner = self.inventory()?.owner(plugin)?;
         owner.require_local()?;
         let declared = owner.content().map(|it| it.permissions().clone()).unwrap_or_default();
-        let cap = self.host.settings::<ToolPlugins>().allowed_permissions;
+        let cap = self.host.cached_settings::<ToolPlugins>().allowed_permissions.clone();
         for permission in permissions {
             if !covers(&declared, permission) {
                 let hint = match declared.is_empty() {
@@ -66,10 +66,11 @@ impl Toolbox {
     /// # Errors
     /// It is no running tool plugin of the user's, or a wider grant would still cover one of them.
     pub fn revoke(&self, plugin: Id, permissions: &[Permission]) -> Result<Grants, Error> {
-        let shelf = self.shelf()?;
-        shelf.owner(plugin)?.require_local()?;
+        let inventory = self.inventory()?;
+        inventory.owner(plugin)?.require_local()?;
         let revoked: BTreeSet<Permission> = permissions.iter().cloned().collect();
-        let mut left = shelf.choices.granted(plugin).into_iter().filter(|it| !covers(&revoked, it));
+        let mut left =
+            inventory.choices.granted(plugin).into_iter().filter(|it| !covers(&revoked, it));
         if let Some(wider) = left.find(|it| revoked.iter().any(|narrow| it.covers(narrow))) {
             let hint = format!("revoke `{wider}`, and grant what is to stay");
             return Err(Error::refused(format!("the grant `{wider}` covers more than that"), hint));
@@ -89,20 +90,20 @@ impl Toolbox {
         let key = binding(&self.host).map(|it| it.user_disabled_key()).ok_or_else(|| {
             Error::refused("this app has no switches for tools", "disable the plugin instead")
         })?;
-        let shelf = self.shelf()?;
-        let Some(collection) = shelf.registry.collection(name) else {
-            return shelf.entry(name).map(|_| Vec::new());
+        let inventory = self.inventory()?;
+        let Some(collection) = inventory.registry.collection(name) else {
+            return inventory.entry(name).map(|_| Vec::new());
         };
-        let verdict =
-            Gate::new(&shelf.registry, &shelf.policy).availability(name, super::shelf::PART);
+        let verdict = Gate::new(&inventory.registry, &inventory.policy)
+            .availability(name, super::inventory::PART);
         if on && verdict == Err(Block::ToolSwitchedOff) {
             return Err(Block::ToolSwitchedOff.into());
         }
         self.host.edit(|edit| {
             let mut off = serde_json::from_value(edit.get(key)?.value).unwrap_or_default();
             match on {
-                true => shelf.registry.switch_on(&mut off, name),
-                false => shelf.registry.switch_off(&mut off, name),
+                true => inventory.registry.switch_on(&mut off, name),
+                false => inventory.registry.switch_off(&mut off, name),
             }
             edit.set(key, off)
         })?;
@@ -114,7 +115,7 @@ impl Toolbox {
     /// # Errors
     /// There is none.
     pub fn setting(&self, key: &str) -> Result<ToolSetting, Error> {
-        Ok(self.shelf()?.setting(key)?.1)
+        Ok(self.inventory()?.setting(key)?.1)
     }
 
     /// Gives the setting `toolId.fieldName` the user's value, or with `None` deletes that. A
@@ -123,7 +124,7 @@ impl Toolbox {
     /// # Errors
     /// There is no such setting, it is locked, a secret is blank, or the value cannot be stored.
     pub fn set(&self, key: &str, value: Option<&str>) -> Result<ToolSetting, Error> {
-        let (plugin, setting) = self.shelf()?.setting(key)?;
+        let (plugin, setting) = self.inventory()?.setting(key)?;
         if value.is_some() && setting.source == Some(ToolSettingSource::Lock) {
             let message = format!("the organization has locked `{key}`");
             return Err(Error::refused(message, "ask your administrator to change it"));
@@ -178,7 +179,7 @@ impl Toolbox {
     }
 }
 
-impl Shelf<'_> {
+impl Inventory<'_> {
     fn owner(&self, plugin: Id) -> Result<Arc<Owner>, Error> {
         self.owners.iter().find(|owner| owner.identity.id == plugin).cloned().ok_or_else(|| {
             Error::new(ErrorKind::Unknown, format!("{plugin} is no running tool plugin"))

@@ -2,10 +2,10 @@
 
 mod call;
 mod config;
+mod inventory;
 mod listing;
 mod manage;
 mod run;
-mod shelf;
 mod trial;
 mod workers;
 
@@ -13,20 +13,22 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
+use moonkeep_contract::Id;
 use moonkeep_guard::injection::{Filter, RuleFilter};
 use moonkeep_host::Host;
 
 pub use self::config::{ToolSetting, ToolSettingSource};
+pub use self::inventory::registry;
 pub use self::listing::{HeldBack, Tool};
-pub use self::shelf::registry;
 use self::trial::Trial;
 use self::workers::Workers;
 use crate::audit::Log;
 use crate::ctx::rag::KnowledgeBase;
 use crate::identity::Identity;
-use crate::{Builtin, Call, ToolLimits};
+use crate::{Builtin, Call, Permission, ToolLimits};
 
 type OpenKnowledge = dyn Fn(&Call, Identity) -> Arc<dyn KnowledgeBase> + Send + Sync;
+type GrantHint = fn(Option<Id>, &Permission) -> String;
 
 /// Lists, calls and manages the tools of a host whose catalog went through
 /// [`register`](crate::register).
@@ -42,6 +44,7 @@ pub struct Toolbox {
     /// Gives `ctx.rag` its documents.
     pub(crate) knowledge: Option<Box<OpenKnowledge>>,
     working_directory: Option<PathBuf>,
+    grant_hint: GrantHint,
     workers: Workers,
     log: Log,
 }
@@ -63,6 +66,7 @@ impl Toolbox {
             filter: Box::new(RuleFilter::new()),
             knowledge: None,
             working_directory: None,
+            grant_hint: |_, _| "the user can grant it".to_owned(),
             workers: Workers::default(),
         }
     }
@@ -90,6 +94,13 @@ impl Toolbox {
     #[must_use]
     pub fn with_working_directory(self, folder: impl Into<PathBuf>) -> Self {
         Self { working_directory: Some(folder.into()), ..self }
+    }
+
+    /// Words the remedy for a permission that the user has not granted, so that it can name the
+    /// app's command or page. `hint` gets the plugin's `ID`, or `None` for a plugin on trial.
+    #[must_use]
+    pub fn with_grant_hint(self, hint: fn(Option<Id>, &Permission) -> String) -> Self {
+        Self { grant_hint: hint, ..self }
     }
 
     /// The host.

@@ -9,7 +9,7 @@ use moonkeep_value::KeyPath;
 use serde_json::{Map, Value as Json};
 
 use super::Toolbox;
-use super::shelf::{Entry, Owner};
+use super::inventory::{Entry, Owner};
 use crate::ctx::{self, Context, Refusal};
 use crate::grants::{CAP, covers};
 use crate::plugin::TOOLS;
@@ -74,7 +74,7 @@ impl Toolbox {
                 Some(Refusal::Permission(missing))
                     if error.to_string().contains(&format!("`{missing}`")) =>
                 {
-                    error.with_hint(remedy(missing, owner))
+                    error.with_hint(remedy(missing, owner, self.grant_hint))
                 }
                 _ => error,
             }
@@ -135,15 +135,13 @@ fn audit_text(refusal: &Refusal, owner: &Owner) -> String {
     }
 }
 
-fn remedy(missing: &Permission, owner: &Owner) -> String {
+fn remedy(missing: &Permission, owner: &Owner, grant_hint: super::GrantHint) -> String {
     if !covers(declared(owner), missing) {
         "the plugin must declare it in `PERMISSIONS`".to_owned()
     } else if !covers(&owner.grants.ungranted, missing) {
         format!("`{CAP}` does not allow it; ask your administrator")
-    } else if owner.is_on_trial {
-        format!("the user can give it with `--allow {missing}`")
     } else {
-        format!("the user can give it with `plugin grant {} {missing}`", owner.identity.id)
+        grant_hint((!owner.is_on_trial).then_some(owner.identity.id), missing)
     }
 }
 

@@ -76,10 +76,13 @@ fn toolbox(context: &Context, host: impl Into<Arc<Host>>) -> Result<Toolbox> {
         "{} has no tool plugins",
         context.catalog().name()
     );
-    let toolbox = Toolbox::new(host);
+    let toolbox = Toolbox::new(host).with_grant_hint(|plugin, missing| match plugin {
+        Some(plugin) => format!("the user can give it with `plugin grant {plugin} {missing}`"),
+        None => format!("the user can give it with `--allow {missing}`"),
+    });
     #[cfg(feature = "knowledge")]
     let toolbox = match moonkeep_tools::knowledge::is_registered(context.catalog()) {
-        true => moonkeep_tools::knowledge::Knowledge::default().equip(toolbox),
+        true => super::knowledge::search().equip(toolbox),
         false => toolbox,
     };
     Ok(std::env::current_dir().into_iter().fold(toolbox, Toolbox::with_working_directory))

@@ -9,6 +9,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde::Deserialize;
 use serde_json::Value as Json;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Method, Uri, header};
+use url::{ParseError, Url};
 
 use crate::ctx::time::Milliseconds;
 use crate::ctx::{Error, Result};
@@ -62,13 +63,17 @@ impl Request {
                 return Err(Error::new(format!("the method must be {known}")));
             }
         };
-        let mut url = without_fragment(url.trim()).to_owned();
+        let mut url = Url::parse(url).map_err(|cause| match cause {
+            ParseError::InvalidPort => Error::new("the address has no valid port"),
+            _ => invalid_address(),
+        })?;
+        let mut query = Vec::from_iter(url.query().map(str::to_owned));
         for (name, value) in &options.query {
             for value in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
-                let joint = if url.contains('?') { '&' } else { '?' };
-                url += &format!("{joint}{}={}", escape(name), escape(scalar(name, value)?));
+                query.push(format!("{}={}", escape(name), escape(scalar(name, value)?)));
             }
         }
+        url.set_query((!query.is_empty()).then(|| query.join("&")).as_deref());
         let mut headers = headers(&options.headers)?;
         let body = match (options.body, options.json) {
             (Some(_), Some(_)) => return Err(Error::new("give `body` or `json`, not both")),
@@ -81,7 +86,7 @@ impl Request {
         };
         let wants_body = matches!(method, Method::POST | Method::PUT | Method::PATCH);
         let body = body.or(wants_body.then(Vec::new));
-        Ok(Self { method, uri: parse(&url)?, headers, body })
+        Ok(Self { method, uri: to_uri(&url)?, headers, body })
     }
 
     fn is_https(&self) -> bool {
@@ -99,7 +104,8 @@ impl Request {
     /// The request that a response with this status and `Location` asks for.
     pub(super) fn redirected(mut self, status: u16, location: &str) -> Result<Self> {
         let (was_https, origin) = (self.is_https(), self.permission()?);
-        self.uri = parse(&redirect::resolve(&self.uri, without_fragment(location)))
+        self.uri = (redirect::resolve(&self.uri, location).ok_or_else(invalid_address))
+            .and_then(|url| to_uri(&url))
             .map_err(|cause| Error::new(format!("a redirect cannot be followed: {cause}")))?;
         if was_https && !self.is_https() {
             return Err(Error::new("a redirect leads from HTTPS to HTTP"));
@@ -122,25 +128,16 @@ pub(crate) fn escape(text: impl AsRef<[u8]>) -> String {
     percent_encode(text.as_ref(), RESERVED).to_string()
 }
 
-fn without_fragment(url: &str) -> &str {
-    url.split_once('#').map_or(url, |(before, _)| before)
-}
-
-fn parse(url: &str) -> Result<Uri> {
-    const UNSAFE: &AsciiSet = &AsciiSet::EMPTY.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`');
-    let uri = percent_encode(url.as_bytes(), UNSAFE).to_string().parse::<Uri>().ok();
-    let uri =
-        uri.filter(|uri| matches!(uri.scheme_str(), Some("http" | "https"))).ok_or_else(|| {
-            Error::new("the address is not valid; write it as `https://example.org/path`")
-        })?;
-    let authority = uri.authority().map_or("", |authority| authority.as_str());
-    if authority.contains('@') {
+fn to_uri(url: &Url) -> Result<Uri> {
+    if url.authority().contains('@') {
         return Err(Error::new("the address holds a user; send an `Authorization` header instead"));
     }
-    if uri.port_u16().is_none() && uri.host() != Some(authority) {
-        return Err(Error::new("the address has no valid port"));
-    }
-    Ok(uri)
+    let uri = redirect::to_uri(url).filter(|_| matches!(url.scheme(), "http" | "https"));
+    uri.ok_or_else(invalid_address)
+}
+
+fn invalid_address() -> Error {
+    Error::new("the address is not valid; write it as `https://example.org/path`")
 }
 
 fn headers(given: &BTreeMap<String, Json>) -> Result<HeaderMap> {

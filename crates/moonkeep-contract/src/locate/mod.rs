@@ -1,0 +1,164 @@
+//! Giving findings their file, line and excerpt.
+
+mod limit;
+mod typography;
+
+use std::collections::HashMap;
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use moonkeep_snippet::Locator;
+use moonkeep_value::{Code, Finding, Key, Location, Source, nearest};
+
+use crate::codes;
+
+/// A longer line is generated or minified, and showing it helps nobody.
+const LONGEST_EXCERPT: usize = 400;
+
+/// The code of the findings that Lua's own syntax errors become.
+const LUA_SYNTAX: Code = Code::new("syntax-error");
+
+/// The Lua files of one program, which give a finding that has a key path its file, line and
+/// excerpt. They are analysed only once there is a finding.
+///
+/// An excerpt is masked from the name of a secret field, or an `ENC:` value, to the end of its line.
+pub struct Sources {
+    /// The file that runs first, then the modules.
+    files: Vec<Source>,
+    folder: PathBuf,
+    secret_names: Arc<[String]>,
+    locator: OnceLock<Locator>,
+    lines: OnceLock<HashMap<String, Vec<Box<str>>>>,
+}
+
+impl Sources {
+    /// A program that starts with the file `entry`, and has loaded these `modules`.
+    pub fn new(entry: Source, mut modules: Vec<Source>) -> Self {
+        modules.retain(|module| module.name() != entry.name());
+        modules.insert(0, entry);
+        let (folder, secret_names, locator, lines) = Default::default();
+        Self { files: modules, folder, secret_names, locator, lines }
+    }
+
+    /// Shows the files as lying in `folder`.
+    #[must_use]
+    pub fn in_folder(self, folder: impl Into<PathBuf>) -> Self {
+        Self { folder: folder.into(), ..self }
+    }
+
+    /// Masks the values of the fields with these names, and of fields that misspell them.
+    #[must_use]
+    pub fn with_secret_names(self, names: impl Into<Arc<[String]>>) -> Self {
+        Self { secret_names: names.into(), ..self }
+    }
+
+    /// The entry file, then the modules.
+    pub fn files(&self) -> &[Source] {
+        &self.files
+    }
+
+    /// Gives `finding` the place of its key, unless it has a place, and that line as its excerpt.
+    /// A key that is computed, or written more than once, gets only the entry file.
+    pub fn locate(&self, mut finding: Finding) -> Finding {
+        let known = finding.location.take().or_else(|| self.place_of_key(&finding));
+        let mut location = known.unwrap_or_else(|| Location::file(self.files[0].name()));
+        if let Some(line) = self.line_at(&location) {
+            if finding.code == LUA_SYNTAX {
+                finding.help = typography::remedy(&finding.message, line).or(finding.help);
+            }
+            let secret = self.start_of_secret(line, &location, &finding);
+            // Lua's syntax errors quote the token that they stumbled over.
+            if let Some(quotation) = secret.and(finding.message.find(" near ")) {
+                finding.message.truncate(quotation);
+            }
+            let is_short = line.len() <= LONGEST_EXCERPT;
+            finding.excerpt = is_short.then(|| mask(line, secret.unwrap_or(line.len())));
+        }
+        location.file = self.folder.join(&location.file).display().to_string();
+        finding.located(location)
+    }
+
+    /// Locates `new` findings, adds them to the `known` ones, and sorts all by file and line.
+    ///
+    /// Past 200 the least severe are dropped, and a last finding says so. It is as severe as the
+    /// worst that was dropped, so that no verdict changes.
+    pub fn add_findings(&self, known: &mut Vec<Finding>, new: Vec<Finding>) {
+        limit::merge(known, new, |finding| self.locate(finding));
+    }
+
+    fn place_of_key(&self, finding: &Finding) -> Option<Location> {
+        let path = finding.path.as_ref()?;
+        let locator = self.locator.get_or_init(|| Locator::new(&self.files[0], &self.files[1..]));
+        let written = locator.find(path)?;
+        // These two are also reported for an enum's value; they then name that, and not the key.
+        let is_about_naming = [codes::FORMER_NAME, codes::NOT_IN_RELEASE].contains(&finding.code);
+        let names_key =
+            matches!(path.keys().last(), Some(Key::Name(key)) if finding.message.contains(key));
+        let is_about_key = finding.code == codes::UNKNOWN_KEY || (is_about_naming && names_key);
+        Some(if is_about_key { written.key } else { written.value })
+    }
+
+    fn line_at(&self, location: &Location) -> Option<&str> {
+        let index = usize::try_from(location.line?).ok()?.checked_sub(1)?;
+        let lines = self.lines.get_or_init(|| {
+            let lines = |it: &Source| (it.name().to_owned(), it.lines().map(Box::from).collect());
+            self.files.iter().map(lines).collect()
+        });
+        Some(lines.get(&location.file)?.get(index)?)
+    }
+
+    /// The offset in `line` from which on it may hold a secret. This errs towards hiding too much.
+    fn start_of_secret(&self, line: &str, location: &Location, finding: &Finding) -> Option<usize> {
+        if line.len() > LONGEST_EXCERPT {
+            return Some(0);
+        }
+        let is_secret =
+            |word: &str| self.secret_names.iter().any(|it| it.eq_ignore_ascii_case(word));
+        let offset = |column: u32| line.char_indices().nth(column as usize - 1).map(|(at, _)| at);
+        let column = location.column.unwrap_or(1).max(1);
+
+        let is_the_value = finding.code == codes::PLAINTEXT_SECRET
+            || finding.code == codes::MALFORMED_SECRET
+            || matches!(finding.path.as_ref().and_then(|it| it.keys().last()), Some(Key::Name(key)) if is_secret(key));
+        let starts = [
+            words(line).find(|(_, word)| is_secret(word)).map(|(at, word)| at + word.len()),
+            line.find("ENC:").map(|at| at + "ENC:".len()),
+            offset(column).filter(|_| is_the_value && finding.code != codes::UNKNOWN_KEY),
+            self.end_of_misspelt_secret_name(line),
+        ];
+        starts.into_iter().flatten().min()
+    }
+
+    /// Where the first name ends that is assigned to and resembles a secret's, such as `API_KEY`.
+    fn end_of_misspelt_secret_name(&self, line: &str) -> Option<usize> {
+        let known = || self.secret_names.iter().map(String::as_str);
+        let ends_in_secret_name = |text: &str| {
+            let mut last_two_words = words(text).rev().take(2);
+            last_two_words.any(|(at, _)| nearest(&text[at..], known()).is_some())
+        };
+        let before_signs = line.match_indices('=').map(|(at, _)| &line[..at]);
+        let mut targets = before_signs.map(|it| it.trim_end_matches([' ', '\t', ']', '"', '\'']));
+        targets.find(|text| ends_in_secret_name(text)).map(str::len)
+    }
+}
+
+/// Leaves out the text, which may hold secrets.
+impl fmt::Debug for Sources {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Sources").field("folder", &self.folder).finish_non_exhaustive()
+    }
+}
+
+/// The runs of letters and digits in `text`, with their offsets.
+fn words(text: &str) -> impl DoubleEndedIterator<Item = (usize, &str)> {
+    let words = text.split(|letter: char| !letter.is_alphanumeric());
+    words.map(|word| (word.as_ptr().addr() - text.as_ptr().addr(), word))
+}
+
+/// Hides the line from `start` on, but keeps its punctuation and every column.
+fn mask(line: &str, start: usize) -> String {
+    let (shown, hidden) = line.split_at(start);
+    let hide = |letter: char| if " \t\"'=,[]{}".contains(letter) { letter } else { '*' };
+    shown.chars().chain(hidden.chars().map(hide)).collect()
+}

@@ -1,0 +1,12 @@
+//! Getting the user's data out of a home and into it: snippets, secrets and backups.
+
+mod backup;
+mod export;
+mod import;
+mod secret_slot;
+mod secrets;
+
+pub use self::backup::Restoration;
+pub use self::export::{Export, ExportOptions};
+pub use self::import::{ImportOptions, ImportReport, PendingImport};
+pub use self::secrets::{EncryptionChoice, SecretEntry, SecretState};

@@ -1,0 +1,89 @@
+//! The folder that configurations are downloaded to, and the ledger of what it holds. A host
+//! supplies the lock, the storage and the clock.
+
+#![allow(missing_docs, reason = "a doc comment would change the ledger's published schema")]
+
+mod withdraw;
+
+use std::collections::BTreeMap;
+
+use moonkeep_contract::Id;
+use moonkeep_value::Finding;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value as Json};
+
+pub use self::withdraw::{Withdrawal, withdraw};
+use crate::{Assignment, Revision};
+
+/// A broken upload can have any number of errors, and `check` shows them all.
+const MOST_CAUSES: usize = 5;
+
+/// The configurations that this home has been assigned, and how their last syncs went.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Ledger {
+    pub configurations: BTreeMap<Id, Account>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename = "AssignedConfiguration")]
+pub struct Account {
+    pub url: String,
+    installed: Option<Installed>,
+    /// When a sync last succeeded.
+    pub synced_at: Option<String>,
+    /// When the first of the failures since then was.
+    pub failing_since: Option<String>,
+    /// Why the latest of them failed.
+    pub causes: Vec<String>,
+    /// What another build wrote.
+    #[serde(flatten)]
+    unknown: Map<String, Json>,
+}
+
+/// The download that a configuration's folder holds.
+#[derive(Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename = "InstalledDownload")]
+pub struct Installed {
+    pub revision: Revision,
+    /// The hash of its Lua files, by which an edited folder is noticed.
+    pub code: String,
+}
+
+impl Ledger {
+    fn ids(&self) -> impl Iterator<Item = Id> {
+        self.configurations.keys().copied()
+    }
+
+    pub fn installed(&self, id: Id) -> Option<&Installed> {
+        self.configurations.get(&id)?.installed.as_ref()
+    }
+
+    /// Lists an assignment. A folder that is about to be replaced holds no known download.
+    pub fn begin(&mut self, assignment: &Assignment, is_replaced: bool) {
+        let account = self.account(assignment.id());
+        assignment.url().clone_into(&mut account.url);
+        account.installed.take_if(|_| is_replaced);
+    }
+
+    pub fn set_installed(&mut self, id: Id, installed: Installed) {
+        self.account(id).installed = Some(installed);
+    }
+
+    /// Notes a success, or a failure with its `causes`. `now` is the time in RFC 3339.
+    pub fn conclude(&mut self, id: Id, causes: Option<&[Finding]>, now: String) {
+        let account = self.account(id);
+        if causes.is_some() {
+            account.failing_since.get_or_insert(now);
+        } else {
+            (account.synced_at, account.failing_since) = (Some(now), None);
+        }
+        let causes = causes.unwrap_or_default().iter().take(MOST_CAUSES);
+        account.causes = causes.map(Finding::to_string).collect();
+    }
+
+    fn account(&mut self, id: Id) -> &mut Account {
+        self.configurations.entry(id).or_default()
+    }
+}
