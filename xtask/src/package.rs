@@ -10,8 +10,15 @@ use tempfile::TempDir;
 use crate::cargo::{Run, cargo, program};
 use crate::workspace::{Package, Workspace};
 
-/// The crates whose opening example must run in a project that has no other part of Moonkeep.
-const TAKEN_ALONE: [&str; 3] = ["moonkeep", "moonkeep-runtime", "moonkeep-snippet"];
+/// The crates whose examples must run in a project that has no other part of Moonkeep.
+const TAKEN_ALONE: [&str; 6] = [
+    "moonkeep",
+    "moonkeep-runtime",
+    "moonkeep-snippet",
+    "moonkeep-contract",
+    "moonkeep-settings",
+    "moonkeep-objects",
+];
 
 const CLI: &str = "moonkeep-cli";
 
@@ -34,7 +41,7 @@ pub(crate) fn run(workspace: &Workspace) -> Result<()> {
 
     TAKEN_ALONE.into_iter().try_for_each(|name| {
         eprintln!("\n== a new project with {name}");
-        outside.run_opening_example(name)
+        outside.run_examples(name)
     })
 }
 
@@ -77,14 +84,15 @@ impl Outside<'_> {
         package.current_dir(&self.workspace.workspace_root).run()?;
 
         let mut patches = String::from("[patch.crates-io]\n");
-        for Package { name, version, .. } in self.workspace.crates() {
+        for package @ Package { name, version, .. } in self.workspace.crates() {
             let archive = format!("target/package/{name}-{version}.crate");
             program("tar").current_dir(&self.folder).args(["-xzf", &archive]).run()?;
             patches +=
                 &format!("{name}.path = {}\n", serde_json::to_string(&self.unpacked(name)?)?);
             for file in ["README.md", "LICENSE-MIT", "LICENSE-APACHE"] {
                 let packed = fs::read(self.unpacked(name)?.join(file)).ok();
-                let original = fs::read(self.workspace.workspace_root.join(file))?;
+                let original = fs::read(package.folder().join(file))
+                    .or_else(|_| fs::read(self.workspace.workspace_root.join(file)))?;
                 ensure!(packed == Some(original), "the package of {name} lacks {file}");
             }
         }
@@ -131,8 +139,9 @@ impl Outside<'_> {
         expect_start_page("SETTINGS")
     }
 
-    /// The project's only source is the crate's front page, whose examples are its doctests.
-    fn run_opening_example(&self, name: &str) -> Result<()> {
+    /// The project's library is the crate's front page, whose examples are its doctests. Its
+    /// programs are the crate's examples.
+    fn run_examples(&self, name: &str) -> Result<()> {
         let project = self.path(format!("with-{name}"));
         let source = fs::read_to_string(self.unpacked(name)?.join("src/lib.rs"))?;
         let front_page: String =
@@ -143,6 +152,7 @@ impl Outside<'_> {
             {name} = "{}"
             schemars = "1"
             serde = {{ version = "1", features = ["derive"] }}
+            serde_json = "1"
             tempfile = "3""#,
             self.member(name)?.version
         );
@@ -153,6 +163,19 @@ impl Outside<'_> {
         let mut test = self.with_packages("test --doc --manifest-path");
         let results = test.arg(project.join("Cargo.toml")).read()?;
         ensure!(results.contains("... ok"), "{name} opens with no example that runs");
+
+        let examples = fs::read_dir(self.unpacked(name)?.join("examples"))?;
+        let examples: Vec<PathBuf> = examples.map(|it| Ok(it?.path())).collect::<Result<_>>()?;
+        ensure!(!examples.is_empty(), "{name} has no example");
+        fs::create_dir(project.join("examples"))?;
+        for example in examples {
+            program("cp").arg("-R").arg(&example).arg(project.join("examples")).run()?;
+            let mut run = self.with_packages("run --quiet --manifest-path");
+            run.arg(project.join("Cargo.toml"))
+                .arg("--example")
+                .args(example.file_stem())
+                .read()?;
+        }
         Ok(())
     }
 }

@@ -16,12 +16,10 @@ pub(crate) fn is_host(text: &str) -> bool {
 
 /// Whether `text` is an absolute `http` or `https` URL.
 pub(crate) fn is_web_url(text: &str) -> bool {
-    // A browser would also take `https:example.org`, which AI Studio does not.
-    Url::parse(text).is_ok_and(|url| {
-        matches!(url.scheme(), "http" | "https")
-            && text.contains("://")
-            && url.host_str().is_some_and(is_host)
-    })
+    // A browser would also take `https:example.org` or `https:///example.org`; AI Studio does not.
+    let has_two_slashes = text.split_once("://").is_some_and(|(_, rest)| !rest.starts_with('/'));
+    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    has_two_slashes && url.is_some_and(|url| url.host_str().is_some_and(is_host))
 }
 
 /// The server that `address` leads to, with its port if that is unusual. A name beyond ASCII is in

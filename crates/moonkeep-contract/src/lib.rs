@@ -61,3 +61,7 @@ pub use read::{Found, Mode, Reader};
 pub use release::{History, Naming, Target, Version};
 pub use roots::{DuplicateRoot, Listed, Registry, Root};
 pub use shape::{Contract, Field};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

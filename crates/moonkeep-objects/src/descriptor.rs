@@ -143,6 +143,12 @@ impl ObjectType {
         self.import
     }
 
+    /// The settings that must all be true for the user to import one.
+    pub fn import_permissions(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let own = if let Import::Allowed(keys) = self.import { keys } else { &[] };
+        own.iter().chain(self.add_permissions).copied()
+    }
+
     /// See [`Descriptor::ADD_PERMISSIONS`].
     pub fn add_permissions(&self) -> &'static [&'static str] {
         self.add_permissions

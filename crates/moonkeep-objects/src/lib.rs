@@ -80,3 +80,7 @@ pub use resolver::{Merged, Refusal, RefusalKind, Resolved, Resolver, Unusable};
 pub use rules::{Owner, Rules};
 pub use stored::{Stored, Tables, in_force};
 pub use table::{DeclarationError, Reading};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

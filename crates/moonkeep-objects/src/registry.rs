@@ -128,6 +128,15 @@ impl Registry {
         findings.collect()
     }
 
+    /// The first field of `contract` that refers to a type which was not added, and that type's name.
+    pub fn unregistered_reference<'c>(&self, contract: &'c Contract) -> Option<(&'c str, &'c str)> {
+        let is_registered = |name: &str| self.objects.iter().any(|it| it.schema_name() == name);
+        contract.markers().into_iter().find_map(|(field, marker)| {
+            let Marker::Reference(names) = marker else { return None };
+            Some((field?, names.iter().find(|name| !is_registered(name))?.as_str()))
+        })
+    }
+
     fn require_free(&self, table: &'static str) -> Result<(), DeclarationError> {
         match self.tables().any(|(taken, _)| taken == table) {
             true => Err(DeclarationError::DuplicateTable(table)),

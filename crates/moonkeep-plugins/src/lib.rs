@@ -32,6 +32,8 @@ mod authority;
 #[doc(hidden)]
 pub mod deployed;
 mod discovery;
+#[doc(hidden)]
+pub mod disk;
 mod hash;
 mod layout;
 mod manifest;

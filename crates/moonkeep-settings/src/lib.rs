@@ -57,3 +57,7 @@ pub use registry::{DeclarationError, Registry, Section, Setting, Settings};
 pub use resolution::{Conflict, Effective, Resolution, SectionError};
 pub use resolver::Resolver;
 pub use user::{Refusal, RefusalKind, UserSettings};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

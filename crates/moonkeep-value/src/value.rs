@@ -134,6 +134,20 @@ impl Value {
         })
     }
 
+    /// The length in bytes of the longest key at any depth.
+    pub fn longest_key(&self) -> usize {
+        let length = |key: &Key| if let Key::Name(name) = key { name.len() } else { 0 };
+        let longest = match self {
+            Self::List(items) => items.iter().map(Self::longest_key).max(),
+            Self::Map(map) => map.iter().map(|(key, it)| key.len().max(it.longest_key())).max(),
+            Self::Irregular(map) => {
+                map.iter().map(|(key, it)| length(key).max(it.longest_key())).max()
+            }
+            _ => None,
+        };
+        longest.unwrap_or(0)
+    }
+
     /// What kind of value this is, for a message: "a boolean", "a list". Never the content.
     pub fn kind(&self) -> &'static str {
         match self {

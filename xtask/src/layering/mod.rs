@@ -1,5 +1,6 @@
 //! Holds the crates to the layers in [`rules`].
 
+mod modules;
 mod rules;
 #[cfg(test)]
 mod tests;
@@ -24,7 +25,9 @@ pub(crate) fn check(workspace: &Workspace) -> Result<()> {
             let path = entry?.into_path();
             if path.extension().is_some_and(|it| it == "rs") && !path.ends_with("tests.rs") {
                 let file = path.strip_prefix(&workspace.workspace_root)?.display().to_string();
-                faults.extend(source_faults(&package.name, &file, &fs::read_to_string(&path)?));
+                let source = fs::read_to_string(&path)?;
+                faults.extend(source_faults(&package.name, &file, &source));
+                faults.extend(modules::faults(&file.replace('\\', "/"), &source));
             }
         }
     }

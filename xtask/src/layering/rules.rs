@@ -24,6 +24,10 @@ pub(super) const LAYERS: &[(&str, &[Never])] = &[
     ("moonkeep-cli", &[]),
 ];
 
+/// The top-level modules of `moonkeep-host`. Each may name only those before it.
+pub(super) const HOST_MODULES: &[&str] =
+    &["codes", "error", "catalog", "pass", "host", "check", "sharing", "distribution", "schemas"];
+
 pub(super) const FACADE: &str = "moonkeep";
 
 /// The facade's default features give the layers down to this one.

@@ -12,6 +12,18 @@ use crate::shape::Shape;
 use crate::{Field, Id};
 
 impl Outline<'_> {
+    /// A `.luarc.json`, which tells LuaLS what the sandbox has and lacks.
+    pub fn editor_settings(&self) -> String {
+        let settings = serde_json::json!({
+            "runtime.version": "Lua 5.4",
+            "runtime.builtin": { "debug": "disable", "io": "disable", "os": "disable" },
+            "runtime.path": ["?.lua"],
+            "diagnostics.globals": ["bit32"],
+            "files.associations": { "*.luacats": "lua" },
+        });
+        format!("{settings:#}\n")
+    }
+
     /// The lines that set the globals of a plugin of this type, or `None` if the release lacks the
     /// type. Those that are required or `given` are code, and the others are commented examples.
     #[doc(hidden)]

@@ -150,12 +150,12 @@ fn secrets_and_guards_are_never_forgiven_or_repeated() {
     "#);
     insta::assert_snapshot!(forgivingly(json!({"key": "sk-plain"})), @r"
     refused
-    error[plaintext-secret]: `key` is a secret, and is not encrypted; write the `ENC:` value that `secret encrypt` prints
+    error[plaintext-secret]: `key` is a secret, and is not encrypted; encrypt it with the organization's secret, and write the `ENC:` value
     ");
     insta::assert_snapshot!(forgivingly(json!({"KEY": "sk-plain"})), @r"
     refused
     warning[unknown-key]: unknown field `KEY`; did you mean `key`?
-    error[plaintext-secret]: `KEY` is a secret, and is not encrypted; write the `ENC:` value that `secret encrypt` prints
+    error[plaintext-secret]: `KEY` is a secret, and is not encrypted; encrypt it with the organization's secret, and write the `ENC:` value
     ");
     insta::assert_snapshot!(forgivingly(json!({"key": &SEALED[..35]})), @r"
     refused

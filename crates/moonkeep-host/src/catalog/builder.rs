@@ -4,8 +4,7 @@ use std::any::{Any, TypeId};
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use moonkeep_contract::Marker;
-use moonkeep_objects::{Descriptor, Import, LiveContent};
+use moonkeep_objects::{Descriptor, LiveContent};
 use moonkeep_settings::Settings;
 use moonkeep_store::Entry;
 
@@ -130,25 +129,15 @@ fn name_taken_twice(catalog: &Catalog) -> Option<String> {
 }
 
 fn reference_to_nowhere(catalog: &Catalog) -> Option<String> {
-    let is_registered =
-        |name: &str| catalog.object_types().iter().any(|it| it.schema_name() == name);
     catalog.contracts().find_map(|(owner, contract)| {
-        contract.markers().into_iter().find_map(|(field, marker)| {
-            let Marker::Reference(names) = marker else { return None };
-            let (field, name) = (field?, names.iter().find(|name| !is_registered(name))?);
-            Some(format!(
-                "`{owner}.{field}` refers to `{name}`; add it with `.objects::<{name}>()`"
-            ))
-        })
+        let (field, name) = catalog.objects().unregistered_reference(contract)?;
+        Some(format!("`{owner}.{field}` refers to `{name}`; add it with `.objects::<{name}>()`"))
     })
 }
 
 fn unusable_permission(catalog: &Catalog) -> Option<String> {
-    let of_objects = catalog.object_types().iter().flat_map(|it| {
-        let for_import = if let Import::Allowed(keys) = it.import() { keys } else { &[] };
-        it.add_permissions().iter().chain(for_import)
-    });
-    let mut keys = catalog.0.permissions.iter().map(|(_, key)| key).chain(of_objects);
+    let of_objects = catalog.object_types().iter().flat_map(|it| it.import_permissions());
+    let mut keys = catalog.0.permissions.iter().map(|(_, key)| *key).chain(of_objects);
     let is_flag = |key: &str| catalog.setting(key).is_ok_and(|it| it.field().contract().is_bool());
     let key = keys.find(|key| !is_flag(key))?;
     Some(format!("the permission `{key}` is not a boolean setting; declare it as one"))

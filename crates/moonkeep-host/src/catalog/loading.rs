@@ -1,13 +1,12 @@
 //! Reading the globals of a plugin that has run.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use moonkeep_contract::codes::{LIMIT_PASSED, UNKNOWN_KEY};
-use moonkeep_contract::{Contract, Field, Found, Mode, Reader, Target};
-use moonkeep_plugins::{Folder, Manifest};
+use moonkeep_contract::{Contract, Field, Mode, Reader, Target};
+use moonkeep_plugins::{Folder, Manifest, disk};
 use moonkeep_runtime::Sandbox;
-use moonkeep_value::{Finding, Key, KeyPath, Value, nearest};
+use moonkeep_value::{Finding, KeyPath, Value, nearest};
 use serde::de::DeserializeOwned;
 
 use super::{Catalog, Registered};
@@ -74,7 +73,7 @@ impl<'a> Loading<'a> {
         let value = self.sandbox.global(name);
         self.wanted.insert(name.to_owned(), !matches!(value, Ok(Value::Nil)));
         let fault = match value {
-            Ok(value) if !has_overlong_key(&value) => {
+            Ok(value) if value.longest_key() <= LONGEST_KEY => {
                 if let Some(kept) = &mut self.kept {
                     kept.insert(name.to_owned(), value.clone());
                 }
@@ -97,7 +96,7 @@ impl<'a> Loading<'a> {
         read: impl FnOnce(&mut Reader<'_>) -> T,
     ) -> T {
         let folder = self.folder;
-        let files = |relative: &str| look_up(&folder.path, relative);
+        let files = |relative: &str| disk::look_up(&folder.path, relative);
         let mut reader = Reader::new(mode).for_target(self.target()).with_files(&files);
         let result = read(&mut reader);
         self.findings.extend(reader.into_findings());
@@ -160,33 +159,6 @@ impl<'a> Loading<'a> {
                 self.findings.push(finding.with_help(format!("did you mean `{meant}`?")));
             }
         }
-    }
-}
-
-/// What lies at `relative` in `folder`, for a [`Reader`].
-pub(crate) fn look_up(folder: &Path, relative: &str) -> Found {
-    let (Ok(folder), Ok(target)) = (folder.canonicalize(), folder.join(relative).canonicalize())
-    else {
-        return Found::Nothing;
-    };
-    match target.metadata() {
-        _ if !target.starts_with(folder) => Found::Outside,
-        Ok(metadata) if metadata.is_dir() => Found::Folder,
-        Ok(metadata) => Found::File(metadata.len()),
-        Err(_) => Found::Nothing,
-    }
-}
-
-fn has_overlong_key(value: &Value) -> bool {
-    match value {
-        Value::List(items) => items.iter().any(has_overlong_key),
-        Value::Map(entries) => {
-            entries.iter().any(|(key, value)| key.len() > LONGEST_KEY || has_overlong_key(value))
-        }
-        Value::Irregular(entries) => entries.iter().any(|(key, value)| {
-            matches!(key, Key::Name(key) if key.len() > LONGEST_KEY) || has_overlong_key(value)
-        }),
-        _ => false,
     }
 }
 

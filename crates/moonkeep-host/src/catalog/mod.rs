@@ -18,7 +18,6 @@ use moonkeep_store::Entry;
 pub use self::approvals::{Approval, Approvals};
 pub use self::builder::{CatalogBuilder, CatalogError};
 pub use self::loading::Loading;
-pub(crate) use self::loading::look_up;
 pub(crate) use self::plugin_type::{CONFIGURATION, Content, Registered};
 pub use self::plugin_type::{DataOwner, Peer, PluginType, Storage};
 use crate::error::{Error, ItemKind};

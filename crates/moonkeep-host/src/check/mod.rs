@@ -3,7 +3,6 @@
 mod each;
 mod lints;
 mod live;
-mod new_files;
 mod new_plugin;
 mod plan;
 
@@ -12,20 +11,19 @@ use std::path::Path;
 use std::sync::Arc;
 
 use moonkeep_contract::Target;
-use moonkeep_plugins::{ENTRY_FILE, Environment, Package, PackageLimits, Root};
+use moonkeep_plugins::{ENTRY_FILE, Environment, PackageLimits, Root, disk};
 use moonkeep_runtime::Limits;
 use moonkeep_value::{Finding, Location};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use self::lints::{Lints, PluginSet, SettingClaim, Subject, TableEntry};
-pub(crate) use self::new_files::NewFiles;
 pub use self::new_plugin::NewPlugin;
 pub use self::plan::Scenario;
 use crate::catalog::Catalog;
 use crate::codes;
 use crate::host::new_loader;
-use crate::pass::{Decryption, Loader, Plugin, Report, State, Survey, changes, unpack};
+use crate::pass::{Decryption, Loader, Plugin, Report, State, Survey, changes};
 
 /// Judges plugin folders, trees of them or archives, together and as if they were deployed. It
 /// needs no home, and judges exactly as a [`Host`](crate::Host) does, but adds the catalog's
@@ -121,12 +119,16 @@ impl Checker {
 fn survey_paths(loader: &Loader, paths: &[impl AsRef<Path>]) -> Survey {
     let (mut roots, mut copies, mut findings) = (Vec::<Root>::new(), Vec::new(), Vec::new());
     let mut archives = HashSet::new();
-    for path in paths.iter().map(|path| unpack::folder_of_entry_file(path.as_ref())) {
+    for path in paths.iter().map(|path| disk::folder_of_entry_file(path.as_ref())) {
         if !path.is_file() {
-            roots.push(unpack::deployed_root(path, path));
+            roots.push(disk::deployed_root(path, path));
         } else if archives.insert(path.canonicalize().unwrap_or_else(|_| path.to_owned())) {
-            match open_archive(loader, path, &mut findings) {
-                Ok(copy) => copies.push((unpack::deployed_root(path, copy.path()), Arc::new(copy))),
+            let copy = disk::read(path, loader.package_limits).and_then(|package| {
+                findings.extend(disk::warnings(&package, path));
+                disk::copy(&package, path)
+            });
+            match copy {
+                Ok(copy) => copies.push((disk::deployed_root(path, copy.path()), Arc::new(copy))),
                 Err(fault) => findings.push(*fault),
             }
         }
@@ -156,14 +158,4 @@ fn survey_paths(loader: &Loader, paths: &[impl AsRef<Path>]) -> Survey {
         }
     }
     survey
-}
-
-fn open_archive(
-    loader: &Loader,
-    path: &Path,
-    warnings: &mut Vec<Finding>,
-) -> Result<tempfile::TempDir, Box<Finding>> {
-    let package = Package::read(path, loader.package_limits).map_err(|it| unpack::at(path, it))?;
-    warnings.extend(unpack::warnings(&package, path));
-    unpack::copy(&package, path)
 }

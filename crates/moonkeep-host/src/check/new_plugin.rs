@@ -3,12 +3,11 @@
 use std::path::Path;
 
 use moonkeep_contract::{Id, Target};
-use moonkeep_plugins::ENTRY_FILE;
+use moonkeep_plugins::{ENTRY_FILE, disk};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use super::NewFiles;
 use crate::catalog::{CONFIGURATION, Catalog};
 use crate::error::{Error, Refusal, RefusalKind};
 
@@ -66,7 +65,7 @@ impl Catalog {
         // The plugin comes last, so that a watching app sees it only once it is whole.
         let files = [
             (DEFINITIONS.to_owned(), outline.definitions()),
-            (EDITOR_SETTINGS.to_owned(), editor_settings()),
+            (EDITOR_SETTINGS.to_owned(), outline.editor_settings()),
             (ENTRY_FILE.to_owned(), parts.join("\n")),
         ];
         write_all(folder, &files)?;
@@ -81,26 +80,14 @@ fn name_of(folder: &Path) -> String {
     if name.trim().is_empty() { "<NAME>".to_owned() } else { name.into_owned() }
 }
 
-/// Tells LuaLS what the sandbox has and lacks.
-fn editor_settings() -> String {
-    let settings = json!({
-        "runtime.version": "Lua 5.4",
-        "runtime.builtin": { "debug": "disable", "io": "disable", "os": "disable" },
-        "runtime.path": ["?.lua"],
-        "diagnostics.globals": ["bit32"],
-        "files.associations": { "*.luacats": "lua" },
-    });
-    format!("{settings:#}\n")
-}
-
 /// Writes every file or none, and replaces nothing.
 fn write_all(folder: &Path, files: &[(String, String)]) -> Result<(), Refusal> {
     let files = files.iter().map(|(name, text)| (folder.join(name), text));
     if let Some((taken, _)) = files.clone().rfind(|(path, _)| path.symlink_metadata().is_ok()) {
         let message = format!("{} exists already; choose another folder", taken.display());
-        return Err(Refusal::new(RefusalKind::Occupied, message));
+        return Err(Refusal::new(RefusalKind::Exists, message));
     }
-    let mut new = NewFiles::default();
+    let mut new = disk::NewFiles::default();
     for (path, text) in files {
         new.create(&path, text.as_bytes()).map_err(|it| Refusal::file("write", &path, it))?;
     }

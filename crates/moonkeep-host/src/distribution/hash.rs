@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use moonkeep_plugins::{ENTRY_FILE, PluginHash};
+use moonkeep_plugins::{ENTRY_FILE, PluginHash, disk};
 use moonkeep_snippet::literal_string;
 use moonkeep_value::{Source, decode_text};
 use schemars::JsonSchema;
@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::catalog::Approvals;
 use crate::check::Checker;
-use crate::error::{Error, Refusal};
+use crate::error::{Error, Refusal, invalid};
 use crate::pass::unpack;
 
 /// The hash of a plugin's code.
@@ -29,13 +29,14 @@ impl Checker {
     /// # Errors
     /// There is not exactly one plugin, or its files cannot be read.
     pub fn hash(&self, path: &Path) -> Result<Hashed, Error> {
-        let path = unpack::folder_of_entry_file(path);
+        let path = disk::folder_of_entry_file(path);
         let unpacked;
         let folder = if path.join(ENTRY_FILE).is_file() {
             path
         } else {
-            let (package, _) = unpack::read_single(&self.loader, path)?;
-            unpacked = unpack::copy(&package, path).map_err(|it| Error::Invalid(vec![*it]))?;
+            let (package, _) =
+                disk::read_single(path, self.loader.package_limits).map_err(invalid)?;
+            unpacked = disk::copy(&package, path).map_err(invalid)?;
             unpacked.path()
         };
         let hash = PluginHash::of_folder(folder).map_err(|it| Refusal::file("read", path, it))?;

@@ -4,18 +4,16 @@ use std::path::Path;
 use std::sync::Arc;
 
 use moonkeep_contract::Version;
-use moonkeep_plugins::{Authority, Manifest, Root};
+use moonkeep_plugins::{Authority, Manifest, Root, disk};
 use moonkeep_store::Staging;
 use moonkeep_value::Finding;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::catalog::{Action, CONFIGURATION, DataOwner};
-use crate::error::{Error, Refusal, RefusalKind};
+use crate::error::{Error, Refusal, RefusalKind, invalid};
 use crate::host::{Distribution, Host};
-use crate::pass::{Candidate, Change, LOCAL, Plugin, Report, STATE, Survey, View, changes, unpack};
-
-const LONGEST_SLUG: usize = 80;
+use crate::pass::{Candidate, Change, LOCAL, Plugin, Report, STATE, Survey, View, changes};
 
 /// A plugin that has loaded in staging, and waits for consent. Dropping it leaves nothing behind.
 #[derive(Debug)]
@@ -55,12 +53,13 @@ impl Host {
         let stored = STATE.peek(self.home())?.value;
         let mut survey = self.survey(&stored);
         let (old, before) = survey.reconcile(&self.loader, stored, layout, |_, _| ());
-        old.require(self.catalog(), self.catalog().permissions(Action::InstallPlugin))?;
+        old.permit(self.catalog(), Action::InstallPlugin)?;
 
-        let source = unpack::folder_of_entry_file(source);
-        let (package, shown) = unpack::read_single(&self.loader, source)?;
+        let source = disk::folder_of_entry_file(source);
+        let (package, shown) =
+            disk::read_single(source, self.loader.package_limits).map_err(invalid)?;
         let staging = self.home().stage(&LOCAL)?;
-        package.write_to(staging.path()).map_err(unpack::refused(source))?;
+        package.write_to(staging.path()).map_err(|it| invalid(disk::at(source, it)))?;
         let (mut incoming, manifest) = self.load_staged(&staging, &shown)?;
         let (folder, replaced) = self.destination(&manifest, &old, &before.plugins)?;
 
@@ -80,7 +79,7 @@ impl Host {
             old_version: replaced.and_then(|it| it.version),
             changes: changes::between(catalog, &old, &new),
             findings: [
-                unpack::warnings(&package, source),
+                disk::warnings(&package, source),
                 Vec::from_iter(inherited),
                 plugin.findings.clone(),
             ]
@@ -109,10 +108,10 @@ impl Host {
         view: &View,
         plugins: &'a [Plugin],
     ) -> Result<(String, Option<&'a Plugin>), Error> {
-        view.require(self.catalog(), self.catalog().permissions(Action::InstallPlugin))?;
+        view.permit(self.catalog(), Action::InstallPlugin)?;
         let plugin_type = manifest.plugin_type.as_str();
         if plugin_type == CONFIGURATION {
-            view.require(self.catalog(), self.catalog().permissions(Action::InstallConfiguration))?;
+            view.permit(self.catalog(), Action::InstallConfiguration)?;
         }
         let rules = self.catalog().role::<Distribution>();
         if rules.is_some_and(|rules| rules.deployed_only.contains(&plugin_type)) {
@@ -130,7 +129,7 @@ impl Host {
                 _ => Ok((folder.to_owned(), Some(installed))),
             };
         }
-        let folder = new_folder(manifest);
+        let folder = disk::new_folder(manifest);
         self.refuse_if_foreign(&folder)?;
         match self.local_path(&folder) {
             path if path.symlink_metadata().is_ok() => Err(Refusal::new(
@@ -163,21 +162,4 @@ impl Installation<'_> {
         staging.commit(&lock, folder)?;
         host.settle(&lock)
     }
-}
-
-/// `<type>s/<name>-<ID>`, where AI Studio would put the plugin.
-fn new_folder(manifest: &Manifest) -> String {
-    let (kind, id) =
-        (slug(manifest.plugin_type.as_str()), manifest.id.to_string().replace('-', ""));
-    match slug(manifest.name.as_str()) {
-        name if name.is_empty() => format!("{kind}s/{id}"),
-        name => format!("{kind}s/{name}-{id}"),
-    }
-}
-
-fn slug(text: &str) -> String {
-    let lower = text.to_lowercase();
-    let words = lower.split(|letter: char| !letter.is_alphanumeric()).filter(|it| !it.is_empty());
-    let slug = words.collect::<Vec<_>>().join("-");
-    slug[..slug.floor_char_boundary(LONGEST_SLUG)].trim_end_matches('-').to_owned()
 }

@@ -1,18 +1,17 @@
 //! Making the archive that a server hands out.
 
-use std::io::{self, Write as _};
 use std::path::{Path, PathBuf};
 
 use moonkeep_contract::Id;
-use moonkeep_plugins::Package;
+use moonkeep_plugins::disk;
 use moonkeep_value::Finding;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::catalog::CONFIGURATION;
 use crate::check::{Check, Checker};
-use crate::error::{Error, Refusal, RefusalKind};
-use crate::pass::{Plugin, Survey, unpack};
+use crate::error::{Error, Refusal, RefusalKind, invalid};
+use crate::pass::{Plugin, Survey};
 
 const ARCHIVE_EXTENSIONS: [&str; 2] = ["zip", "mwplugin"];
 
@@ -38,15 +37,14 @@ impl Checker {
     /// gets `<ID>.zip`, the name that machines ask a server for. The file appears in one step.
     ///
     /// # Errors
-    /// A plugin has errors, the files break a rule of [`Package`], or the archive cannot be written.
+    /// A plugin has errors, the files break a rule of [`Package`](moonkeep_plugins::Package), or the archive cannot be written.
     pub fn pack(&self, source: &Path, output: &Path) -> Result<Packed, Error> {
-        let source = unpack::folder_of_entry_file(source);
-        let package =
-            Package::read(source, self.loader.package_limits).map_err(unpack::refused(source))?;
+        let source = disk::folder_of_entry_file(source);
+        let package = disk::read(source, self.loader.package_limits).map_err(invalid)?;
         // The copy is judged, so what is packed is what was checked.
-        let copy = unpack::copy(&package, source).map_err(|it| Error::Invalid(vec![*it]))?;
+        let copy = disk::copy(&package, source).map_err(invalid)?;
         let check =
-            self.judge(&Survey::of(&self.loader, &[unpack::deployed_root(source, copy.path())]));
+            self.judge(&Survey::of(&self.loader, &[disk::deployed_root(source, copy.path())]));
         if check.findings.iter().any(Finding::is_error) {
             return Err(Error::Invalid(check.findings));
         }
@@ -61,13 +59,9 @@ impl Checker {
             ARCHIVE_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
         });
         let archive = if is_file { output.to_owned() } else { output.join(&served_name) };
-        let earlier: Vec<String> = (package.files().map(|(name, _)| name.to_owned()))
-            .filter(|name| Path::new(name).ends_with(&served_name))
-            .chain(name_within(source, &archive))
-            .collect();
-        let package = earlier.iter().fold(package, |package, name| package.without_file(name));
-        let bytes = package.to_zip().map_err(unpack::refused(source))?;
-        write(&archive, &bytes).map_err(|cause| Refusal::file("write", &archive, cause))?;
+        let package = disk::without_earlier_archives(package, source, &archive, &served_name);
+        let bytes = package.to_zip().map_err(|it| invalid(disk::at(source, it)))?;
+        disk::publish(&archive, &bytes).map_err(|cause| Refusal::file("write", &archive, cause))?;
         Ok(Packed { archive, id, check })
     }
 }
@@ -80,25 +74,4 @@ fn main_plugin(plugins: &[Plugin]) -> Option<Id> {
     let best = plugins.iter().map(rank).min()?;
     let mut mains = plugins.iter().filter(|plugin| rank(plugin) == best);
     mains.next().filter(|_| mains.next().is_none())?.id
-}
-
-/// The name that `file` has in a package of `folder`, if it lies in there.
-fn name_within(folder: &Path, file: &Path) -> Option<String> {
-    let file = std::path::absolute(file).ok()?;
-    let real = file.parent()?.canonicalize().ok()?.join(file.file_name()?);
-    let inside = real.strip_prefix(folder.canonicalize().ok()?).ok()?;
-    Some(inside.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
-}
-
-/// A server may be handing the file out, so it must never be seen half written.
-fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let path = std::path::absolute(path)?;
-    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
-    std::fs::create_dir_all(folder)?;
-    // Made like any other file, since a temporary one could be read by its owner alone.
-    let mut draft = tempfile::Builder::new().make_in(folder, |it| std::fs::File::create_new(it))?;
-    draft.write_all(bytes)?;
-    draft.as_file().sync_all()?;
-    draft.persist(&path)?;
-    Ok(())
 }

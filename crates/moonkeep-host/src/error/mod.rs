@@ -182,3 +182,8 @@ pub(crate) fn identify<'a>(
         _ => Err(Error::Ambiguous { kind, name: wanted.to_owned(), ids }),
     }
 }
+
+/// The error for one finding.
+pub(crate) fn invalid(finding: impl Into<Box<Finding>>) -> Error {
+    Error::Invalid(vec![*finding.into()])
+}

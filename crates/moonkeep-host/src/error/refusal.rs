@@ -29,8 +29,10 @@ pub enum RefusalKind {
     Entangled,
     /// The folder is hidden, lies behind a link, or carries the organization's authority.
     ForeignFolder,
-    /// Something else is where a new plugin or one of its files belongs.
+    /// Something else is where an installed plugin belongs.
     Occupied,
+    /// A file of a new plugin exists already.
+    Exists,
     /// The plugin is a configuration, and those cannot be disabled.
     Configuration,
     /// The app or the organization keeps the plugin enabled.
@@ -83,7 +85,7 @@ impl Refusal {
             NoDeployment => "bind `DeploymentNames` as a role of the catalog",
             FolderName => "give `deployed_folder` another name",
             File => "check the path, its permissions and the free space",
-            UnknownType => return None,
+            UnknownType | Exists => return None,
         })
     }
 }

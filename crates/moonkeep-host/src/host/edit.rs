@@ -5,6 +5,7 @@ use std::sync::Arc;
 use moonkeep_contract::codes::WRONG_TYPE;
 use moonkeep_contract::{Contract, Id, Mode, Reader};
 use moonkeep_objects::{ObjectType, Stored};
+use moonkeep_plugins::disk;
 use moonkeep_settings::{Layer, Refusal, Setting, UserSettings};
 use moonkeep_value::Finding;
 use serde::Serialize;
@@ -12,9 +13,8 @@ use serde_json::Value as Json;
 
 use super::Host;
 use super::pending_secrets::PendingSecrets;
-use crate::catalog::look_up;
 use crate::codes;
-use crate::error::{Error, ItemKind};
+use crate::error::{Error, ItemKind, invalid};
 use crate::pass::{Info, STATE, SettingState, State, View};
 
 /// Changes to the user's data that are saved together or not at all. See [`Host::edit`].
@@ -93,7 +93,7 @@ impl Host {
         let Some(conflict) = view.settings.new_conflict(&earlier) else { return Ok(()) };
         let finding = Finding::error(codes::INCOMPATIBLE_SETTINGS, &conflict.objection)
             .with_help("choose another value, or change the other setting first");
-        Err(Error::Invalid(vec![finding]))
+        Err(invalid(finding))
     }
 }
 
@@ -136,7 +136,7 @@ impl Edit<'_> {
             .require_unlocked(&self.layers(setting))
             .map_err(|it| self.refusal(setting, it, &[]))?;
         let value = setting.field().contract().parse_text(setting.key(), text);
-        self.set(key, value.map_err(|finding| Error::Invalid(vec![*finding]))?)
+        self.set(key, value.map_err(invalid)?)
     }
 
     /// Deletes the user's value, so that an editable default or the app's default applies again.
@@ -243,7 +243,7 @@ impl Edit<'_> {
 
     /// Lends `read` a reader for the user's input, and gives its result with the reader's findings.
     fn read<T>(&self, read: impl FnOnce(&mut Reader<'_>) -> T) -> (T, Vec<Finding>) {
-        let files = |relative: &str| look_up(self.host.home().root(), relative);
+        let files = |relative: &str| disk::look_up(self.host.home().root(), relative);
         let mut reader = Reader::new(Mode::UserInput).with_files(&files);
         (read(&mut reader), reader.into_findings())
     }
@@ -277,7 +277,7 @@ impl Edit<'_> {
 
 fn to_json(value: impl Serialize) -> Result<Json, Error> {
     serde_json::to_value(value).map_err(|error| {
-        Error::Invalid(vec![Finding::error(WRONG_TYPE, format!("the value is not data: {error}"))])
+        invalid(Finding::error(WRONG_TYPE, format!("the value is not data: {error}")))
     })
 }
 

@@ -141,6 +141,6 @@ impl Host {
     /// # Errors
     /// Names the setting that forbids it.
     pub fn require(&self, action: Action) -> Result<(), Error> {
-        self.snapshot().view.require(self.catalog(), self.catalog().permissions(action))
+        self.snapshot().view.permit(self.catalog(), action)
     }
 }

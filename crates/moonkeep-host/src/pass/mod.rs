@@ -11,7 +11,6 @@ mod plugin;
 mod reconcile;
 mod review;
 mod state;
-pub(crate) mod unpack;
 mod view;
 
 use std::sync::Arc;

@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 
 use moonkeep_contract::{Id, PluginPath, Target};
 use moonkeep_objects::{Exported, Stored};
-use moonkeep_plugins::ENTRY_FILE;
+use moonkeep_plugins::{ENTRY_FILE, disk};
 use moonkeep_store::ErrorKind;
 use moonkeep_value::{Finding, Severity};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::catalog::Action;
-use crate::check::NewFiles;
 use crate::codes;
 use crate::error::Error;
 use crate::host::Host;
@@ -101,7 +100,7 @@ fn copy_into(plugin: &Path, files: &[(PluginPath, PluginPath)]) -> Result<(), Er
         let cause = format!("{} holds no `{ENTRY_FILE}`", plugin.display());
         return Err(failure(cause, "name the folder of a plugin").into());
     }
-    let mut new = NewFiles::default();
+    let mut new = disk::NewFiles::default();
     for (source, place) in files {
         let mut copy = || match fs::metadata(source)?.is_file() {
             true => new.create(&plugin.join(place), fs::File::open(source)?),

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use moonkeep_contract::{Found, Id, redact};
-use moonkeep_objects::{Descriptor, Import, Imported, Importer, Importing, ObjectType};
+use moonkeep_objects::{Descriptor, Imported, Importer, Importing};
+use moonkeep_plugins::disk;
 use moonkeep_snippet::Limits;
 use moonkeep_store::{EncryptionFormat, Plaintext};
 use moonkeep_value::{Finding, Source};
@@ -11,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value as Json;
 
-use crate::catalog::{Action, CatalogBuilder, look_up};
+use crate::catalog::{Action, CatalogBuilder};
 use crate::codes;
 use crate::error::Error;
 use crate::host::Host;
@@ -120,7 +121,7 @@ impl Host {
         }
 
         let parsed = importer.parse(snippet).map_err(Error::Invalid)?;
-        now.view.require(catalog, permissions(parsed.object_type()))?;
+        now.view.require(catalog, parsed.object_type().import_permissions())?;
         let imported = parsed.import().map_err(Error::Invalid)?;
         let secrets =
             imported.secrets.iter().map(|(field, it)| Ok((field.clone(), self.decrypt(it)?)));
@@ -139,11 +140,11 @@ impl Host {
         let object_type = self.catalog().object_type(&table)?;
         imported.drop_missing_files(|file| match Path::new(file) {
             path if path.is_absolute() => path.is_file(),
-            _ => matches!(look_up(self.home().root(), file), Found::File(_)),
+            _ => matches!(disk::look_up(self.home().root(), file), Found::File(_)),
         });
         self.edit(|edit| {
             edit.require(self.catalog().permissions(Action::ImportObject))?;
-            edit.require(permissions(object_type))?;
+            edit.require(object_type.import_permissions())?;
             edit.put_object(object_type, |reader| {
                 object_type.create(id, &imported.fields, reader)
             })?;
@@ -167,11 +168,6 @@ impl Host {
             finding.with_help(error.hint().unwrap_or_default()).into()
         })
     }
-}
-
-fn permissions(object_type: &ObjectType) -> impl Iterator<Item = &'static str> {
-    let to_import = if let Import::Allowed(keys) = object_type.import() { keys } else { &[] };
-    to_import.iter().chain(object_type.add_permissions()).copied()
 }
 
 fn report(id: Id, imported: &Imported) -> ImportReport {

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::secret_slot::{Slot, secret_field};
 use crate::codes;
-use crate::error::{Error, Origin};
+use crate::error::{Error, Origin, invalid};
 use crate::host::Host;
 use crate::host::pending_secrets::own_name;
 use crate::pass::Object;
@@ -87,7 +87,7 @@ impl Host {
         let names = self.settable_names(table, id, field)?;
         if secret.trim().is_empty() {
             let finding = Finding::error(codes::BLANK_SECRET, "the secret is blank");
-            return Err(Error::Invalid(vec![finding.with_help("give one, or remove the secret")]));
+            return Err(invalid(finding.with_help("give one, or remove the secret")));
         }
         let store = self.secret_store()?;
         Ok(names.iter().try_for_each(|name| store.set(name, secret))?)

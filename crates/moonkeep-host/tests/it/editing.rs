@@ -42,7 +42,7 @@ fn a_refusal_names_cause_and_remedy_and_stores_nothing() {
     `Rules` is managed by "P1" | to have it changed, ask it@example.org
     there is no object `00000000-0000-0000-0000-000000000008` | 
     unknown field `Nmae` | did you mean `Name`?
-    `Password` is a secret, and no field of the user's own object | leave it out, and store it with `secret set` afterwards
+    `Password` is a secret, and no field of the user's own object | leave it out, and put it in the secret store afterwards
     there is no table `NOTE` | did you mean `NOTES`?
     expected a GUID |
     "#);

@@ -116,8 +116,8 @@ impl<'a> Importer<'a> {
         Self { app, ..self }
     }
 
-    /// Reads a snippet's syntax and finds its type. Check [`ObjectType::import`] and
-    /// [`ObjectType::add_permissions`] before you go on, if your app has such settings.
+    /// Reads a snippet's syntax and finds its type. If your app has settings that permit imports,
+    /// check [`ObjectType::import_permissions`] before you go on.
     ///
     /// # Errors
     /// The text is no snippet, or is for a table that cannot be imported.

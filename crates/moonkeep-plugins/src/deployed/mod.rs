@@ -6,6 +6,8 @@
 mod withdraw;
 
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher as _, RandomState};
+use std::time::Duration;
 
 use moonkeep_contract::Id;
 use moonkeep_value::Finding;
@@ -85,5 +87,26 @@ impl Ledger {
 
     fn account(&mut self, id: Id) -> &mut Account {
         self.configurations.entry(id).or_default()
+    }
+}
+
+/// `interval`, give or take a random tenth, so that a whole fleet does not ask at once.
+pub fn jittered(interval: Duration) -> Duration {
+    // Each `RandomState` has keys of its own, which is random enough for this.
+    let thousandths = 900 + (RandomState::new().hash_one(()) % 201) as u32;
+    (interval / 1000).saturating_mul(thousandths)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn waits_spread_over_a_tenth_either_way() {
+        let waits: Vec<u64> =
+            (0..1000).map(|_| jittered(Duration::from_secs(1000)).as_secs()).collect();
+        assert!((900..950).contains(waits.iter().min().unwrap()));
+        assert!((1050..=1100).contains(waits.iter().max().unwrap()));
+        assert!(jittered(Duration::MAX) > Duration::MAX / 2);
     }
 }

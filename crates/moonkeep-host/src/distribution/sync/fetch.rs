@@ -4,14 +4,14 @@ use std::path::Path;
 
 use moonkeep_contract::Id;
 use moonkeep_plugins::deployed::Installed;
-use moonkeep_plugins::{Assignment, Client, Package, PackageError, PluginHash, Revision};
+use moonkeep_plugins::{Assignment, Client, Package, PackageError, PluginHash, Revision, disk};
 use moonkeep_store::Staging;
 use moonkeep_value::Finding;
 
 use super::disk_failure;
 use crate::codes;
 use crate::host::Host;
-use crate::pass::{Candidate, DEPLOYED, Survey, unpack};
+use crate::pass::{Candidate, DEPLOYED, Survey};
 
 /// What a server has for an assignment.
 pub(super) struct Fetched {
@@ -44,12 +44,12 @@ impl Host {
         archive: &[u8],
     ) -> Result<Staging, Vec<Finding>> {
         let source = Path::new(assignment.url());
-        let refused = |error: PackageError| vec![unpack::at(source, error)];
+        let refused = |error: PackageError| vec![disk::at(source, error)];
         let package = Package::from_zip(archive, self.loader.package_limits).map_err(refused)?;
         let staging = self.home().stage(&DEPLOYED).map_err(disk_failure)?;
         package.write_to(staging.path()).map_err(refused)?;
 
-        let survey = Survey::of(&self.loader, &[unpack::deployed_root(source, staging.path())]);
+        let survey = Survey::of(&self.loader, &[disk::deployed_root(source, staging.path())]);
         let (sound, mut broken): (Vec<&Candidate>, Vec<_>) =
             survey.candidates.iter().map(AsRef::as_ref).partition(|it| it.loaded().is_some());
         // A side plugin for a newer release must not hold every older one back for good.
@@ -61,7 +61,7 @@ impl Host {
         });
         if broken.is_empty() && survey.unreadable.is_empty() {
             return match self.is_mixed_up(assignment.id(), &survey) {
-                true => Err(vec![unpack::at(source, mixed_up(assignment.id()))]),
+                true => Err(vec![disk::at(source, mixed_up(assignment.id()))]),
                 false => Ok(staging),
             };
         }
@@ -75,10 +75,7 @@ impl Host {
         let has_plugin = |it: &Survey| it.candidates.iter().any(|it| it.claimed_id == Some(id));
         let installed = self.deployed_path(id);
         !has_plugin(download)
-            && has_plugin(&Survey::of(
-                &self.loader,
-                &[unpack::deployed_root(&installed, &installed)],
-            ))
+            && has_plugin(&Survey::of(&self.loader, &[disk::deployed_root(&installed, &installed)]))
     }
 }
 

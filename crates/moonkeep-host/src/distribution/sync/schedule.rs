@@ -1,10 +1,11 @@
 //! Syncing again and again, without a whole fleet asking at once.
 
-use std::hash::{BuildHasher as _, RandomState};
 use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::thread;
 use std::time::Duration;
+
+use moonkeep_plugins::deployed::jittered;
 
 use super::Synced;
 use crate::error::{Error, Refusal};
@@ -46,25 +47,5 @@ impl Host {
         let started = thread::Builder::new().name("moonkeep-sync".into()).spawn(work);
         started.map_err(|cause| Refusal::file("start syncing", self.home().root(), cause))?;
         Ok(SyncSchedule { _running: running })
-    }
-}
-
-fn jittered(interval: Duration) -> Duration {
-    // Each `RandomState` has keys of its own, which is random enough for this.
-    let thousandths = 900 + (RandomState::new().hash_one(()) % 201) as u32;
-    (interval / 1000).saturating_mul(thousandths)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn waits_spread_over_a_tenth_either_way() {
-        let waits: Vec<u64> =
-            (0..1000).map(|_| jittered(Duration::from_secs(1000)).as_secs()).collect();
-        assert!((900..950).contains(waits.iter().min().unwrap()));
-        assert!((1050..=1100).contains(waits.iter().max().unwrap()));
-        assert!(jittered(Duration::MAX) > Duration::MAX / 2);
     }
 }

@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::Value as Json;
 
 use super::View;
-use crate::catalog::{Approval, Approvals, Catalog};
+use crate::catalog::{Action, Approval, Approvals, Catalog};
 use crate::codes;
 use crate::error::{Error, Origin};
 use crate::pass::{Record, State};
@@ -135,6 +135,11 @@ impl View {
         keys: impl IntoIterator<Item = &'k str>,
     ) -> Result<(), Error> {
         keys.into_iter().try_for_each(|key| self.setting(catalog.setting(key)?).require_true())
+    }
+
+    /// Says whether the user may do `action`.
+    pub(crate) fn permit(&self, catalog: &Catalog, action: Action) -> Result<(), Error> {
+        self.require(catalog, catalog.permissions(action))
     }
 
     /// The organization's approvals, by hash in upper case.

@@ -5,12 +5,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 /// The files and folders that were created. Dropping this deletes them, unless they are kept.
-#[derive(Default)]
-pub(crate) struct NewFiles(Vec<PathBuf>);
+#[derive(Debug, Default)]
+pub struct NewFiles(Vec<PathBuf>);
 
 impl NewFiles {
     /// Creates a file and the folders above it, and replaces nothing.
-    pub(crate) fn create(&mut self, path: &Path, mut content: impl io::Read) -> io::Result<()> {
+    pub fn create(&mut self, path: &Path, mut content: impl io::Read) -> io::Result<()> {
         let is_missing = |it: &&Path| !it.as_os_str().is_empty() && !it.exists();
         let missing: Vec<&Path> = path.ancestors().skip(1).take_while(is_missing).collect();
         for folder in missing.into_iter().rev() {
@@ -22,7 +22,8 @@ impl NewFiles {
         io::copy(&mut content, &mut file).map(drop)
     }
 
-    pub(crate) fn keep(mut self) {
+    /// Lets what was created stay.
+    pub fn keep(mut self) {
         self.0.clear();
     }
 }
