@@ -1,51 +1,73 @@
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::vm::{Context, Printer};
-use crate::{CancelHandle, Error, HostError, HostTable, Limits, Modules, Sandbox};
+use crate::vm::Options;
+use crate::{CancelHandle, Class, Error, HostError, HostTable, Limits, Modules, Sandbox};
 
 /// The options of a [`Sandbox`]. By default it is granted nothing.
 #[must_use]
 pub struct SandboxBuilder {
-    limits: Limits,
-    modules: Modules,
-    print: Printer,
-    cancel: CancelHandle,
+    options: Options,
     globals: HostTable,
 }
 
 impl SandboxBuilder {
     pub(crate) fn new() -> Self {
-        Self {
+        let options = Options {
             limits: Limits::default(),
             modules: Modules::default(),
             print: Box::new(|line| log::info!("{line}")),
             cancel: CancelHandle::new(),
-            globals: HostTable::new(),
-        }
+            hints: BTreeMap::new(),
+        };
+        Self { options, globals: HostTable::new() }
     }
 
     /// Sets the limits.
-    pub fn limits(self, limits: Limits) -> Self {
-        Self { limits, ..self }
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.options.limits = limits;
+        self
     }
 
     /// Sets where `require` looks.
-    pub fn modules(self, modules: Modules) -> Self {
-        Self { modules, ..self }
+    pub fn modules(mut self, modules: Modules) -> Self {
+        self.options.modules = modules;
+        self
     }
 
     /// Takes what each `print` prints, which otherwise goes to the `log` crate at the level `info`.
     /// The time that this takes counts as the script's.
-    pub fn on_print(self, print: impl Fn(&str) + Send + 'static) -> Self {
-        Self { print: Box::new(print), ..self }
+    pub fn on_print(mut self, print: impl Fn(&str) + Send + 'static) -> Self {
+        self.options.print = Box::new(print);
+        self
     }
 
     /// Lets `handle` stop the sandbox. Host functions and other sandboxes can share it.
-    pub fn cancel_handle(self, handle: CancelHandle) -> Self {
-        Self { cancel: handle, ..self }
+    pub fn cancel_handle(mut self, handle: CancelHandle) -> Self {
+        self.options.cancel = handle;
+        self
+    }
+
+    /// Sets the [hint](Error::hint) for a script that fails because the global `name` is `nil`.
+    ///
+    /// For `os`, `io` and `debug`, the default says that the sandbox has none. An app can name what
+    /// it offers instead.
+    pub fn missing_global_hint(mut self, name: &str, hint: &str) -> Self {
+        self.options.hints.insert(name.to_owned(), hint.to_owned());
+        self
+    }
+
+    /// Gives scripts all that `table` declares, as globals.
+    pub fn globals(self, table: HostTable) -> Self {
+        Self { globals: self.globals.merge(table), ..self }
+    }
+
+    /// Lets scripts hold objects of `T`, as [`HostTable::class`] describes.
+    pub fn class<T: Send + 'static>(self, class: Class<T>) -> Self {
+        Self { globals: self.globals.class(class), ..self }
     }
 
     /// Gives scripts a global function, as [`HostTable::function`] describes.
@@ -71,10 +93,7 @@ impl SandboxBuilder {
     /// # Errors
     /// The memory limit is too low for Lua itself, or a value cannot be given to Lua.
     pub fn build(self) -> Result<Sandbox, Error> {
-        Sandbox::new(
-            Context::new(self.limits, self.modules, self.print, self.cancel),
-            &self.globals,
-        )
+        Sandbox::new(self.options, &self.globals)
     }
 }
 
@@ -82,7 +101,7 @@ impl fmt::Debug for SandboxBuilder {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter
             .debug_struct("SandboxBuilder")
-            .field("limits", &self.limits)
+            .field("limits", &self.options.limits)
             .field("globals", &self.globals)
             .finish_non_exhaustive()
     }

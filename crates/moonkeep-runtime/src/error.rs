@@ -2,8 +2,9 @@ use std::fmt;
 
 use moonkeep_value::{Code, Finding, KeyPath, Location};
 
-use crate::Limits;
 use crate::limits::Size;
+use crate::traceback::MOST_FRAMES;
+use crate::{Frame, Limits};
 
 /// What went wrong.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -35,6 +36,13 @@ pub enum ErrorKind {
     Abandoned,
     /// A [`Worker`](crate::Worker) could not take the job. That is no fault of this script.
     WorkerLimit,
+    /// Callbacks and host functions call each other too deeply.
+    DepthLimit,
+    /// The sandbox of a [`Callback`](crate::Callback) is gone, or the value of an
+    /// [`Object`](crate::Object).
+    Expired,
+    /// Another call is using the sandbox or the object.
+    Busy,
 }
 
 impl ErrorKind {
@@ -54,6 +62,9 @@ impl ErrorKind {
             Self::Cancelled => "cancelled",
             Self::Abandoned => "not-stopped",
             Self::WorkerLimit => "worker-limit",
+            Self::DepthLimit => "depth-limit",
+            Self::Expired => "expired",
+            Self::Busy => "busy",
         })
     }
 
@@ -76,6 +87,9 @@ impl ErrorKind {
                 "look for a `__call` that leads back to itself, or a table with very many keys"
             }
             Self::WorkerLimit => "remove the scripts that hang, and start the app again",
+            Self::DepthLimit => "look for a callback that leads to another call of itself",
+            Self::Expired => "use it only during the call that it was given to",
+            Self::Busy => "try again when the other call has returned",
         }
     }
 }
@@ -94,6 +108,9 @@ struct Details {
     hint: Option<String>,
     location: Option<Location>,
     path: Option<KeyPath>,
+    traceback: Vec<Frame>,
+    /// The sandbox whose callback failed with this error.
+    origin: Option<usize>,
 }
 
 impl fmt::Display for Details {
@@ -126,6 +143,24 @@ impl Error {
         self.0.location.as_ref()
     }
 
+    /// The script's functions that were running, innermost first and at most 32.
+    ///
+    /// It has no frames of the sandbox or the host, and no values. It is empty if no script was
+    /// running, as for a syntax error in the first file. When memory runs out, only the innermost
+    /// frame may be known.
+    ///
+    /// ```
+    /// # use moonkeep_runtime::{Sandbox, Source};
+    /// let script = "local function check() error('no') end\ncheck()";
+    /// let error = Sandbox::builder().build()?.run(&Source::new("a.lua", script)).unwrap_err();
+    /// let lines: Vec<String> = error.traceback().iter().map(ToString::to_string).collect();
+    /// assert_eq!(lines, ["a.lua:1: in `check`", "a.lua:2: at the top level"]);
+    /// # Ok::<(), moonkeep_runtime::Error>(())
+    /// ```
+    pub fn traceback(&self) -> &[Frame] {
+        &self.0.traceback
+    }
+
     /// For a fault in data, the keys that lead to it.
     pub fn path(&self) -> Option<&KeyPath> {
         self.0.path.as_ref()
@@ -140,8 +175,20 @@ impl Error {
     }
 
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        let message = message.into();
-        Self(Box::new(Details { kind, message, hint: None, location: None, path: None }))
+        Self(Box::new(Details {
+            kind,
+            message: message.into(),
+            hint: None,
+            location: None,
+            path: None,
+            traceback: Vec::new(),
+            origin: None,
+        }))
+    }
+
+    /// Ends work in a run that must stop. The run's real reason takes its place.
+    pub(crate) fn stopped() -> Self {
+        Self::new(ErrorKind::Cancelled, "the script was stopped")
     }
 
     pub(crate) fn out_of_memory(limits: &Limits) -> Self {
@@ -169,4 +216,40 @@ impl Error {
         self.0.location = self.0.location.take().or(location.into());
         self
     }
+
+    /// Gives the error a traceback, and the location of its first frame, unless it has them.
+    pub(crate) fn or_traced(mut self, frames: Vec<Frame>) -> Self {
+        if self.0.traceback.is_empty() {
+            self.0.traceback = frames;
+        }
+        let innermost = self.0.traceback.first().map(|frame| frame.location().clone());
+        self.or_located(innermost)
+    }
+
+    /// Gives the error the location and the traceback of another, unless it has them.
+    pub(crate) fn or_placed_like(self, other: &Self) -> Self {
+        self.or_located(other.0.location.clone()).or_traced(other.0.traceback.clone())
+    }
+
+    pub(crate) fn with_outer_frames(mut self, frames: Vec<Frame>) -> Self {
+        self.0.traceback.extend(frames);
+        self.0.traceback.truncate(MOST_FRAMES);
+        self
+    }
+
+    pub(crate) fn with_origin(mut self, sandbox: usize) -> Self {
+        self.0.origin = Some(sandbox);
+        self
+    }
+
+    pub(crate) fn origin(&self) -> Option<usize> {
+        self.0.origin
+    }
+}
+
+/// What to tell a script that uses a part of Lua's standard library that no sandbox has.
+pub(crate) fn absent_library_hint(name: &str) -> Option<String> {
+    matches!(name, "os" | "io" | "debug" | "package" | "dofile" | "loadfile").then(|| {
+        format!("scripts run in a sandbox that has no `{name}`; use the app's functions instead")
+    })
 }

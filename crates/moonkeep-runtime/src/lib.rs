@@ -1,7 +1,9 @@
 //! A sandbox for someone else's Lua.
 //!
 //! A [`Sandbox`] is one Lua 5.4 state. It runs under [`Limits`], loads [`Modules`] from one folder,
-//! and exchanges serde-typed values with the functions of its host.
+//! and exchanges serde-typed values with the functions of its host. Two of those types are more
+//! than data: a [`Callback`] is a Lua function that the host keeps and calls, and an [`Object`] is a
+//! Rust value whose methods a script calls. With the feature `async`, host functions can await.
 //!
 //! **Invariant:** a script reaches only its own modules and the functions that it is given, and
 //! a run that passes a limit is stopped. No script can catch a stop.
@@ -31,28 +33,31 @@
 //! ```
 
 mod builder;
+mod callback;
 mod cancel;
 mod data;
+mod definitions;
 mod error;
-mod failure;
 mod host;
-mod library;
 mod limits;
 mod modules;
 mod sandbox;
-#[expect(unsafe_code, reason = "the limits need Lua's C API; the module says why")]
+mod traceback;
 mod vm;
 mod worker;
 
 pub use builder::SandboxBuilder;
+pub use callback::Callback;
 pub use cancel::CancelHandle;
 pub use data::ByteString;
+pub use definitions::Doc;
 pub use error::{Error, ErrorKind};
-pub use host::{HostError, HostTable};
+pub use host::{Class, HostError, HostTable, Object};
 pub use limits::Limits;
 pub use modules::Modules;
 pub use moonkeep_value::{
     Code, Finding, Key, KeyPath, Location, NotData, Opaque, Severity, Source, Value,
 };
 pub use sandbox::Sandbox;
+pub use traceback::Frame;
 pub use worker::Worker;

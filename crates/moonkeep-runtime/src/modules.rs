@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
@@ -7,6 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use moonkeep_value::{Location, Source, decode_text};
 use walkdir::WalkDir;
 
+use crate::error::absent_library_hint;
 use crate::{Error, ErrorKind, Limits};
 
 /// Where `require` looks. The default has no modules at all.
@@ -16,6 +18,7 @@ use crate::{Error, ErrorKind, Limits};
 #[derive(Debug, Clone, Default)]
 pub struct Modules {
     folder: Option<PathBuf>,
+    has_dotted_names: bool,
     cache: Arc<Mutex<Cache>>,
 }
 
@@ -56,18 +59,27 @@ impl Modules {
         Self { folder: Some(std::path::absolute(&folder).unwrap_or(folder)), ..Self::default() }
     }
 
+    /// Also lets dots separate folders, as in plain Lua: `require("lib.helpers")` then runs
+    /// `lib/helpers.lua`. A name with a slash stays a path, so `./v1.2` is the file `v1.2.lua`.
+    #[must_use]
+    pub fn with_dotted_names(self) -> Self {
+        Self { has_dotted_names: true, ..self }
+    }
+
     /// The source that `require(name)` runs: for `"lib/helpers"`, the file `lib/helpers.lua`.
     ///
     /// # Errors
     /// The file is not in the folder, is too large, or is no text.
     pub fn read(&self, name: &str, limits: &Limits) -> Result<Source, Error> {
-        let name = plain_name(name)?;
+        let path = if self.has_dotted_names { path_of(name)? } else { name.into() };
+        let name = plain_name(&path)?;
         let mut cache = self.cache();
         if let Some(source) = cache.by_name.get(name) {
             return Ok(source.clone());
         }
         let Some(folder) = &self.folder else {
             let hint = "put the code into a plugin's folder, or do without `require`";
+            let hint = absent_library_hint(name).unwrap_or_else(|| hint.to_owned());
             return Err(refusal(name, "this code has no folder").with_hint(hint));
         };
         let source = match cache.pinned.as_ref().and_then(|pinned| pinned.get(name)) {
@@ -114,6 +126,18 @@ impl Modules {
     fn cache(&self) -> MutexGuard<'_, Cache> {
         self.cache.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// The path that a name with dots stands for.
+fn path_of(name: &str) -> Result<Cow<'_, str>, Error> {
+    if plain_name(name)? != name || name.contains('/') {
+        return Ok(name.into());
+    }
+    if name.split('.').any(str::is_empty) {
+        let hint = "write a name such as require(\"lib.helpers\")";
+        return Err(refusal(name, "that is not the name of a file").with_hint(hint));
+    }
+    Ok(name.replace('.', "/").into())
 }
 
 /// The one spelling of a module's name, which is a path inside the folder on every platform.
@@ -175,7 +199,11 @@ fn read_source(folder: &Path, name: &str, limits: &Limits) -> Result<Source, Err
 
 fn missing(name: &str) -> Error {
     let error = refusal(name, &format!("the plugin's folder has no `{name}.lua`"));
-    match name.strip_suffix(".lua") {
+    if let Some(hint) = absent_library_hint(name) {
+        return error.with_hint(hint);
+    }
+    // With dotted names, the extension has become a folder's file.
+    match name.strip_suffix(".lua").or_else(|| name.strip_suffix("/lua")) {
         Some(stem) => error.with_hint(format!("leave out the extension: require({stem:?})")),
         None if name.contains('.') => {
             let slashed = name.replace('.', "/");

@@ -1,20 +1,22 @@
-use std::panic::{self, AssertUnwindSafe};
-use std::{fmt, process};
+use std::fmt;
+use std::sync::Arc;
 
-use moonkeep_value::{Key, KeyPath, Location, Source, Value};
+use moonkeep_value::{KeyPath, Location, Source, Value};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::data::{self, Subject};
-use crate::vm::{Context, Stack, State, Type};
-use crate::{CancelHandle, Error, ErrorKind, HostTable, SandboxBuilder, failure, library};
+use crate::data::{self, Data, Row, Subject};
+use crate::vm::{Options, Vm};
+use crate::{Callback, CancelHandle, Error, HostTable, Limits, SandboxBuilder};
 
 /// One Lua state, with its globals and limits.
 ///
 /// It stays usable after an error, a passed limit included, with its globals as the script left
 /// them. It can move to another thread, and shares nothing with other sandboxes.
 pub struct Sandbox {
-    state: State,
+    vm: Vm,
+    limits: Limits,
+    cancel: CancelHandle,
     /// The globals that the host has added.
     given: Vec<String>,
 }
@@ -25,18 +27,14 @@ impl Sandbox {
         SandboxBuilder::new()
     }
 
-    pub(crate) fn new(context: Context, globals: &HostTable) -> Result<Self, Error> {
-        let given = globals.outermost_names().map(str::to_owned).collect();
-        let sandbox = Self { state: State::new(context)?, given };
-        globals.register(sandbox.state.stack())?;
-        sandbox.enter(|lua| {
-            execute(lua, |lua| {
-                library::install(lua);
-                lua.push_globals();
-                globals.fill(lua);
-            })
-        })?;
-        Ok(sandbox)
+    pub(crate) fn new(options: Options, globals: &HostTable) -> Result<Self, Error> {
+        let outermost = globals.entries().iter().filter_map(|entry| entry.name.split('.').next());
+        Ok(Self {
+            limits: options.limits,
+            cancel: options.cancel.clone(),
+            given: outermost.map(str::to_owned).collect(),
+            vm: Vm::new(options, globals)?,
+        })
     }
 
     /// Runs a script. What it returns is dropped; what it assigns to globals stays.
@@ -44,11 +42,35 @@ impl Sandbox {
     /// # Errors
     /// It does not compile, fails, passes a limit or is cancelled.
     pub fn run(&mut self, source: &Source) -> Result<(), Error> {
-        self.enter_timed(|lua| {
-            library::compile_file(lua, source)?;
-            execute(lua, |lua| lua.call(0, 0))
-        })
-        .map_err(|error| error.or_located(Location::file(source.name())))
+        self.vm.run(&self.limits.into(), source, None).map_err(in_file(source))
+    }
+
+    /// Runs a script, and reads what it returns as [`call`](Self::call) reads results.
+    ///
+    /// ```
+    /// # use moonkeep_runtime::{Sandbox, Source};
+    /// let script = Source::new("sizes.lua", "return { 2^10, 3 * 7 }");
+    /// assert_eq!(Sandbox::builder().build()?.eval::<Vec<u32>>(&script)?, [1024, 21]);
+    /// # Ok::<(), moonkeep_runtime::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`run`](Self::run), or its results are not an `R`.
+    pub fn eval<R: DeserializeOwned>(&mut self, source: &Source) -> Result<R, Error> {
+        let mut results = Row::new();
+        (self.vm.run(&self.limits.into(), source, Some(&mut results)))
+            .and_then(|()| data::from_row(&mut results, Subject::Results))
+            .map_err(in_file(source))
+    }
+
+    /// Compiles a script without running it. Each call of the callback runs it, so this is the way
+    /// to run a script in an async call, or with limits of its own.
+    ///
+    /// # Errors
+    /// It does not compile, compiling passes a limit, or the sandbox is cancelled.
+    pub fn load(&mut self, source: &Source) -> Result<Callback, Error> {
+        let function = self.vm.load(&self.limits.into(), source).map_err(in_file(source))?;
+        Ok(Callback::new(Arc::new(function)))
     }
 
     /// Calls a global function by its name, or one inside tables by its [`KeyPath`]. A name is not
@@ -73,13 +95,12 @@ impl Sandbox {
         function: impl Into<KeyPath>,
         arguments: impl Serialize,
     ) -> Result<R, Error> {
-        let results = self.invoke(&function.into(), None, &data::to_values(&arguments)?)?;
-        data::from_values(results, Subject::Results)
+        self.invoke(&function.into(), Row::new(), &arguments)
     }
 
     /// Like [`call`](Self::call), with `table` before the other arguments.
     ///
-    /// The sandbox keeps the table's functions until it is dropped, since a script may keep them.
+    /// A script may keep the table's functions. They are dropped once Lua has collected them.
     ///
     /// # Errors
     /// As for [`call`](Self::call).
@@ -89,9 +110,47 @@ impl Sandbox {
         table: &HostTable,
         arguments: impl Serialize,
     ) -> Result<R, Error> {
-        table.register(self.state.stack())?;
-        let results = self.invoke(&function.into(), Some(table), &data::to_values(&arguments)?)?;
-        data::from_values(results, Subject::Results)
+        self.invoke(&function.into(), Row::from_iter([Data::HostTable(table.clone())]), &arguments)
+    }
+
+    /// Like [`call`](Self::call), as an [async call](Callback::call_async).
+    ///
+    /// # Errors
+    /// As for [`call`](Self::call).
+    #[cfg(feature = "async")]
+    pub fn call_async<R: DeserializeOwned>(
+        &self,
+        function: impl Into<KeyPath>,
+        arguments: impl Serialize,
+    ) -> impl Future<Output = Result<R, Error>> + Send {
+        Callback::finish(self.function(function).and_then(|function| function.start(&arguments)))
+    }
+
+    /// The function that [`call`](Self::call) would call now, to keep or to call with limits of its
+    /// own.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use moonkeep_runtime::{ErrorKind, Sandbox, Source};
+    /// let mut sandbox = Sandbox::builder().build()?;
+    /// sandbox.run(&Source::new("plugin.lua", "function draw() while true do end end"))?;
+    /// let draw = sandbox.function("draw")?.with_time(Duration::from_millis(5));
+    /// assert_eq!(draw.call::<()>(()).unwrap_err().kind(), ErrorKind::TimeLimit);
+    /// # Ok::<(), moonkeep_runtime::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// There is no such function, or the sandbox is cancelled or out of memory.
+    pub fn function(&self, function: impl Into<KeyPath>) -> Result<Callback, Error> {
+        Ok(Callback::new(Arc::new(self.vm.function(&self.limits.into(), &function.into())?)))
+    }
+
+    /// Whether there is a function that [`call`](Self::call) could call. Runs no metamethod.
+    ///
+    /// # Errors
+    /// The sandbox is cancelled or out of memory.
+    pub fn has_function(&self, function: impl Into<KeyPath>) -> Result<bool, Error> {
+        self.vm.has_function(&self.limits.into(), &function.into())
     }
 
     /// A copy of a global, read without running any metamethod.
@@ -103,118 +162,44 @@ impl Sandbox {
     /// It is deeper or larger than the limits allow, copying it passes the time limit, or the
     /// sandbox is cancelled.
     pub fn global(&self, name: &str) -> Result<Value, Error> {
-        self.enter_timed(|lua| {
-            let key = [Key::from(name)];
-            execute(lua, |lua| push_at(lua, &key))?;
-            Ok(data::copy_out(lua, lua.top(), Subject::Global(name))?.pop().unwrap_or_default())
-        })
+        self.vm.global(&self.limits.into(), name)
     }
 
-    /// The globals that scripts have added, sorted.
+    /// The globals that scripts have added, sorted. If a callback is running on another thread,
+    /// this waits for its end.
     pub fn global_names(&self) -> Vec<String> {
-        let lua = self.state.stack();
-        let mut names = Vec::new();
-        lua.push_globals();
-        lua.push_nil();
-        while lua.next(1) {
-            lua.pop(1);
-            let name = lua.bytes(2).and_then(|name| str::from_utf8(name).ok());
-            let is_new =
-                |name: &&str| !library::has_global(name) && !self.given.iter().any(|it| it == name);
-            names.extend(name.filter(is_new).map(str::to_owned));
-        }
-        lua.set_top(0);
+        let mut names = self.vm.global_names();
+        names.retain(|name| !self.given.contains(name));
         names.sort();
         names
     }
 
     /// A handle with which another thread can stop this sandbox.
     pub fn cancel_handle(&self) -> CancelHandle {
-        self.state.stack().context().meter.cancel_handle().clone()
+        self.cancel.clone()
     }
 
-    fn invoke(
+    /// Calls a function with the values of `row`, followed by `arguments`.
+    fn invoke<R: DeserializeOwned>(
         &self,
         path: &KeyPath,
-        table: Option<&HostTable>,
-        arguments: &[Value],
-    ) -> Result<Vec<Value>, Error> {
-        self.enter_timed(|lua| {
-            execute(lua, |lua| push_at(lua, path.keys()))?;
-            if lua.type_of(-1) != Type::Function {
-                return Err(no_function(path, lua.type_name(-1)));
-            }
-            execute(lua, |lua| {
-                if let Some(table) = table {
-                    lua.push_table(0, 0);
-                    table.fill(lua);
-                }
-                arguments.iter().for_each(|argument| data::push(lua, argument));
-                lua.call(lua.top() - 1, Stack::ALL);
-            })?;
-            data::copy_out(lua, 1, Subject::Results)
-        })
-    }
-
-    /// Lends `work` the empty main stack. A stop takes the place of whatever it returns.
-    fn enter<T>(&self, work: impl FnOnce(Stack<'_>) -> Result<T, Error>) -> Result<T, Error> {
-        let lua = self.state.stack();
-        // The host's own panics are contained. One of ours would have unwound through Lua's C code,
-        // and left a state that can be neither used nor closed.
-        let result = panic::catch_unwind(AssertUnwindSafe(|| work(lua)))
-            .unwrap_or_else(|_| process::abort());
-        lua.set_top(0);
-        match lua.end_run() {
-            Some(stop) => Err(stop.or_located(result.err().and_then(|it| it.location().cloned()))),
-            None => result,
-        }
-    }
-
-    fn enter_timed<T>(&self, work: impl FnOnce(Stack<'_>) -> Result<T, Error>) -> Result<T, Error> {
-        self.enter(|lua| {
-            lua.begin_run();
-            // If the sandbox is already cancelled, this makes the first instruction raise.
-            lua.is_stopped();
-            work(lua)
-        })
+        mut row: Row,
+        arguments: &impl Serialize,
+    ) -> Result<R, Error> {
+        let mut results = Row::new();
+        data::to_row(arguments, &mut row)?;
+        self.vm.call(&self.limits.into(), path, &row, &mut results)?;
+        data::from_row(&mut results, Subject::Results)
     }
 }
 
-fn no_function(path: &KeyPath, found: &str) -> Error {
-    let hint = match path.keys() {
-        [Key::Name(name)] if name.contains('.') => "name a function inside a table by a `KeyPath`",
-        _ => "define the function, without `local`",
-    };
-    let message = format!("`{path}` must be a function, but is {found}");
-    Error::new(ErrorKind::Data, message).at(path.clone()).with_hint(hint)
-}
-
-/// Runs `body`, which may raise, on all the values of the stack.
-fn execute(lua: Stack<'_>, body: impl FnOnce(Stack<'_>) + Copy) -> Result<(), Error> {
-    lua.push_native(failure::describe, 0);
-    lua.insert(1);
-    let outcome = lua.protect_with(1, lua.top() - 1, body);
-    lua.remove(1);
-    outcome.map_err(|failed| failed.into_error(lua, ErrorKind::Runtime))
-}
-
-/// Pushes what lies at `keys` below the globals, or nil. Runs no metamethod.
-fn push_at(lua: Stack<'_>, keys: &[Key]) {
-    lua.push_globals();
-    for key in keys {
-        if lua.type_of(-1) == Type::Table {
-            data::push_key(lua, key);
-            lua.raw_get(-2);
-        } else {
-            lua.push_nil();
-        }
-        lua.remove(-2);
-    }
+/// Makes an error without a location name the source's file.
+fn in_file(source: &Source) -> impl Fn(Error) -> Error {
+    |error| error.or_located(Location::file(source.name()))
 }
 
 impl fmt::Debug for Sandbox {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let limits = &self.state.stack().context().limits;
-        formatter.debug_struct("Sandbox").field("limits", limits).finish_non_exhaustive()
+        formatter.debug_struct("Sandbox").field("limits", &self.limits).finish_non_exhaustive()
     }
 }

@@ -142,7 +142,8 @@ struct WatchState {
 pub(crate) struct Due {
     /// `None` if the limit lies beyond what the clock can express.
     pub(crate) deadline: Option<Instant>,
-    pub(crate) cancel: CancelHandle,
+    /// The sandbox's handle, and those of the calls in progress.
+    pub(crate) cancel: Vec<CancelHandle>,
 }
 
 impl Watch {
@@ -154,7 +155,8 @@ impl Watch {
     fn abandon_if_stuck(&self) -> bool {
         let mut state = self.state();
         let is_overdue = state.due.as_ref().is_some_and(|due| {
-            due.cancel.is_cancelled() || due.deadline.is_some_and(|it| it <= Instant::now())
+            due.cancel.iter().any(CancelHandle::is_cancelled)
+                || due.deadline.is_some_and(|it| it <= Instant::now())
         });
         state.overdue_polls = if is_overdue { state.overdue_polls + 1 } else { 0 };
         if state.overdue_polls > GRACE_POLLS {
@@ -166,6 +168,7 @@ impl Watch {
 }
 
 /// Tells this thread's worker, if there is one, that Lua runs from now on.
+#[inline]
 pub(crate) fn enter_lua(due: impl FnOnce() -> Due) {
     WATCH.with(|watch| {
         if let Some(watch) = watch.get() {
@@ -176,6 +179,7 @@ pub(crate) fn enter_lua(due: impl FnOnce() -> Due) {
 
 /// Tells this thread's worker that Lua has returned or calls the host. Returns `false` if the worker
 /// has been abandoned, in which case no host code may run for the script.
+#[inline]
 pub(crate) fn leave_lua() -> bool {
     WATCH.with(|watch| {
         watch.get().is_none_or(|watch| {

@@ -6,10 +6,13 @@
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use moonkeep_runtime::{Error, ErrorKind, Limits, Sandbox, Source};
+use moonkeep_runtime::{
+    Callback, Class, Error, ErrorKind, HostTable, Limits, Modules, Object, Sandbox, Source,
+};
 
 const BUDGET: Duration = Duration::from_millis(200);
 const GRACE: Duration = Duration::from_secs(1);
@@ -29,8 +32,9 @@ fn every_runaway_script_ends() {
         return small.spawn(move || run(Path::new(&script))).unwrap().join().unwrap();
     }
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/runaway");
-    let scripts: Vec<PathBuf> =
-        fs::read_dir(folder).unwrap().map(|it| it.unwrap().path()).collect();
+    let scripts: Vec<PathBuf> = (fs::read_dir(folder).unwrap().map(|it| it.unwrap().path()))
+        .filter(|script| cfg!(feature = "async") || !is_async(script))
+        .collect();
     assert!(scripts.len() > 60);
     let failures: Vec<String> = thread::scope(|scope| {
         let halves = scripts.chunks(scripts.len().div_ceil(2));
@@ -76,8 +80,18 @@ fn run(script: &Path) {
 
     let start = busy_time();
     let limits = Limits::default().with_time(BUDGET).with_memory(MEMORY);
-    let mut sandbox = Sandbox::builder().limits(limits).build().unwrap();
-    let outcome = sandbox.run(&source);
+    let mut builder = Sandbox::builder().limits(limits);
+    if ["callback_", "object_", "async_", "require_"].iter().any(|it| name.starts_with(it)) {
+        // These spend most of their time in the host.
+        builder = (builder.limits(limits.with_total_time(2 * BUDGET)).globals(app()))
+            .modules(Modules::folder(script.parent().unwrap()));
+    }
+    let mut sandbox = builder.build().unwrap();
+    let outcome = match is_async(script) {
+        #[cfg(feature = "async")]
+        true => futures_executor::block_on(sandbox.load(&source).unwrap().call_async(())),
+        _ => sandbox.run(&source),
+    };
     check_outcome(&expectation, &outcome);
     sandbox.run(&Source::new("next.lua", "local sum = 1 + 1")).unwrap();
     drop(sandbox);
@@ -88,12 +102,48 @@ fn run(script: &Path) {
     assert!(peak_memory() < 2 * MEMORY, "held {} MiB", peak_memory() >> 20);
 }
 
+fn is_async(script: &Path) -> bool {
+    script.file_name().unwrap().to_str().unwrap().starts_with("async_")
+}
+
+/// What the scripts about callbacks, objects and async calls can use.
+fn app() -> HostTable {
+    struct Blob(Vec<u8>);
+    let blob = Class::<Blob>::new("Blob")
+        .method("visit", |_, visitor: Callback| Ok(visitor.call::<()>(())?))
+        .method_mut("grow", |blob, more: usize| {
+            blob.0.resize(blob.0.len() + more, 1);
+            Ok(())
+        })
+        .size(|blob| blob.0.len());
+    let kept = Mutex::new(Vec::new());
+    let app = HostTable::new()
+        .class(blob)
+        .function("app.blob", |size: usize| Ok(Object::new(Blob(vec![1; size]))))
+        .function("app.call", |function: Callback| Ok(function.call::<()>(())?))
+        .function("app.try", |function: Callback| Ok(function.call::<()>(()).is_ok()))
+        .function("app.keep", move |functions: Vec<Callback>| {
+            kept.lock().unwrap().extend(functions);
+            Ok(())
+        });
+    #[cfg(feature = "async")]
+    let app = app
+        .async_function("app.ready", async |()| Ok(()))
+        .async_function("app.never", async |()| Ok(std::future::pending::<bool>().await))
+        .async_function("app.await", async |it: Callback| Ok(it.call_async::<()>(()).await?));
+    app
+}
+
 /// Holds the outcome to the script's first line, where that allows only one kind of end.
 fn check_outcome(expectation: &str, outcome: &Result<(), Error>) {
     let kind = outcome.as_ref().err().map(Error::kind);
     let expects = |start: &str| expectation.starts_with(&format!("-- Expected: {start}"));
     if expects("stopped by the time budget") && !expectation.contains(" or ") {
         assert_eq!(kind, Some(ErrorKind::TimeLimit), "{outcome:?}");
+    } else if expects("the memory limit") {
+        assert_eq!(kind, Some(ErrorKind::MemoryLimit), "{outcome:?}");
+    } else if expects("the depth limit") {
+        assert_eq!(kind, Some(ErrorKind::DepthLimit), "{outcome:?}");
     } else if ["a memory error", "an error", "a C stack", "stopped", "reported"]
         .into_iter()
         .any(expects)

@@ -1,9 +1,7 @@
-//! From [`Value`]s to a serde type.
+//! From [`Data`] to a serde type.
 
-use std::collections::btree_map;
-use std::vec;
+use std::{iter, mem, vec};
 
-use moonkeep_value::Value;
 use serde::de::value::{MapAccessDeserializer, StrDeserializer};
 use serde::de::{
     DeserializeOwned, DeserializeSeed, Deserializer, Error as _, MapAccess, SeqAccess, Visitor,
@@ -11,26 +9,30 @@ use serde::de::{
 use serde::forward_to_deserialize_any;
 
 use super::fault::{Fault, Subject};
+use super::{Data, handle};
 use crate::Error;
 
 /// Reads arguments or results: a tuple takes one for each element, any other type the first.
-pub(crate) fn from_values<T: DeserializeOwned>(
-    values: Vec<Value>,
+#[inline]
+pub(crate) fn from_row<T: DeserializeOwned>(
+    row: &mut [Data],
     subject: Subject<'_>,
 ) -> Result<T, Error> {
-    let mut values = values.into_iter();
-    let reader = Reader { value: values.next().unwrap_or_default(), following: Some(values) };
+    let reader = match row {
+        [first, following @ ..] => Reader { value: mem::take(first), following: Some(following) },
+        [] => Reader { value: Data::Nil, following: Some(&mut []) },
+    };
     T::deserialize(reader).map_err(|fault| fault.about(subject))
 }
 
-struct Reader {
-    value: Value,
+struct Reader<'a> {
+    value: Data,
     /// Present at the outermost level: the arguments or results after the first.
-    following: Option<vec::IntoIter<Value>>,
+    following: Option<&'a mut [Data]>,
 }
 
-impl From<Value> for Reader {
-    fn from(value: Value) -> Self {
+impl From<Data> for Reader<'_> {
+    fn from(value: Data) -> Self {
         Self { value, following: None }
     }
 }
@@ -38,8 +40,9 @@ impl From<Value> for Reader {
 /// As in Lua, `3.0` will do for an integer.
 macro_rules! whole_numbers {
     ($($method:ident)*) => {$(
+        #[inline]
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-            match self.value.as_i64() {
+            match self.value.as_integer() {
                 Some(number) => visitor.visit_i64(number),
                 None => self.deserialize_any(visitor),
             }
@@ -47,28 +50,31 @@ macro_rules! whole_numbers {
     )*};
 }
 
-impl<'de> Deserializer<'de> for Reader {
+impl<'de> Deserializer<'de> for Reader<'_> {
     type Error = Fault;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         match self.value {
-            Value::Nil => visitor.visit_unit(),
-            Value::Bool(flag) => visitor.visit_bool(flag),
-            Value::Integer(number) => visitor.visit_i64(number),
-            Value::Float(number) if number.is_finite() => visitor.visit_f64(number),
-            Value::String(text) => visitor.visit_string(text),
-            Value::Bytes(bytes) => visitor.visit_byte_buf(bytes),
-            Value::List(items) => visit_items(items, |fault, at| fault.inside(at as i64), visitor),
-            Value::Map(entries) => {
+            Data::Nil => visitor.visit_unit(),
+            Data::Bool(flag) => visitor.visit_bool(flag),
+            Data::Integer(number) => visitor.visit_i64(number),
+            Data::Float(number) if number.is_finite() => visitor.visit_f64(number),
+            Data::String(text) => visitor.visit_string(text),
+            Data::Bytes(bytes) => visitor.visit_byte_buf(bytes),
+            Data::List(items) => {
+                visit_items(items.into_iter(), |fault, at| fault.inside(at as i64), visitor)
+            }
+            Data::Map(mut entries) => {
+                entries.sort_unstable_by(|left, right| left.0.cmp(&right.0));
                 visitor.visit_map(Entries { rest: entries.into_iter(), current: None })
             }
-            other => Err(Fault::custom(format_args!("{} is not data", other.kind()))),
+            other => Err(Fault::custom(format_args!("{} is not data", other.into_value().kind()))),
         }
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         match self.value {
-            Value::Nil => visitor.visit_none(),
+            Data::Nil => visitor.visit_none(),
             value => visitor.visit_some(Self::from(value)),
         }
     }
@@ -79,15 +85,18 @@ impl<'de> Deserializer<'de> for Reader {
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
-        _: &'static str,
+        name: &'static str,
         visitor: V,
     ) -> Result<V::Value, Fault> {
-        visitor.visit_newtype_struct(Self::from(self.value))
+        match handle::Kind::named(name) {
+            Some(kind) => kind.deliver(self.value, visitor),
+            None => visitor.visit_newtype_struct(Self::from(self.value)),
+        }
     }
 
     fn deserialize_seq<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Fault> {
-        if self.value.as_list().is_some_and(<[Value]>::is_empty) {
-            self.value = Value::List(Vec::new());
+        if matches!(&self.value, Data::Map(entries) if entries.is_empty()) {
+            self.value = Data::List(Vec::new());
         }
         self.deserialize_any(visitor)
     }
@@ -98,16 +107,19 @@ impl<'de> Deserializer<'de> for Reader {
         visitor: V,
     ) -> Result<V::Value, Fault> {
         let Some(following) = self.following else { return self.deserialize_seq(visitor) };
-        let mut values: Vec<_> = [self.value].into_iter().chain(following).collect();
-        values.resize(length, Value::Nil);
-        visit_items(values, Fault::in_position, visitor)
+        let mut given = iter::once(self.value).chain(following.iter_mut().map(mem::take));
+        visit_items(
+            (0..length).map(|_| given.next().unwrap_or_default()),
+            Fault::in_position,
+            visitor,
+        )
     }
 
     fn deserialize_map<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Fault> {
         match &self.value {
-            Value::List(items) if items.is_empty() => self.value = Value::Map([].into()),
+            Data::List(items) if items.is_empty() => self.value = Data::Map(Vec::new()),
             // serde would fill a struct from a list, in the order of its fields.
-            Value::List(_) => return Err(Fault::custom("expected named keys, found a list")),
+            Data::List(_) => return Err(Fault::custom("expected named keys, found a list")),
             _ => {}
         }
         self.deserialize_any(visitor)
@@ -129,8 +141,8 @@ impl<'de> Deserializer<'de> for Reader {
         visitor: V,
     ) -> Result<V::Value, Fault> {
         match self.value {
-            Value::String(name) => visitor.visit_enum(StrDeserializer::new(&name)),
-            Value::Map(entries) if entries.len() == 1 => {
+            Data::String(name) => visitor.visit_enum(StrDeserializer::new(&name)),
+            Data::Map(entries) if entries.len() == 1 => {
                 let entries = Entries { rest: entries.into_iter(), current: None };
                 visitor.visit_enum(MapAccessDeserializer::new(entries))
             }
@@ -156,11 +168,11 @@ impl<'de> Deserializer<'de> for Reader {
 type Place = fn(Fault, usize) -> Fault;
 
 fn visit_items<'de, V: Visitor<'de>>(
-    items: Vec<Value>,
+    items: impl ExactSizeIterator<Item = Data>,
     place: Place,
     visitor: V,
 ) -> Result<V::Value, Fault> {
-    let mut items = Items { rest: items.into_iter(), taken: 0, place };
+    let mut items = Items { rest: items, taken: 0, place };
     let result = visitor.visit_seq(&mut items)?;
     match items.rest.len() {
         0 => Ok(result),
@@ -171,13 +183,13 @@ fn visit_items<'de, V: Visitor<'de>>(
     }
 }
 
-struct Items {
-    rest: vec::IntoIter<Value>,
+struct Items<I> {
+    rest: I,
     taken: usize,
     place: Place,
 }
 
-impl<'de> SeqAccess<'de> for Items {
+impl<'de, I: ExactSizeIterator<Item = Data>> SeqAccess<'de> for Items<I> {
     type Error = Fault;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(
@@ -197,8 +209,8 @@ impl<'de> SeqAccess<'de> for Items {
 }
 
 struct Entries {
-    rest: btree_map::IntoIter<String, Value>,
-    current: Option<(String, Value)>,
+    rest: vec::IntoIter<(String, Data)>,
+    current: Option<(String, Data)>,
 }
 
 impl<'de> MapAccess<'de> for Entries {
@@ -210,7 +222,7 @@ impl<'de> MapAccess<'de> for Entries {
     ) -> Result<Option<S::Value>, Fault> {
         self.current = self.rest.next();
         let read =
-            |(name, _): &(String, Value)| seed.deserialize(Reader::from(Value::from(&**name)));
+            |(name, _): &(String, Data)| seed.deserialize(Reader::from(Data::String(name.clone())));
         self.current.as_ref().map(read).transpose()
     }
 

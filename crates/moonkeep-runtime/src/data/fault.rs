@@ -13,13 +13,15 @@ pub(crate) enum Subject<'a> {
     Global(&'a str),
     /// Those of the named host function.
     Arguments(&'a str),
+    /// Those of the named method, after the object itself.
+    MethodArguments(&'a str),
     Results,
     FromHost,
 }
 
 #[derive(Debug, thiserror::Error)]
 #[error("{cause}")]
-pub(super) struct Fault {
+pub(crate) struct Fault {
     kind: ErrorKind,
     cause: String,
     /// Innermost first.
@@ -29,11 +31,11 @@ pub(super) struct Fault {
 }
 
 impl Fault {
-    pub(super) fn new(kind: ErrorKind, cause: impl Display) -> Self {
+    pub(crate) fn new(kind: ErrorKind, cause: impl Display) -> Self {
         Self { kind, cause: cause.to_string(), keys: Vec::new(), position: 1 }
     }
 
-    pub(super) fn inside(mut self, key: impl Into<Key>) -> Self {
+    pub(crate) fn inside(mut self, key: impl Into<Key>) -> Self {
         const LONGEST_NAME: usize = 200;
         self.keys.push(match key.into() {
             Key::Name(name) if name.len() > LONGEST_NAME => {
@@ -44,11 +46,11 @@ impl Fault {
         self
     }
 
-    pub(super) fn in_position(self, position: usize) -> Self {
+    pub(crate) fn in_position(self, position: usize) -> Self {
         Self { position, ..self }
     }
 
-    pub(super) fn about(mut self, subject: Subject<'_>) -> Error {
+    pub(crate) fn about(mut self, subject: Subject<'_>) -> Error {
         if let Subject::Global(name) = subject {
             self = self.inside(name);
         }
@@ -60,11 +62,23 @@ impl Fault {
             Subject::Arguments(name) => {
                 format!("bad argument #{position} to `{name}`{place}: {cause}")
             }
+            Subject::MethodArguments(name) if position == 1 => {
+                format!("bad object for `{name}`{place}: {cause}")
+            }
+            Subject::MethodArguments(name) => {
+                format!("bad argument #{} to `{name}`{place}: {cause}", position - 1)
+            }
             Subject::Results if position == 1 => format!("bad result{place}: {cause}"),
             Subject::Results => format!("bad result #{position}{place}: {cause}"),
             Subject::FromHost => format!("bad value from the host{place}: {cause}"),
         };
         Error::new(kind, message).at(path)
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::new(error.kind(), error.message())
     }
 }
 

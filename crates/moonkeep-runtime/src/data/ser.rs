@@ -1,34 +1,37 @@
-//! From a serde type to [`Value`]s. The shapes are those of `serde_json`, and bytes are a string.
+//! From a serde type to [`Data`]. The shapes are those of `serde_json`, and bytes are a string.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use moonkeep_value::{Key, Value};
+use moonkeep_value::Key;
 use serde::ser::{self, Error as _, Serialize, Serializer};
 
 use super::fault::{Fault, Subject};
+use super::{Data, Row, handle};
 use crate::Error;
 
-pub(crate) fn to_value(value: &impl Serialize) -> Result<Value, Error> {
+pub(crate) fn to_data(value: &impl Serialize) -> Result<Data, Error> {
     write(value).map_err(|fault| fault.about(Subject::FromHost))
 }
 
-/// Makes arguments or results: one for each element of a tuple, none for `()`, otherwise one.
-pub(crate) fn to_values(values: &impl Serialize) -> Result<Vec<Value>, Error> {
+/// Adds arguments or results: one for each element of a tuple, none for `()`, otherwise one.
+#[inline]
+pub(crate) fn to_row(values: &impl Serialize, row: &mut Row) -> Result<(), Error> {
     let is_tuple = Cell::new(false);
     match values.serialize(Writer { is_tuple: &is_tuple }) {
-        Ok(Value::List(values)) if is_tuple.get() => Ok(values),
-        Ok(Value::Nil) if is_tuple.get() => Ok(Vec::new()),
-        Ok(value) => Ok(vec![value]),
-        Err(fault) => Err(fault.about(Subject::FromHost)),
+        Ok(Data::List(values)) if is_tuple.get() => row.extend(values),
+        Ok(Data::Nil) if is_tuple.get() => {}
+        Ok(value) => row.push(value),
+        Err(fault) => return Err(fault.about(Subject::FromHost)),
     }
+    Ok(())
 }
 
 fn write<T: Serialize + ?Sized>(value: &T) -> Written {
     value.serialize(Writer { is_tuple: &Cell::new(false) })
 }
 
-type Written = Result<Value, Fault>;
+type Written = Result<Data, Fault>;
 type Name = &'static str;
 
 struct Writer<'a> {
@@ -37,6 +40,7 @@ struct Writer<'a> {
 
 macro_rules! integers {
     ($($method:ident: $kind:ty),*) => {$(
+        #[inline]
         fn $method(self, number: $kind) -> Written {
             integer(number)
         }
@@ -46,11 +50,11 @@ macro_rules! integers {
 fn integer(number: impl TryInto<i64>) -> Written {
     let number =
         number.try_into().map_err(|_| Fault::custom("Lua's integers have 64 bits and a sign"));
-    number.map(Value::Integer)
+    number.map(Data::Integer)
 }
 
 impl Serializer for Writer<'_> {
-    type Ok = Value;
+    type Ok = Data;
     type Error = Fault;
     type SerializeSeq = List;
     type SerializeTuple = List;
@@ -67,31 +71,31 @@ impl Serializer for Writer<'_> {
     }
 
     fn serialize_bool(self, flag: bool) -> Written {
-        Ok(flag.into())
+        Ok(Data::Bool(flag))
     }
 
     fn serialize_f32(self, number: f32) -> Written {
-        Ok(f64::from(number).into())
+        Ok(Data::Float(number.into()))
     }
 
     fn serialize_f64(self, number: f64) -> Written {
-        Ok(number.into())
+        Ok(Data::Float(number))
     }
 
     fn serialize_char(self, letter: char) -> Written {
-        Ok(letter.to_string().into())
+        Ok(Data::String(letter.into()))
     }
 
     fn serialize_str(self, text: &str) -> Written {
-        Ok(text.into())
+        Ok(Data::String(text.into()))
     }
 
     fn serialize_bytes(self, bytes: &[u8]) -> Written {
-        Ok(Value::Bytes(bytes.into()))
+        Ok(Data::Bytes(bytes.into()))
     }
 
     fn serialize_none(self) -> Written {
-        Ok(Value::Nil)
+        Ok(Data::Nil)
     }
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Written {
@@ -100,19 +104,19 @@ impl Serializer for Writer<'_> {
 
     fn serialize_unit(self) -> Written {
         self.is_tuple.set(true);
-        Ok(Value::Nil)
+        Ok(Data::Nil)
     }
 
     fn serialize_unit_struct(self, _: Name) -> Written {
-        Ok(Value::Nil)
+        Ok(Data::Nil)
     }
 
     fn serialize_unit_variant(self, _: Name, _: u32, variant: Name) -> Written {
-        Ok(variant.into())
+        Ok(Data::String(variant.into()))
     }
 
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: Name, value: &T) -> Written {
-        write(value)
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, name: Name, value: &T) -> Written {
+        handle::receive(name).map_or_else(|| write(value), Ok)
     }
 
     fn serialize_newtype_variant<T>(self, _: Name, _: u32, variant: Name, value: &T) -> Written
@@ -164,9 +168,9 @@ impl Serializer for Writer<'_> {
     }
 }
 
-fn tagged(variant: Option<Name>, content: Value) -> Written {
+fn tagged(variant: Option<Name>, content: Data) -> Written {
     Ok(match variant {
-        Some(variant) => Value::map([(variant, content)]),
+        Some(variant) => Data::Map(vec![(variant.into(), content)]),
         None => content,
     })
 }
@@ -174,13 +178,13 @@ fn tagged(variant: Option<Name>, content: Value) -> Written {
 #[derive(Default)]
 struct List {
     variant: Option<Name>,
-    items: Vec<Value>,
+    items: Vec<Data>,
 }
 
 macro_rules! lists {
     ($($kind:ident::$method:ident),*) => {$(
         impl ser::$kind for List {
-            type Ok = Value;
+            type Ok = Data;
             type Error = Fault;
 
             fn $method<T: Serialize + ?Sized>(&mut self, item: &T) -> Result<(), Fault> {
@@ -190,7 +194,7 @@ macro_rules! lists {
             }
 
             fn end(self) -> Written {
-                tagged(self.variant, Value::List(self.items))
+                tagged(self.variant, Data::List(self.items))
             }
         }
     )*};
@@ -204,18 +208,18 @@ lists! {
 #[derive(Default)]
 struct Map {
     variant: Option<Name>,
-    entries: BTreeMap<Key, Value>,
+    entries: BTreeMap<Key, Data>,
     key: Option<Key>,
 }
 
 impl ser::SerializeMap for Map {
-    type Ok = Value;
+    type Ok = Data;
     type Error = Fault;
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Fault> {
         self.key = match write(key)? {
-            Value::String(name) => Some(Key::Name(name)),
-            Value::Integer(index) => Some(Key::Index(index)),
+            Data::String(name) => Some(Key::Name(name)),
+            Data::Integer(index) => Some(Key::Index(index)),
             _ => None,
         };
         Ok(())
@@ -230,14 +234,14 @@ impl ser::SerializeMap for Map {
     }
 
     fn end(self) -> Written {
-        tagged(self.variant, Value::table(self.entries))
+        tagged(self.variant, Data::table(self.entries.into_iter().collect()))
     }
 }
 
 macro_rules! structs {
     ($($kind:ident),*) => {$(
         impl ser::$kind for Map {
-            type Ok = Value;
+            type Ok = Data;
             type Error = Fault;
 
             fn serialize_field<T: Serialize + ?Sized>(&mut self, name: Name, value: &T) -> Result<(), Fault> {

@@ -1,250 +1,253 @@
-//! The time limit, and the stop that no script can catch.
-//!
-//! Lua calls a hook after a number of instructions, and calls and our own loops count steps; both
-//! then read the clock. Once the run is stopped, the hook raises at *every* instruction and call. A
-//! `pcall` can catch that, but nothing after it can run.
+//! The time that a run has taken, and the reason why it must end.
 
-use std::cell::{Cell, RefCell};
-use std::ffi::c_int;
-use std::ptr;
+use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
-use mlua_sys as ffi;
-
-use super::Stack;
+use super::clock::{Clock, Nanos, nanos};
 use crate::worker::{self, Due};
-use crate::{CancelHandle, Error, ErrorKind, Limits};
+use crate::{CancelHandle, Error, ErrorKind, Frame, Limits};
 
-/// The most instructions or steps between two looks at the clock.
-const LONGEST_INTERVAL: usize = 1000;
+/// The limits that can differ from call to call.
+#[derive(Debug, Clone)]
+pub(crate) struct CallLimits {
+    pub(crate) time: Duration,
+    pub(crate) total_time: Duration,
+    /// Stops the call, as the sandbox's own handle also does.
+    pub(crate) cancel: Option<CancelHandle>,
+}
 
-/// How many bytes may be worked through between two looks at the clock. One instruction can take
-/// as long as the heaviest value is large, so the interval shrinks as that grows.
-const BYTES_PER_INTERVAL: usize = 16 << 20;
+impl From<Limits> for CallLimits {
+    fn from(limits: Limits) -> Self {
+        Self { time: limits.time(), total_time: limits.total_time(), cancel: None }
+    }
+}
 
-pub(crate) struct Meter {
-    limits: Limits,
-    cancel: CancelHandle,
-    /// When the run began; `None` between runs.
-    start: Cell<Option<Instant>>,
-    in_host: Cell<Duration>,
+/// What a call has used so far. An async call has one run for each time that it is polled.
+#[derive(Default)]
+pub(super) struct Usage {
+    start: Option<Nanos>,
+    own_time: Nanos,
+}
+
+/// One stay in Lua, with the host functions that it calls.
+pub(super) struct Run {
+    clock: Clock,
+    /// The script's own time until `since`.
+    used: Nanos,
+    /// When the script last got control. It is `None` while host code runs.
+    since: Option<Nanos>,
+    /// The most that the script's own time may be.
+    allowed: Nanos,
+    /// When the total time is over.
+    deadline: Nanos,
+    /// The limits that `allowed` and `deadline` come from, for messages.
+    time: Nanos,
+    total_time: Nanos,
+}
+
+impl Run {
+    #[inline]
+    fn own_time(&self, now: Nanos) -> Nanos {
+        self.used + self.since.map_or(0, |since| now.saturating_sub(since))
+    }
+
+    #[inline]
+    fn is_late(&self, now: Nanos) -> bool {
+        self.own_time(now) > self.allowed || now > self.deadline
+    }
+
+    /// Leaves this run no more time than `outer` has.
+    fn fit_into(&mut self, outer: &Self, now: Nanos) {
+        let left = self.used.saturating_add(outer.allowed.saturating_sub(outer.own_time(now)));
+        if left < self.allowed {
+            (self.allowed, self.time) = (left, outer.time);
+        }
+        if outer.deadline < self.deadline {
+            (self.deadline, self.total_time) = (outer.deadline, outer.total_time);
+        }
+    }
+}
+
+pub(super) struct Meter {
+    /// The innermost run. Each outer one waits in the function that began the next.
+    run: RefCell<Option<Run>>,
+    /// The sandbox's handle, and those of the calls in progress.
+    cancel: RefCell<Vec<CancelHandle>>,
     stop: RefCell<Option<Error>>,
-    /// Whether the previous run was stopped.
-    was_stopped: Cell<bool>,
-    /// Instructions or steps between two looks at the clock.
-    interval: Cell<usize>,
-    steps_left: Cell<usize>,
-    /// The thread that is executing. Null while the state is made or closed.
-    pub(super) running: Cell<*mut ffi::lua_State>,
 }
 
 impl Meter {
-    pub(super) fn new(limits: Limits, cancel: CancelHandle) -> Self {
+    pub(super) fn new(cancel: CancelHandle) -> Self {
         Self {
-            limits,
-            cancel,
-            start: Cell::default(),
-            in_host: Cell::default(),
+            run: RefCell::default(),
+            cancel: RefCell::new(vec![cancel]),
             stop: RefCell::default(),
-            was_stopped: Cell::default(),
-            interval: Cell::new(LONGEST_INTERVAL),
-            steps_left: Cell::default(),
-            running: Cell::new(ptr::null_mut()),
         }
     }
 
-    pub(crate) fn cancel_handle(&self) -> &CancelHandle {
-        &self.cancel
-    }
-
-    /// Runs host code, whose time counts only towards the total.
-    pub(crate) fn aside<T>(&self, host: impl FnOnce() -> T) -> Result<T, Error> {
-        self.outside_lua(|| {
-            let start = Instant::now();
-            let result = host();
-            self.in_host.set(self.in_host.get() + start.elapsed());
-            result
-        })
-    }
-
-    /// Runs host code. A worker is not abandoned meanwhile, and an abandoned one runs none.
-    pub(crate) fn outside_lua<T>(&self, host: impl FnOnce() -> T) -> Result<T, Error> {
-        /// The script goes on after a panic of the host too, and must be watched again.
-        struct Return<'a>(&'a Meter);
-        impl Drop for Return<'_> {
-            fn drop(&mut self) {
-                self.0.enter_lua();
-            }
+    /// Starts the clock. Returns the outer run, which [`Meter::end`] needs.
+    #[inline]
+    pub(super) fn begin(&self, limits: &CallLimits, usage: &mut Usage) -> Option<Run> {
+        let outer = self.run.take();
+        let (time, total_time) = (nanos(limits.time), nanos(limits.total_time));
+        let clock = Clock::for_limit(time.min(total_time));
+        let clock = outer.as_ref().map_or(clock, |outer| outer.clock.min(clock));
+        let now = clock.now();
+        let start = *usage.start.get_or_insert(now);
+        let mut run = Run {
+            clock,
+            used: usage.own_time,
+            since: Some(now),
+            allowed: time.saturating_add(clock.lag()),
+            deadline: start.saturating_add(total_time).saturating_add(clock.lag()),
+            time,
+            total_time,
+        };
+        if let Some(outer) = &outer {
+            run.fit_into(outer, now);
         }
-        let _return = Return(self);
-        if worker::leave_lua() { Ok(host()) } else { Err(worker::abandoned()) }
+        self.run.replace(Some(run));
+        if let Some(cancel) = &limits.cancel {
+            self.cancel.borrow_mut().push(cancel.clone());
+        }
+        self.enter_lua();
+        outer
     }
 
-    fn enter_lua(&self) {
-        let Some(start) = self.start.get() else { return };
-        worker::enter_lua(|| {
-            let own_time = self.limits.time().saturating_add(self.in_host.get());
-            let deadline = start.checked_add(own_time.min(self.limits.total_time()));
-            Due { deadline, cancel: self.cancel.clone() }
+    /// Stops the clock, and tells whether an outer run goes on.
+    #[inline]
+    pub(super) fn end(
+        &self,
+        mut outer: Option<Run>,
+        limits: &CallLimits,
+        usage: &mut Usage,
+    ) -> bool {
+        worker::leave_lua();
+        if limits.cancel.is_some() {
+            self.cancel.borrow_mut().pop();
+        }
+        let mut run = self.run.borrow_mut();
+        let own_time = run.as_ref().map_or(0, |run| run.own_time(run.clock.now()));
+        if let Some(outer) = outer.as_mut().filter(|outer| outer.since.is_none()) {
+            outer.used += own_time.saturating_sub(usage.own_time);
+        }
+        usage.own_time = own_time;
+        *run = outer;
+        run.is_some()
+    }
+
+    /// Runs host code that does not panic, and whose time counts only towards the total. Also tells
+    /// whether the run is overdue afterwards.
+    #[inline]
+    pub(super) fn aside<T>(
+        &self,
+        host: impl FnOnce() -> Result<T, Error>,
+    ) -> (Result<T, Error>, bool) {
+        if let Some(run) = &mut *self.run.borrow_mut() {
+            run.used = run.own_time(run.clock.now());
+            run.since = None;
+        }
+        let result = if worker::leave_lua() { host() } else { Err(worker::abandoned()) };
+        let is_overdue = self.run.borrow_mut().as_mut().is_some_and(|run| {
+            let now = run.clock.now();
+            run.since = Some(now);
+            run.is_late(now) || self.is_cancelled()
         });
+        self.enter_lua();
+        (result, is_overdue)
     }
 
-    /// Adapts the interval to values of up to `weight` bytes.
-    fn pace(&self, weight: usize) {
-        let interval = interval_for(weight);
-        self.interval.set(interval);
-        self.steps_left.set(self.steps_left.get().min(interval - 1));
-        self.arm();
+    /// Runs host code that does not panic, on the script's time. A worker is not abandoned
+    /// meanwhile, and an abandoned one runs none.
+    pub(super) fn outside_lua(
+        &self,
+        host: impl FnOnce() -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let result = if worker::leave_lua() { host() } else { Err(worker::abandoned()) };
+        self.enter_lua();
+        result
     }
 
-    /// Like [`Meter::pace`], but never lengthens the interval.
-    pub(super) fn tighten(&self, weight: usize) {
-        if interval_for(weight) < self.interval.get() {
-            self.pace(weight);
+    #[inline]
+    fn enter_lua(&self) {
+        if let Some(run) = &*self.run.borrow() {
+            worker::enter_lua(|| {
+                let now = run.clock.now();
+                let own_time = run.allowed.saturating_sub(run.own_time(now));
+                let left = Duration::from_nanos(own_time.min(run.deadline.saturating_sub(now)));
+                Due { deadline: Instant::now().checked_add(left), cancel: self.cancel_handles() }
+            });
         }
     }
 
-    /// Has the clock read before the next instruction or step.
-    pub(super) fn hurry(&self) {
-        self.pace(usize::MAX);
+    /// Every handle that stops the current run.
+    pub(super) fn cancel_handles(&self) -> Vec<CancelHandle> {
+        self.cancel.borrow().clone()
     }
 
-    /// Gives the running thread the current interval.
-    fn arm(&self) {
-        let (thread, interval) = (self.running.get(), self.interval.get() as c_int);
-        // SAFETY: a running thread is alive, and a hook may be set at any moment.
-        unsafe {
-            if !thread.is_null() && ffi::lua_gethookcount(thread) != interval {
-                ffi::lua_sethook(
-                    thread,
-                    Some(hook),
-                    ffi::LUA_MASKCOUNT | ffi::LUA_MASKCALL,
-                    interval,
-                );
-            }
-        }
+    /// What is left of the total time.
+    #[cfg(feature = "async")]
+    pub(super) fn total_time_left(&self) -> Duration {
+        let left = |run: &Run| run.deadline.saturating_sub(run.clock.now());
+        Duration::from_nanos(self.run.borrow().as_ref().map_or(0, left))
     }
 
+    #[inline]
+    fn is_cancelled(&self) -> bool {
+        self.cancel.borrow().iter().any(CancelHandle::is_cancelled)
+    }
+
+    /// Reads the clock, and tells whether there is a [reason to stop](Self::reason_to_stop).
+    #[inline]
     pub(super) fn is_overdue(&self) -> bool {
-        self.reason_to_stop().is_some()
+        let is_overdue = |run: &Run| self.is_cancelled() || run.is_late(run.clock.now());
+        self.run.borrow().as_ref().is_some_and(is_overdue)
     }
 
-    fn reason_to_stop(&self) -> Option<Error> {
-        let total = self.start.get()?.elapsed();
-        let (name, limit) = if self.cancel.is_cancelled() {
-            return Some(Error::new(ErrorKind::Cancelled, "the script was cancelled"));
-        } else if total.saturating_sub(self.in_host.get()) > self.limits.time() {
-            ("time limit", self.limits.time())
-        } else if total > self.limits.total_time() {
-            ("total time limit", self.limits.total_time())
+    pub(super) fn reason_to_stop(&self) -> Option<Error> {
+        let run = self.run.borrow();
+        let run = run.as_ref()?;
+        let now = run.clock.now();
+        let (name, limit) = if self.is_cancelled() {
+            let error = Error::new(ErrorKind::Cancelled, "the script was cancelled");
+            let is_final = self.cancel.borrow().first().is_some_and(CancelHandle::is_cancelled);
+            return Some(if is_final {
+                error
+            } else {
+                error.with_hint("call it again with a new handle")
+            });
+        } else if run.own_time(now) > run.allowed {
+            ("time limit", run.time)
+        } else if now > run.deadline {
+            ("total time limit", run.total_time)
         } else {
             return None;
         };
+        let limit = Duration::from_nanos(limit);
         Some(Error::new(ErrorKind::TimeLimit, format!("the script passed its {name} of {limit:?}")))
     }
-}
 
-/// Changes only when the weight doubles, so that the hook is seldom set anew.
-fn interval_for(weight: usize) -> usize {
-    (BYTES_PER_INTERVAL >> weight.max(1).ilog2()).clamp(1, LONGEST_INTERVAL)
-}
-
-impl Stack<'_> {
-    /// Starts the clock.
-    pub(crate) fn begin_run(self) {
-        let context = self.context();
-        if context.meter.was_stopped.take() {
-            // A stop closes nothing, so a string under construction waits for its finalizer. The
-            // collector does not know its size, and runs no finalizer when memory is short.
-            // SAFETY: the thread is alive, and a collection never raises.
-            unsafe { ffi::lua_gc(self.raw, ffi::LUA_GCCOLLECT) };
-        }
-        context.meter.start.set(Some(Instant::now()));
-        context.meter.in_host.set(Duration::ZERO);
-        context.meter.enter_lua();
-        context.meter.pace(context.memory.weight());
-    }
-
-    /// Stops the clock, and tells why the run was stopped if it was.
-    pub(crate) fn end_run(self) -> Option<Error> {
-        let context = self.context();
-        let stop = context.meter.stop.take().or(self.shortage());
-        context.meter.start.set(None);
-        worker::leave_lua();
-        context.meter.was_stopped.set(stop.is_some());
-        stop
-    }
-
-    /// The error for an allocation that was refused, for lack of memory or of time.
-    fn shortage(self) -> Option<Error> {
-        let context = self.context();
-        let refusal = context.memory.take_refusal(&context.limits)?;
-        let overdue = context.meter.reason_to_stop();
-        Some(overdue.map(|error| error.or_located(refusal.location().cloned())).unwrap_or(refusal))
-    }
-
-    /// Makes this the running thread.
-    pub(super) fn take_over(self) {
-        let meter = &self.context().meter;
-        meter.running.set(self.raw);
-        meter.arm();
-    }
-
-    /// Reads the clock, and tells whether the run must end. Never raises.
-    pub(crate) fn is_stopped(self) -> bool {
-        let context = self.context();
-        let mut stop = context.meter.stop.borrow_mut();
-        if stop.is_none() {
-            let reason = self.shortage().or_else(|| context.meter.reason_to_stop());
-            *stop = reason.map(|error| error.or_located(self.location()));
-            context.memory.watch(self);
-        }
-        context.meter.pace(if stop.is_some() { usize::MAX } else { context.memory.weight() });
-        stop.is_some()
-    }
-
-    /// Counts one round of a loop, which may take as long as one instruction, and tells whether the
-    /// run must end. Never raises.
     #[inline]
-    pub(crate) fn is_stopped_after_step(self) -> bool {
-        let meter = &self.context().meter;
-        if let Some(left) = meter.steps_left.get().checked_sub(1) {
-            meter.steps_left.set(left);
-            return false;
-        }
-        let is_stopped = self.is_stopped();
-        meter.steps_left.set(meter.interval.get() - 1);
-        is_stopped
+    pub(super) fn has_stop(&self) -> bool {
+        self.stop.borrow().is_some()
     }
 
-    /// Reads the clock, and raises if the run must end.
-    pub(crate) fn checkpoint(self) {
-        if self.is_stopped() {
-            self.throw_stop();
-        }
-    }
-
-    /// Counts one round of a loop, and raises if the run must end.
     #[inline]
-    pub(crate) fn step(self) {
-        if self.is_stopped_after_step() {
-            self.throw_stop();
-        }
+    pub(super) fn stop(&self) -> Option<Error> {
+        self.stop.borrow().clone()
     }
 
-    /// The meter has the reason, so any value will do: on a full stack, the one on top.
-    #[cold]
-    fn throw_stop(self) -> ! {
-        if self.reserve(1) {
-            self.push_nil();
-        }
-        self.throw()
+    /// The first reason stays.
+    pub(super) fn set_stop(&self, reason: Error) {
+        self.stop.borrow_mut().get_or_insert(reason);
     }
-}
 
-/// A call counts as a step, since C functions can call each other with no instruction between.
-unsafe extern "C-unwind" fn hook(raw: *mut ffi::lua_State, event: *mut ffi::lua_Debug) {
-    // SAFETY: Lua passes the running thread, and a valid event.
-    let (lua, event) = unsafe { (Stack::from_raw(raw), (*event).event) };
-    if event == ffi::LUA_HOOKCOUNT { lua.checkpoint() } else { lua.step() }
+    pub(super) fn take_stop(&self) -> Option<Error> {
+        self.stop.take()
+    }
+
+    /// Adds the frames of the thread that had resumed the stopped one.
+    pub(super) fn extend_traceback(&self, outer: Vec<Frame>) {
+        self.stop.replace(self.stop.take().map(|stop| stop.with_outer_frames(outer)));
+    }
 }

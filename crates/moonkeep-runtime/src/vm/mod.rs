@@ -1,114 +1,160 @@
-//! A Lua state, through Lua's C API. All of the crate's `unsafe` is here.
+//! One Lua state behind a lock, and what the host can do with it.
 //!
-//! `mlua`'s safe layer has no allocator of the host's own and no way to replace a library function
-//! at the original's speed and with its messages. The limits need both.
+//! **Invariant:** no type of `mlua` leaves this module, which takes and gives [`Data`] instead.
+//! That keeps `mlua` out of the public API, and it is why a state may move between threads.
+//!
+//! Values are made and read with `mlua`'s safe types. Only [`raw`] has `unsafe` code.
 
-mod buffer;
-mod calls;
-mod compile;
-mod coroutine;
-mod internals;
-mod memory;
+mod clock;
+mod context;
+mod copy;
+mod failure;
+mod hosted;
+mod kept;
 mod meter;
-mod stack;
+mod push;
+#[expect(unsafe_code, reason = "the limits need Lua's C API; the module says why")]
+mod raw;
+#[cfg(feature = "async")]
+mod task;
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
-use std::ptr::{self, NonNull};
+use std::sync::Arc;
 
-use mlua_sys as ffi;
+use moonkeep_value::{Key, KeyPath, Source, Value};
+use parking_lot::ReentrantMutex;
 
-pub(crate) use self::buffer::Buffer;
-pub(crate) use self::calls::{Failed, Library, Native};
-pub(crate) use self::coroutine::{Coroutine, Outcome, Status};
-use self::memory::Memory;
-use self::meter::Meter;
-pub(crate) use self::stack::{Slot, Stack, Type};
-use crate::failure::Trail;
-use crate::host::Function;
-use crate::{CancelHandle, Error, Limits, Modules};
+use self::context::Context;
+pub(crate) use self::context::Options;
+pub(crate) use self::kept::Kept;
+pub(crate) use self::meter::CallLimits;
+use self::meter::Usage;
+use self::raw::{Callee, State};
+#[cfg(feature = "async")]
+pub(crate) use self::task::Task;
+use crate::data::{Data, Row, Subject};
+use crate::{Error, ErrorKind, HostTable};
 
-/// Takes what a script prints.
-pub(crate) type Printer = Box<dyn Fn(&str) + Send>;
+/// The lock is reentrant, because a host function may call back into the sandbox that called it.
+pub(crate) struct Vm(Arc<ReentrantMutex<State>>);
 
-/// The Rust side of a sandbox, which every function that Lua calls can reach.
-pub(crate) struct Context {
-    pub(crate) limits: Limits,
-    pub(crate) modules: Modules,
-    pub(crate) print: Printer,
-    /// The host functions that Lua has been given, by their addresses.
-    pub(crate) functions: RefCell<BTreeMap<usize, Function>>,
-    /// The names of the sources that have been compiled. Only these appear in locations.
-    pub(crate) files: RefCell<BTreeSet<String>>,
-    pub(crate) trail: Trail,
-    pub(crate) meter: Meter,
-    memory: Memory,
+impl Vm {
+    pub(crate) fn new(options: Options, globals: &HostTable) -> Result<Self, Error> {
+        let state = State::new(|raw| Context::new(options, raw))?;
+        let filled = state.fill(&state.handles().globals, globals);
+        state.conclude(filled)?;
+        let vm = Self(Arc::new(ReentrantMutex::new(state)));
+        vm.0.lock().link.attach(&vm);
+        Ok(vm)
+    }
+
+    /// Runs a script. What it returns is copied only if there is a row for it.
+    pub(crate) fn run(
+        &self,
+        limits: &CallLimits,
+        source: &Source,
+        results: Option<&mut Row>,
+    ) -> Result<(), Error> {
+        self.enter(limits, |context| {
+            context.call(Callee::Function(&context.compile(source)?), &[], results)
+        })
+    }
+
+    /// Compiles a script, and keeps its function.
+    pub(crate) fn load(&self, limits: &CallLimits, source: &Source) -> Result<Kept, Error> {
+        self.enter(limits, |context| context.keep(context.compile(source)?))
+    }
+
+    pub(crate) fn call(
+        &self,
+        limits: &CallLimits,
+        path: &KeyPath,
+        arguments: &[Data],
+        results: &mut Row,
+    ) -> Result<(), Error> {
+        self.enter(limits, |context| {
+            context.call(Callee::Function(&context.function(path)?), arguments, Some(results))
+        })
+    }
+
+    /// Keeps the function that lies at `path` below the globals.
+    pub(crate) fn function(&self, limits: &CallLimits, path: &KeyPath) -> Result<Kept, Error> {
+        self.enter(limits, |context| context.keep(context.function(path)?))
+    }
+
+    pub(crate) fn global(&self, limits: &CallLimits, name: &str) -> Result<Value, Error> {
+        self.enter(limits, |context| {
+            let value = context.find(&[Key::from(name)])?;
+            let mut copy = context.copy_out(1, &|_| Ok(value.clone()), Subject::Global(name))?;
+            Ok(copy.pop().unwrap_or_default().into_value())
+        })
+    }
+
+    pub(crate) fn has_function(&self, limits: &CallLimits, path: &KeyPath) -> Result<bool, Error> {
+        self.enter(limits, |context| Ok(context.find(path.keys())?.is_function()))
+    }
+
+    /// The names of the globals that are not those of the standard library, in no order.
+    pub(crate) fn global_names(&self) -> Vec<String> {
+        let context = self.0.lock();
+        context.memory.without_limit(|| {
+            let entries = context.handles().globals.pairs::<mlua::Value, mlua::Value>().flatten();
+            let names =
+                entries.filter_map(|(key, _)| Some(key.as_string()?.to_str().ok()?.to_owned()));
+            names.filter(|name| !raw::has_global(name)).collect()
+        })
+    }
+
+    /// Waits until no other thread uses the state, and then runs `work` under the limits.
+    #[inline]
+    fn enter<T>(
+        &self,
+        limits: &CallLimits,
+        work: impl FnOnce(&Context) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        // The wait has an end, since the other thread may be waiting for this one, or be abandoned.
+        let state = self.0.try_lock_for(limits.time).ok_or_else(busy)?;
+        state.run(limits, &mut Usage::default(), |context| {
+            context.check()?;
+            work(context)
+        })
+    }
+}
+
+fn busy() -> Error {
+    Error::new(
+        ErrorKind::Busy,
+        "the sandbox stayed in use by another thread for the whole time limit",
+    )
 }
 
 impl Context {
-    pub(crate) fn new(
-        limits: Limits,
-        modules: Modules,
-        print: Printer,
-        cancel: CancelHandle,
-    ) -> Self {
-        Self {
-            limits,
-            modules,
-            print,
-            functions: RefCell::default(),
-            files: RefCell::default(),
-            trail: Trail::default(),
-            meter: Meter::new(limits, cancel),
-            memory: Memory::default(),
+    /// What lies at `keys` below the globals, or nil. Runs no metamethod.
+    fn find(&self, keys: &[Key]) -> Result<mlua::Value, Error> {
+        let mut value = mlua::Value::Table(self.handles().globals.clone());
+        for key in keys {
+            let Some(table) = value.as_table() else { return Ok(mlua::Value::Nil) };
+            let found = match key {
+                Key::Index(index) => table.raw_get(*index),
+                Key::Name(name) => table.raw_get(name.as_str()),
+            };
+            value = found.map_err(Error::from_mlua)?;
         }
+        Ok(value)
     }
-}
 
-/// Owns a Lua state and its context.
-pub(crate) struct State {
-    main: NonNull<ffi::lua_State>,
-    /// From `Box::leak`, since Lua keeps a copy of the pointer.
-    context: NonNull<Context>,
-}
-
-// SAFETY: Lua keeps nothing per OS thread, the context's only pointers lead into this state, and
-// the closures in it are `Send`.
-unsafe impl Send for State {}
-
-impl State {
-    /// A state without any globals.
-    pub(crate) fn new(context: Context) -> Result<Self, Error> {
-        let limits = context.limits;
-        let context = NonNull::from(Box::leak(Box::new(context)));
-        // SAFETY: the context outlives the state, as the allocator needs.
-        let main = unsafe { ffi::lua_newstate(memory::allocate, context.as_ptr().cast()) };
-        let Some(main) = NonNull::new(main) else {
-            // SAFETY: there is no state that could still use the box.
-            drop(unsafe { Box::from_raw(context.as_ptr()) });
-            return Err(Error::out_of_memory(&limits));
+    fn function(&self, path: &KeyPath) -> Result<mlua::Function, Error> {
+        let found = match self.find(path.keys())? {
+            mlua::Value::Function(function) => return Ok(function),
+            mlua::Value::Integer(_) => "number",
+            other => other.type_name(),
         };
-        let state = Self { main, context };
-        coroutine::clear_mark(state.stack());
-        state.stack().take_over();
-        Ok(state)
-    }
-
-    /// The stack of the main thread.
-    pub(crate) fn stack(&self) -> Stack<'_> {
-        // SAFETY: `new` made the state, and it lives as long as `self`.
-        unsafe { Stack::from_raw(self.main.as_ptr()) }
-    }
-}
-
-impl Drop for State {
-    fn drop(&mut self) {
-        self.stack().context().meter.running.set(ptr::null_mut());
-        // SAFETY: no `Stack` outlives `self`, and the context goes after its last user. Closing runs
-        // no script: nothing has a finalizer, and the main stack is empty between runs.
-        unsafe {
-            ffi::lua_close(self.main.as_ptr());
-            drop(Box::from_raw(self.context.as_ptr()));
-        }
+        let hint = match path.keys() {
+            [Key::Name(name)] if name.contains('.') => {
+                "name a function inside a table by a `KeyPath`"
+            }
+            _ => "define the function, without `local`",
+        };
+        let message = format!("`{path}` must be a function, but is {found}");
+        Err(Error::new(ErrorKind::Data, message).at(path.clone()).with_hint(hint))
     }
 }

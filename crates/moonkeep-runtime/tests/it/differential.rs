@@ -1,6 +1,6 @@
 //! Each function that the sandbox replaces does what Lua's own does, errors included.
 
-use moonkeep_runtime::{ByteString, Sandbox};
+use moonkeep_runtime::{ByteString, Modules, Sandbox, SandboxBuilder};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -38,8 +38,16 @@ end
 "##;
 
 fn agree(cases: u32, code: impl Strategy<Value = String>) {
-    let sandbox = std::cell::RefCell::new(started(Sandbox::builder(), OBSERVER));
-    let lua = mlua::Lua::new();
+    agree_in(Sandbox::builder(), &mlua::Lua::new(), cases, code);
+}
+
+fn agree_in(
+    ours: SandboxBuilder,
+    lua: &mlua::Lua,
+    cases: u32,
+    code: impl Strategy<Value = String>,
+) {
+    let sandbox = std::cell::RefCell::new(started(ours, OBSERVER));
     lua.load(OBSERVER).set_name("@plugin.lua").exec().unwrap();
     let observe: mlua::Function = lua.globals().get("observe").unwrap();
     let config = Config {
@@ -240,4 +248,89 @@ fn coroutine_functions() {
     });
     agree(1500, code);
     agree(100, results(call("coroutine.resume|coroutine.close|coroutine.wrap", &[anything()])));
+}
+
+#[test]
+fn what_a_coroutine_is_told_about_itself() {
+    let question = call(
+        "coroutine.status|coroutine.isyieldable|coroutine.running|coroutine.yield",
+        &[one_of("main|fresh|dead|coroutine.running()")],
+    );
+    let place = one_of("ask()|coroutine.wrap(ask)()|table.sort({ 1, 2 }, ask)");
+    let code = (question, place).prop_map(|(question, place)| {
+        format!(
+            "local main, fresh, dead = coroutine.running(), coroutine.create(type), coroutine.create(note)
+             coroutine.resume(dead)
+             local function ask() note({question}) end return {place}"
+        )
+    });
+    agree(400, code);
+}
+
+/// Lua's own `print` writes what `tostring` gives to the process's output, where no test can read
+/// it. So the reference is that rule, in plain Lua.
+#[test]
+fn print() {
+    let lua = mlua::Lua::new();
+    let reference = r#"
+        local last
+        function print(...)
+          local parts = table.pack(...)
+          for i = 1, parts.n do parts[i] = tostring(parts[i]) end
+          last = table.concat(parts, "\t")
+        end
+        function printed() local line = last last = nil return line end"#;
+    lua.load(reference).exec().unwrap();
+    let (printer, lines) = std::sync::mpsc::channel();
+    let lines = std::sync::Mutex::new(lines);
+    let ours = Sandbox::builder()
+        .on_print(move |line| printer.send(line.to_owned()).unwrap())
+        .function("printed", move |()| Ok(lines.lock().unwrap().try_recv().ok()));
+    let value = one_of(
+        r"nil|true|1|-0.0|1e100|2^53|''|'a\0b'|'ü\n'|named('x')|named(7)|setmetatable({}, { __tostring = function() error('no', 0) end })",
+    );
+    let code = vec(value, 0..5).prop_map(|values| {
+        format!(
+            "local function named(name)
+               return setmetatable({{}}, {{ __tostring = function() note(name) return name end }})
+             end
+             return select('#', print({})), printed()",
+            values.join(", ")
+        )
+    });
+    agree_in(ours, &lua, 400, code);
+}
+
+/// Lua's own also gives the file's path, and words its refusals differently.
+#[test]
+fn require() {
+    let folder = tempfile::TempDir::new().unwrap();
+    std::fs::create_dir(folder.path().join("lib")).unwrap();
+    for (name, text) in [
+        ("nothing", "note('ran', (...))"),
+        ("record", "note('ran') return { name = (...) }"),
+        ("several", "note('ran') return 1, 2"),
+        ("fails", "note('ran') error('no', 0)"),
+        ("lib/inner", "note('ran', (...)) return require('several') + 1"),
+    ] {
+        std::fs::write(folder.path().join(format!("{name}.lua")), text).unwrap();
+    }
+    let names = one_of("'nothing'|'record'|'several'|'fails'|'lib.inner'|nil|{}");
+    let calls = vec(names, 1..6).prop_map(|names| {
+        let call = |name| {
+            format!(
+                "do local ok, it = pcall(function() return (require({name})) end) note(ok, it) end"
+            )
+        };
+        names.iter().map(call).collect::<Vec<_>>().join(" ")
+    });
+    // Each round needs states in which no module has run yet.
+    for round in 1..12 {
+        let lua = mlua::Lua::new();
+        let package: mlua::Table = lua.globals().get("package").unwrap();
+        package.set("path", folder.path().join("?.lua").to_str()).unwrap();
+        let ours = Sandbox::builder().modules(Modules::folder(folder.path()).with_dotted_names());
+        let rotated = vec(calls.clone(), round).prop_map(|mut all| all.pop().unwrap());
+        agree_in(ours, &lua, 4, rotated);
+    }
 }

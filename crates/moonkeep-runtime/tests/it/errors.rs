@@ -3,7 +3,7 @@
 use insta::assert_snapshot;
 use moonkeep_runtime::{Sandbox, Source};
 
-use crate::support::{outcome, plugin, shown};
+use crate::support::{outcome, plugin, shown, traced};
 
 #[test]
 fn a_runtime_error_has_its_line() {
@@ -47,4 +47,62 @@ fn a_long_file_name_is_kept_whole() {
 #[test]
 fn a_huge_message_is_cut() {
     assert!(outcome("error(('x'):rep(1e6))").len() < 5000);
+}
+
+fn traceback_of(script: &str) -> String {
+    let limits = moonkeep_runtime::Limits::default()
+        .with_time(std::time::Duration::from_millis(150))
+        .with_memory(1 << 20);
+    let builder = (Sandbox::builder().limits(limits))
+        .function("fail", |()| Err::<(), _>("no".into()))
+        .function("call", |it: moonkeep_runtime::Callback| Ok(it.call::<()>(())?));
+    traced(&builder.build().unwrap().run(&plugin(script)).unwrap_err())
+}
+
+#[test]
+fn every_kind_of_error_has_the_same_traceback() {
+    let frames = "- plugin.lua:1: in `inner`\n- plugin.lua:2: in the function of line 2\n\
+                  - plugin.lua:3: at the top level";
+    for way in ["call(outer)", "coroutine.wrap(outer)()", "table.sort({ 1, 2 }, outer)"] {
+        for fault in [
+            "error('no')",
+            "error({})",
+            "fail()",
+            "require('x')",
+            "while 1 do end",
+            "('x'):rep(1e7)",
+        ] {
+            let fault = fault.replace("('x'):", "local s = ('x'):");
+            let script = format!(
+                "local function inner() {fault} end\nlocal function outer() inner() end\n{way}"
+            );
+            let traceback = traceback_of(&script);
+            assert_eq!(traceback.split_once('\n').unwrap().1, frames, "{script}");
+        }
+    }
+}
+
+#[test]
+fn a_traceback_shows_no_value_and_no_old_frame() {
+    let script = "pcall(coroutine.wrap(function() error('earlier') end))
+        local t = { ['sk-secret'] = function(key) load('error(0) -- sk-secret')() end }
+        t['sk-secret']('sk-secret')";
+    assert_snapshot!(traceback_of(script), @"");
+    assert_eq!(traceback_of("local function f() f() end f()").lines().count(), 2);
+    let deep = "local function f(n) assert(n > 0) f(n - 1) end f(100)";
+    assert_eq!(traceback_of(deep).lines().count(), 1 + 32);
+}
+
+#[test]
+fn a_missing_library_gets_a_hint_that_names_the_sandbox() {
+    let hint = |script| {
+        let builder = Sandbox::builder().missing_global_hint("io", "use `ctx.fs`");
+        builder.build().unwrap().run(&plugin(script)).unwrap_err().hint().to_owned()
+    };
+    assert_snapshot!(hint("os.date()"), @"");
+    assert_eq!(hint("local os = os return (function() os.date() end)()"), hint("os.date()"));
+    assert_eq!(hint("require('os')"), hint("os.date()"));
+    assert_snapshot!(hint("debug.getinfo(1)"), @"");
+    assert_eq!(hint("io.open('x')"), "use `ctx.fs`");
+    assert_eq!(hint("local t = {} t.os.date()"), hint("error('other')"));
 }

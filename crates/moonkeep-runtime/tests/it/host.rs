@@ -1,11 +1,11 @@
 //! Functions that the host gives, and calls that it makes.
 
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 
 use insta::assert_snapshot;
-use moonkeep_runtime::{HostError, HostTable, KeyPath, Sandbox};
+use moonkeep_runtime::{HostError, HostTable, KeyPath, Limits, Sandbox};
 
-use crate::support::{outcome_in, shown, started};
+use crate::support::{outcome_in, plugin, shown, started, within};
 
 fn with_app(script: &str) -> String {
     let builder = Sandbox::builder()
@@ -79,4 +79,33 @@ fn a_table_of_functions_is_an_argument_and_no_global() {
     assert_snapshot!(shown(&error), @"wrong-data: `TOOLS[2].Run` must be a function, but is nil");
     let dotted = sandbox.call::<()>("math.abs", 1).unwrap_err();
     assert_snapshot!(dotted.hint(), @"name a function inside a table by a `KeyPath`");
+}
+
+#[test]
+fn a_script_returns_values_and_its_functions_can_be_asked_for() {
+    let mut sandbox = started(Sandbox::builder(), "T = { run = print, size = 1 }");
+    assert_eq!(sandbox.eval::<(i64, String)>(&plugin("return 1, 'a'")).unwrap(), (1, "a".into()));
+    assert_snapshot!(shown(&sandbox.eval::<i64>(&plugin("return {}")).unwrap_err()), @"");
+    let has = |name| sandbox.has_function(KeyPath::from("T").join(name)).unwrap();
+    assert_eq!(["run", "size", "absent"].map(has), [true, false, false]);
+}
+
+#[test]
+fn the_functions_of_a_table_go_when_lua_no_longer_reaches_them() {
+    const HELD: usize = 10_000;
+    // A large heap makes Lua's own collections rare.
+    let script = "BALLAST = ('x'):rep(1 << 20)
+                  function run(ctx) FIRST = FIRST or ctx return ctx.size() + FIRST.size() end";
+    let mut sandbox = started(within(Limits::default().with_memory(8 << 20)), script);
+    let tables = Arc::new(());
+    let mut most = 0;
+    for _ in 0..20_000 {
+        let held = (vec![0_u8; HELD], tables.clone());
+        let ctx = HostTable::new().function("size", move |()| Ok(held.clone().0.len()));
+        assert_eq!(sandbox.call_with::<usize>("run", &ctx, ()).unwrap(), 2 * HELD);
+        most = most.max(Arc::strong_count(&tables));
+    }
+    assert!(most * HELD < 8 << 20, "{most} tables were alive at once");
+    drop(sandbox);
+    assert_eq!(Arc::strong_count(&tables), 1);
 }

@@ -5,15 +5,11 @@ use std::thread;
 use std::time::Duration;
 
 use insta::assert_snapshot;
-use moonkeep_runtime::{CancelHandle, ErrorKind, Limits, Sandbox, SandboxBuilder, Value};
+use moonkeep_runtime::{CancelHandle, ErrorKind, Limits, Sandbox, Value};
 
-use crate::support::{outcome_in, plugin, shown, started};
+use crate::support::{outcome_in, plugin, shown, started, within};
 
 const BRIEF: Duration = Duration::from_millis(150);
-
-fn within(limits: Limits) -> SandboxBuilder {
-    Sandbox::builder().limits(limits)
-}
 
 #[test]
 fn a_loop_ends_wherever_it_hides_and_the_next_call_works() {

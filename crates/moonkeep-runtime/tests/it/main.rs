@@ -2,11 +2,16 @@
 
 #![cfg(test)]
 
+#[cfg(feature = "async")]
+mod asynchronous;
+mod callbacks;
 mod data;
+mod definitions;
 mod differential;
 mod errors;
 mod host;
 mod language;
 mod limits;
 mod modules;
+mod objects;
 mod support;

@@ -200,3 +200,19 @@ fn pinned_modules_run_as_they_were_whatever_happens_to_the_files() {
     assert!(require("binary").starts_with("wrong-encoding: binary.lua"));
     assert_snapshot!(require("added"), @r#"unreadable-source: plugin.lua:1: cannot load the module "added": it was not in the folder when the plugin was loaded"#);
 }
+
+#[test]
+fn dots_separate_folders_only_on_request() {
+    let folder = Folder::new();
+    folder.write("v1.2.lua", "return 'a file'");
+    let modules = folder.modules().with_dotted_names();
+    let script = "return require('lib.helpers') == require('lib/helpers'), RUNS, require('./v1.2')";
+    assert_eq!(outcome_in(Sandbox::builder().modules(modules.clone()), script), "true 1 a file");
+
+    let hint = |name| modules.read(name, &Limits::default()).unwrap_err().hint().to_owned();
+    assert_snapshot!(hint("lib.helpers.lua"), @"");
+    for name in ["..extra", ".extra", "lib..helpers", "lib."] {
+        assert_eq!(hint(name), r#"write a name such as require("lib.helpers")"#);
+    }
+    assert_snapshot!(hint("../extra"), @"");
+}

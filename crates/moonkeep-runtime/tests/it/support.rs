@@ -1,4 +1,4 @@
-use moonkeep_runtime::{Error, Sandbox, SandboxBuilder, Source};
+use moonkeep_runtime::{Error, Limits, Sandbox, SandboxBuilder, Source};
 
 pub(crate) fn plugin(text: &str) -> Source {
     Source::new("plugin.lua", text)
@@ -9,6 +9,15 @@ pub(crate) fn started(builder: SandboxBuilder, script: &str) -> Sandbox {
     let mut sandbox = builder.build().unwrap();
     sandbox.run(&plugin(script)).unwrap();
     sandbox
+}
+
+pub(crate) fn within(limits: Limits) -> SandboxBuilder {
+    Sandbox::builder().limits(limits)
+}
+
+/// The error and its traceback, a line each.
+pub(crate) fn traced(error: &Error) -> String {
+    error.traceback().iter().fold(shown(error), |text, frame| format!("{text}\n- {frame}"))
 }
 
 pub(crate) fn shown(error: &Error) -> String {

@@ -1,0 +1,202 @@
+//! A host function or method with its types erased, and the ways in which host code can fail.
+
+use std::panic::{self, AssertUnwindSafe};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::data::{self, Data, Row, Subject};
+use crate::definitions::{Shape, parameters_of};
+use crate::{Error, ErrorKind};
+
+/// Why a host function failed. `?` makes one from any error, and `.into()` from a string.
+///
+/// The script sees its text, as an error that `pcall` can catch.
+pub type HostError = Box<dyn std::error::Error + Send + Sync>;
+
+#[cfg(feature = "async")]
+pub(crate) type HostFuture = std::pin::Pin<Box<dyn Future<Output = Result<Row, Failure>> + Send>>;
+
+/// These get the function's name and all its arguments.
+type Call = dyn Fn(&str, &mut [Data], &mut Row) -> Result<(), Failure> + Send + Sync;
+#[cfg(feature = "async")]
+type Start = dyn Fn(&str, &mut [Data]) -> Result<HostFuture, Failure> + Send + Sync;
+
+enum Body {
+    Blocking(Box<Call>),
+    #[cfg(feature = "async")]
+    Async(Box<Start>),
+}
+
+pub(crate) struct Function {
+    /// The name in messages, such as `fs.read` or `Buffer:line`.
+    name: String,
+    is_method: bool,
+    body: Body,
+    /// The types of the arguments, after a method's object.
+    pub(crate) parameters: fn() -> Vec<Shape>,
+}
+
+/// What a host function takes before its arguments: nothing, or the object of a method.
+pub(super) trait Receiver: Sized {
+    const IS_METHOD: bool;
+
+    /// Splits the receiver off the arguments of the named function.
+    fn split<'a>(name: &str, row: &'a mut [Data]) -> Result<(Self, &'a mut [Data]), Error>;
+}
+
+impl Receiver for () {
+    const IS_METHOD: bool = false;
+
+    #[inline]
+    fn split<'a>(_: &str, row: &'a mut [Data]) -> Result<(Self, &'a mut [Data]), Error> {
+        Ok(((), row))
+    }
+}
+
+impl Function {
+    pub(super) fn new<T: Receiver, A: DeserializeOwned, R: Serialize>(
+        name: String,
+        function: impl Fn(T, A) -> Result<R, HostError> + Send + Sync + 'static,
+    ) -> Self {
+        let call = move |name: &str, row: &mut [Data], results: &mut Row| {
+            let (receiver, row) = T::split(name, row)?;
+            let arguments = data::from_row(row, Subject::Arguments(name))?;
+            let returned = function(receiver, arguments).map_err(Failure::Host)?;
+            Ok(data::to_row(&returned, results)?)
+        };
+        let body = Body::Blocking(Box::new(call));
+        Self { name, is_method: T::IS_METHOD, body, parameters: parameters_of::<A> }
+    }
+
+    #[inline]
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What the arguments are, for a message.
+    #[inline]
+    pub(crate) fn arguments(&self) -> Subject<'_> {
+        if self.is_method {
+            Subject::MethodArguments(&self.name)
+        } else {
+            Subject::Arguments(&self.name)
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_async(&self) -> bool {
+        !matches!(self.body, Body::Blocking(_))
+    }
+
+    #[inline]
+    pub(crate) fn call(&self, arguments: &mut [Data], results: &mut Row) -> Result<(), Failure> {
+        match &self.body {
+            Body::Blocking(call) => call(&self.name, arguments, results),
+            #[cfg(feature = "async")]
+            Body::Async(_) => Err(self.cannot_wait().into()),
+        }
+    }
+}
+
+#[cfg(feature = "async")]
+impl Function {
+    pub(super) fn new_async<T, A, R, F>(
+        name: String,
+        function: impl Fn(T, A) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        T: Receiver,
+        A: DeserializeOwned,
+        R: Serialize,
+        F: Future<Output = Result<R, HostError>> + Send + 'static,
+    {
+        let start = move |name: &str, row: &mut [Data]| {
+            let (receiver, row) = T::split(name, row)?;
+            let future = function(receiver, data::from_row(row, Subject::Arguments(name))?);
+            let future: HostFuture = Box::pin(async move {
+                let returned = future.await.map_err(Failure::Host)?;
+                let mut results = Row::new();
+                data::to_row(&returned, &mut results)?;
+                Ok(results)
+            });
+            Ok(future)
+        };
+        let body = Body::Async(Box::new(start));
+        Self { name, is_method: T::IS_METHOD, body, parameters: parameters_of::<A> }
+    }
+
+    pub(crate) fn start(&self, arguments: &mut [Data]) -> Result<HostFuture, Failure> {
+        match &self.body {
+            Body::Async(start) => start(&self.name, arguments),
+            Body::Blocking(_) => Err(self.cannot_wait().into()),
+        }
+    }
+
+    pub(crate) fn cannot_wait(&self) -> Error {
+        let message = format!("`{}` is async, and the script cannot wait here", self.name);
+        Error::new(ErrorKind::Host, message).with_hint(
+            "use it in an async call, and not while a module loads or in a function that \
+             `table.sort`, `string.gsub` or a blocking host function calls",
+        )
+    }
+}
+
+/// Why a call of a host function has no results.
+pub(crate) enum Failure {
+    /// The sandbox refused its arguments or its results.
+    Refused(Error),
+    Host(HostError),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Refused(error)
+    }
+}
+
+impl Failure {
+    /// The error that the function `name` raises in the sandbox with this ID. Runs the host's code.
+    #[cold]
+    pub(crate) fn into_error(self, name: &str, sandbox: usize) -> Error {
+        let cause = match self {
+            Self::Refused(error) => return error,
+            Self::Host(cause) => cause,
+        };
+        let message = format!("{name}: {cause}");
+        let Ok(error) = cause.downcast::<Error>() else {
+            return Error::new(ErrorKind::Host, message);
+        };
+        match error.kind() {
+            ErrorKind::Expired | ErrorKind::Busy => {
+                Error::new(error.kind(), message).with_hint(error.hint())
+            }
+            ErrorKind::DepthLimit => *error,
+            // The outer call has not passed a limit, or it would be stopped.
+            ErrorKind::TimeLimit | ErrorKind::Cancelled => Error::new(ErrorKind::Host, message),
+            // The script's own error passes through the host function as through `table.sort`.
+            _ if error.origin() == Some(sandbox) => *error,
+            _ => Error::new(ErrorKind::Host, message),
+        }
+    }
+}
+
+/// Runs the host's code, and keeps a panic from unwinding through Lua.
+#[inline]
+pub(crate) fn contain<T>(name: &str, host: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    // The panic's text is for the host's panic hook. It could tell the script a secret.
+    panic::catch_unwind(AssertUnwindSafe(host)).unwrap_or_else(|payload| {
+        drop_contained(payload);
+        let error = Error::new(ErrorKind::Host, format!("the host function `{name}` panicked"));
+        Err(error.with_hint("this is a fault of the app, so report it to its makers"))
+    })
+}
+
+/// Drops a value of the host. A panic belongs to no call here, so only the panic hook reports it.
+pub(crate) fn drop_contained<T>(value: T) {
+    let mut outcome = panic::catch_unwind(AssertUnwindSafe(|| drop(value)));
+    // Dropping the payload runs the host's code as well.
+    while let Err(payload) = outcome {
+        outcome = panic::catch_unwind(AssertUnwindSafe(|| drop(payload)));
+    }
+}

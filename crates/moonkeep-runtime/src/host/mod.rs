@@ -1,0 +1,17 @@
+//! What the host gives to scripts: functions, values and objects.
+
+mod class;
+mod function;
+mod object;
+mod table;
+
+pub use class::Class;
+pub(crate) use class::{AnyClass, Measure};
+pub use function::HostError;
+#[cfg(feature = "async")]
+pub(crate) use function::HostFuture;
+pub(crate) use function::{Failure, Function, contain, drop_contained};
+pub(crate) use object::AnyObject;
+pub use object::Object;
+pub use table::HostTable;
+pub(crate) use table::{Entry, Item};
