@@ -179,10 +179,11 @@ impl Definitions<'_> {
 fn describe(out: &mut fmt::Formatter<'_>, doc: &Doc) -> fmt::Result {
     writeln!(out)?;
     for line in doc.text.lines().flat_map(|line| line.split('\r')) {
+        let line = one_line(line);
         // These would start an annotation. Markdown shows them without the backslash.
         let escape = if line.trim_start().starts_with(['@', '|']) { "\\" } else { "" };
-        let text = if escape.is_empty() { line } else { line.trim_start() };
-        writeln!(out, "{}", format!("--- {escape}{}", one_line(text)).trim_end())?;
+        let text = if escape.is_empty() { &line } else { line.trim_start() };
+        writeln!(out, "{}", format!("--- {escape}{text}").trim_end())?;
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::object::name_of;
+use super::panics::Contained;
 use super::{AnyObject, Function};
 use crate::{Doc, ErrorKind, HostError, Object};
 
@@ -120,8 +121,9 @@ impl<T: Send + 'static> Class<T> {
     /// Lua, and after each method or host function that got the object, so it should be quick. Of a
     /// [lent](Object::lend) object, only the growth is charged.
     pub fn size(mut self, size: impl Fn(&T) -> usize + Send + Sync + 'static) -> Self {
+        let size = Contained::new(size);
         self.erased.measure =
-            Some(Arc::new(move |object| match object.clone().downcast::<T>()?.with(&size) {
+            Some(Arc::new(move |object| match object.clone().downcast::<T>()?.with(&*size) {
                 Ok(size) => Some(size),
                 Err(error) => (error.kind() == ErrorKind::Expired).then_some(0),
             }));

@@ -1,10 +1,9 @@
 //! A host function or method with its types erased, and the ways in which host code can fail.
 
-use std::panic::{self, AssertUnwindSafe};
-
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::panics::Contained;
 use crate::data::{self, Data, Row, Subject};
 use crate::definitions::{Shape, parameters_of};
 use crate::{Error, ErrorKind};
@@ -32,7 +31,7 @@ pub(crate) struct Function {
     /// The name in messages, such as `fs.read` or `Buffer:line`.
     name: String,
     is_method: bool,
-    body: Body,
+    body: Contained<Body>,
     /// The types of the arguments, after a method's object.
     pub(crate) parameters: fn() -> Vec<Shape>,
 }
@@ -65,7 +64,7 @@ impl Function {
             let returned = function(receiver, arguments).map_err(Failure::Host)?;
             Ok(data::to_row(&returned, results)?)
         };
-        let body = Body::Blocking(Box::new(call));
+        let body = Contained::new(Body::Blocking(Box::new(call)));
         Self { name, is_method: T::IS_METHOD, body, parameters: parameters_of::<A> }
     }
 
@@ -86,12 +85,12 @@ impl Function {
 
     #[inline]
     pub(crate) fn is_async(&self) -> bool {
-        !matches!(self.body, Body::Blocking(_))
+        !matches!(*self.body, Body::Blocking(_))
     }
 
     #[inline]
     pub(crate) fn call(&self, arguments: &mut [Data], results: &mut Row) -> Result<(), Failure> {
-        match &self.body {
+        match &*self.body {
             Body::Blocking(call) => call(&self.name, arguments, results),
             #[cfg(feature = "async")]
             Body::Async(_) => Err(self.cannot_wait().into()),
@@ -122,12 +121,12 @@ impl Function {
             });
             Ok(future)
         };
-        let body = Body::Async(Box::new(start));
+        let body = Contained::new(Body::Async(Box::new(start)));
         Self { name, is_method: T::IS_METHOD, body, parameters: parameters_of::<A> }
     }
 
     pub(crate) fn start(&self, arguments: &mut [Data]) -> Result<HostFuture, Failure> {
-        match &self.body {
+        match &*self.body {
             Body::Async(start) => start(&self.name, arguments),
             Body::Blocking(_) => Err(self.cannot_wait().into()),
         }
@@ -167,7 +166,9 @@ impl Failure {
         let Ok(error) = cause.downcast::<Error>() else {
             return Error::new(ErrorKind::Host, message);
         };
+        let is_own = error.origin() == Some(sandbox);
         match error.kind() {
+            ErrorKind::Expired | ErrorKind::Busy if is_own && error.location().is_some() => *error,
             ErrorKind::Expired | ErrorKind::Busy => {
                 Error::new(error.kind(), message).with_hint(error.hint())
             }
@@ -175,28 +176,8 @@ impl Failure {
             // The outer call has not passed a limit, or it would be stopped.
             ErrorKind::TimeLimit | ErrorKind::Cancelled => Error::new(ErrorKind::Host, message),
             // The script's own error passes through the host function as through `table.sort`.
-            _ if error.origin() == Some(sandbox) => *error,
+            _ if is_own => *error,
             _ => Error::new(ErrorKind::Host, message),
         }
-    }
-}
-
-/// Runs the host's code, and keeps a panic from unwinding through Lua.
-#[inline]
-pub(crate) fn contain<T>(name: &str, host: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-    // The panic's text is for the host's panic hook. It could tell the script a secret.
-    panic::catch_unwind(AssertUnwindSafe(host)).unwrap_or_else(|payload| {
-        drop_contained(payload);
-        let error = Error::new(ErrorKind::Host, format!("the host function `{name}` panicked"));
-        Err(error.with_hint("this is a fault of the app, so report it to its makers"))
-    })
-}
-
-/// Drops a value of the host. A panic belongs to no call here, so only the panic hook reports it.
-pub(crate) fn drop_contained<T>(value: T) {
-    let mut outcome = panic::catch_unwind(AssertUnwindSafe(|| drop(value)));
-    // Dropping the payload runs the host's code as well.
-    while let Err(payload) = outcome {
-        outcome = panic::catch_unwind(AssertUnwindSafe(|| drop(payload)));
     }
 }

@@ -14,6 +14,7 @@ use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::function::Receiver;
+use super::panics::Contained;
 use crate::data::Data;
 use crate::data::handle::{self, Handle};
 use crate::{Error, ErrorKind};
@@ -27,12 +28,12 @@ const LONGEST_WAIT: Duration = Duration::from_secs(5);
 /// It is a serde type, so it can be an argument or a result wherever a
 /// [`Callback`](crate::Callback) can. Clones share the value, which lives until the host has dropped
 /// its clones and Lua has collected its own. A value that keeps a callback that in turn reaches the
-/// object lives as long as the sandbox.
+/// object lives as long as the sandbox. A panic in the value's destructor reaches only the panic hook.
 pub struct Object<T>(Arc<Shared<T>>);
 
 struct Shared<T> {
     /// Reentrant, because a method may call a script that calls another method.
-    slot: ReentrantMutex<RefCell<Slot<T>>>,
+    slot: Contained<ReentrantMutex<RefCell<Slot<T>>>>,
     is_lent: bool,
 }
 
@@ -142,7 +143,8 @@ impl<T: Send + 'static> Object<T> {
 
     fn from_slot(slot: Slot<T>) -> Self {
         let is_lent = matches!(slot, Slot::Lent(_));
-        Self(Arc::new(Shared { slot: ReentrantMutex::new(RefCell::new(slot)), is_lent }))
+        let slot = Contained::new(ReentrantMutex::new(RefCell::new(slot)));
+        Self(Arc::new(Shared { slot, is_lent }))
     }
 
     #[inline]

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use super::Context;
 use crate::data::Data;
-use crate::host::{AnyClass, AnyObject, Function, Measure, drop_contained};
+use crate::host::{AnyClass, AnyObject, Function, Measure};
 use crate::{Error, ErrorKind};
 
 /// What each function or object is charged to the memory limit, beside an object's own size.
@@ -26,10 +26,12 @@ const GUESSED_SIZE: usize = 1 << 10;
 /// Less possible garbage than this is not worth a collection.
 const LEAST_GARBAGE: usize = 64 << 10;
 
+/// The `Rc` spares each call the cost of an atomic count.
+type HostedFunction = Rc<Arc<Function>>;
+
 #[derive(Default)]
 pub(super) struct Hosted {
-    /// The `Rc` spares a call the cost of an atomic count.
-    functions: RefCell<FxHashMap<usize, Rc<Arc<Function>>>>,
+    functions: RefCell<FxHashMap<usize, HostedFunction>>,
     objects: RefCell<FxHashMap<usize, Rc<HostedObject>>>,
     classes: RefCell<FxHashMap<TypeId, (Table, Option<Measure>)>>,
     function_metatable: OnceCell<Table>,
@@ -52,7 +54,7 @@ struct HostedObject {
 
 impl Hosted {
     #[inline]
-    pub(super) fn function_at(&self, address: usize) -> Result<Rc<Arc<Function>>, Error> {
+    pub(super) fn function_at(&self, address: usize) -> Result<HostedFunction, Error> {
         let function = self.functions.borrow().get(&address).cloned();
         function.ok_or_else(|| Error::new(ErrorKind::Expired, "the host function is gone"))
     }
@@ -82,14 +84,8 @@ impl Hosted {
     #[inline]
     pub(super) fn drop_released(&self) {
         if !self.released.borrow().is_empty() {
-            self.released.take().into_iter().for_each(drop_contained);
+            drop(self.released.take());
         }
-    }
-}
-
-impl Drop for Hosted {
-    fn drop(&mut self) {
-        self.drop_released();
     }
 }
 

@@ -59,7 +59,10 @@ impl Context {
         let call = HostCall { function: function.clone(), future: Some(future), touched };
         if self.is_stopping() {
             // Dropping the future runs the host's code.
-            return self.in_host(function.name(), || Ok(drop(call)));
+            return self.in_host(function.name(), || {
+                drop(call);
+                Ok(())
+            });
         }
         self.exchange.started.replace(Some(call));
         Ok(())

@@ -113,9 +113,16 @@ fn a_script_cannot_tell_an_async_function_from_a_blocking_one() {
 
 #[test]
 fn a_failure_or_a_panic_is_an_error_with_its_line() {
-    assert_snapshot!(outcome("coroutine.wrap(function()\nfail() end)()"), @"");
-    assert_snapshot!(outcome("\ncrash()"), @"");
-    assert_snapshot!(outcome("return { pcall(crash) }"), @"");
+    assert_snapshot!(outcome("coroutine.wrap(function()\nfail() end)()"), @"
+    host-error: plugin.lua:2: fail: no
+    - plugin.lua:2: in the function of line 1
+    - plugin.lua:2: at the top level
+    ");
+    assert_snapshot!(outcome("\ncrash()"), @"
+    host-error: plugin.lua:2: the host function `crash` panicked
+    - plugin.lua:2: at the top level
+    ");
+    assert_snapshot!(outcome("return { pcall(crash) }"), @r#"[false,"plugin.lua:1: the host function `crash` panicked"]"#);
 }
 
 #[test]
@@ -127,7 +134,7 @@ fn where_a_script_cannot_wait_it_gets_an_error() {
     }
     let error = sandbox("").run(&plugin("double(1)")).unwrap_err();
     assert_eq!(shown(&error), refusal);
-    assert_snapshot!(error.hint(), @"");
+    assert_snapshot!(error.hint(), @"use it in an async call, and not while a module loads or in a function that `table.sort`, `string.gsub` or a blocking host function calls");
 }
 
 #[test]
@@ -138,9 +145,13 @@ fn the_limits_hold_across_waits() {
     let kind = |limits, body| {
         outcome_within(limits, &in_coroutine(body)).lines().next().unwrap().to_owned()
     };
-    assert_snapshot!(kind(limits, "while true do double(1) for _ = 1, 1e4 do end end"), @"");
-    assert_snapshot!(kind(limits, "double(1) local text = ('x'):rep(1e7)"), @"");
-    assert_snapshot!(outcome_within(limits.with_total_time(BRIEF), &in_coroutine("never()")), @"");
+    assert_snapshot!(kind(limits, "while true do double(1) for _ = 1, 1e4 do end end"), @"time-limit: plugin.lua:2: the script passed its time limit of 150ms");
+    assert_snapshot!(kind(limits, "double(1) local text = ('x'):rep(1e7)"), @"memory-limit: plugin.lua:2: the script passed its memory limit of 1 MiB");
+    assert_snapshot!(outcome_within(limits.with_total_time(BRIEF), &in_coroutine("never()")), @"
+    time-limit: plugin.lua:2: the script passed its total time limit of 150ms
+    - plugin.lua:2: in the function of line 1
+    - plugin.lua:1: at the top level
+    ");
 }
 
 #[test]

@@ -38,7 +38,7 @@ fn a_host_function_calls_back_also_from_a_coroutine() {
     let script = "return table.concat(map({ 1, 2 }, function(a) return map({ a }, math.abs)[1] * 3 end), ',')";
     assert_eq!(outcome(script), "3,6");
     assert_eq!(outcome(&format!("return coroutine.wrap(function() {script} end)()")), "3,6");
-    assert_snapshot!(outcome("coroutine.wrap(function() call(coroutine.yield) end)()"), @"");
+    assert_snapshot!(outcome("coroutine.wrap(function() call(coroutine.yield) end)()"), @"runtime-error: plugin.lua:1: attempt to yield across a C-call boundary");
 }
 
 #[test]
@@ -50,9 +50,9 @@ fn a_function_inside_a_table_comes_back_as_itself() {
 
 #[test]
 fn a_wrong_argument_names_the_function_the_position_and_the_line() {
-    assert_snapshot!(outcome("\nmap({}, 'sk-secret')"), @"");
-    assert_snapshot!(outcome("\ncommands({ { run = 1 } })"), @"");
-    assert_snapshot!(outcome("\nmap({ 1 }, tostring)"), @"");
+    assert_snapshot!(outcome("\nmap({}, 'sk-secret')"), @"wrong-data: plugin.lua:2: bad argument #2 to `map`: expected a function, found a string");
+    assert_snapshot!(outcome("\ncommands({ { run = 1 } })"), @"wrong-data: plugin.lua:2: bad argument #1 to `commands` at `[1].run`: expected a function, found a number");
+    assert_snapshot!(outcome("\nmap({ 1 }, tostring)"), @"host-error: plugin.lua:2: map: bad result: expected i64, found a string");
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn a_callback_works_on_any_thread_until_its_sandbox_is_gone() {
     });
     assert_eq!(count.call::<i64>(0).unwrap(), 1000);
     drop(sandbox);
-    assert_snapshot!(shown(&count.call::<i64>(0).unwrap_err()), @"");
+    assert_snapshot!(shown(&count.call::<i64>(0).unwrap_err()), @"expired: the sandbox of this callback is gone");
 }
 
 #[test]
@@ -98,7 +98,7 @@ fn a_thread_that_the_sandbox_waits_for_gets_an_error_instead_of_a_deadlock() {
         let call = move || function.with_time(BRIEF).call::<()>(());
         Ok(thread::spawn(call).join().unwrap()?)
     };
-    assert_snapshot!(outcome_in(Sandbox::builder().function("f", elsewhere), "f(print)"), @"");
+    assert_snapshot!(outcome_in(Sandbox::builder().function("f", elsewhere), "f(print)"), @"busy: plugin.lua:1: f: the sandbox stayed in use by another thread for the whole time limit");
 }
 
 #[test]
@@ -106,8 +106,8 @@ fn a_callback_belongs_to_one_sandbox_and_no_other_format() {
     let owner = started(Sandbox::builder(), "");
     let callback = owner.function("print").unwrap();
     let error = started(Sandbox::builder(), "").call::<()>("type", &callback).unwrap_err();
-    assert_snapshot!(shown(&error), @"");
-    assert_snapshot!(serde_json::to_string(&callback).unwrap_err(), @"");
+    assert_snapshot!(shown(&error), @"wrong-data: a callback cannot be given to another sandbox");
+    assert_snapshot!(serde_json::to_string(&callback).unwrap_err(), @"a callback, an object or a host table can only be given to Lua");
     assert!(serde_json::from_str::<Callback>("null").is_err());
 }
 
@@ -132,7 +132,7 @@ fn a_callback_that_is_kept_a_million_times_meets_the_memory_limit() {
         Ok(())
     };
     let builder = within(Limits::default().with_memory(4 << 20)).function("keep", keep);
-    assert_snapshot!(outcome_in(builder, "for _ = 1, 1e6 do pcall(keep, print) end"), @"");
+    assert_snapshot!(outcome_in(builder, "for _ = 1, 1e6 do pcall(keep, print) end"), @"memory-limit: plugin.lua:1: the script passed its memory limit of 4 MiB");
 }
 
 #[test]
@@ -144,19 +144,19 @@ fn one_call_is_limited_or_cancelled_and_the_sandbox_goes_on() {
                   function nested() pcall(call, function() print() spin() end) AFTER = true end";
     let mut sandbox = started(builder, script);
     let spin = sandbox.function("spin").unwrap();
-    assert_snapshot!(shown(&spin.with_time(BRIEF).call::<()>(()).unwrap_err()), @"");
-    assert_snapshot!(shown(&spin.with_total_time(BRIEF).call::<()>(()).unwrap_err()), @"");
+    assert_snapshot!(shown(&spin.with_time(BRIEF).call::<()>(()).unwrap_err()), @"time-limit: plugin.lua:1: the script passed its time limit of 150ms");
+    assert_snapshot!(shown(&spin.with_total_time(BRIEF).call::<()>(()).unwrap_err()), @"time-limit: plugin.lua:1: the script passed its total time limit of 150ms");
 
     let nested = sandbox.function("nested").unwrap().with_cancel_handle(handle);
     let error = nested.call::<()>(()).unwrap_err();
-    assert_snapshot!(format!("{}; {}", shown(&error), error.hint()), @"");
+    assert_snapshot!(format!("{}; {}", shown(&error), error.hint()), @"cancelled: plugin.lua:2: the script was cancelled; call it again with a new handle");
     assert_eq!(sandbox.global("AFTER").unwrap(), Value::Nil);
     assert_eq!(sandbox.call::<String>("type", 1).unwrap(), "number");
 }
 
 #[test]
 fn an_inner_limit_ends_only_the_inner_call() {
-    assert_snapshot!(outcome("return pcall(briefly, function() while true do end end)"), @"");
+    assert_snapshot!(outcome("return pcall(briefly, function() while true do end end)"), @"false plugin.lua:1: briefly: plugin.lua:1: the script passed its time limit of 15ms");
 }
 
 #[test]

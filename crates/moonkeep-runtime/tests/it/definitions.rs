@@ -42,7 +42,42 @@ fn types_follow_from_the_declarations() {
         })
         .function("app.quit", |_: bool| Ok(()))
         .function("app.quit", |()| Ok(()));
-    assert_snapshot!(api.definitions(), @"");
+    assert_snapshot!(api.definitions(), @r#"
+    ---@meta
+
+    --- An open file.
+    ---@class Buffer
+    local Buffer = {}
+
+    --- One line.
+    ---
+    --- The first has the number 1.
+    ---@param number integer
+    ---@return string
+    function Buffer:line(number) end
+
+    app = {}
+
+    ---@type string
+    app.token = nil
+
+    --- Adds a handler.
+    ---@param event "open"|"save"|table
+    ---@param handler fun(buffer: Buffer)
+    ---@return any ...
+    function app.on(event, handler) end
+
+    app.ui = {}
+
+    ---@param arg1 Buffer
+    ---@param arg2? { run: function, keys?: string[], ["end"]: [integer, number], options: table<string, boolean> }
+    ---@param arg3 any
+    ---@return any ...
+    function app.ui.show(arg1, arg2, arg3) end
+
+    ---@return any ...
+    function app.quit() end
+    "#);
 }
 
 #[test]
@@ -53,7 +88,15 @@ fn a_type_that_contains_itself_or_refuses_a_value_is_described_in_part() {
         children: Vec<Tree>,
     }
     let api = HostTable::new().function("f", |_: (Tree, std::net::IpAddr, bool)| Ok(()));
-    assert_snapshot!(api.definitions(), @"");
+    assert_snapshot!(api.definitions(), @"
+    ---@meta
+
+    ---@param arg1 { children: { children: { children: any[] }[] }[] }
+    ---@param arg2 string
+    ---@param arg3 any
+    ---@return any ...
+    function f(arg1, arg2, arg3) end
+    ");
 }
 
 #[test]

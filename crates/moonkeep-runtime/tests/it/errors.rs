@@ -87,7 +87,11 @@ fn a_traceback_shows_no_value_and_no_old_frame() {
     let script = "pcall(coroutine.wrap(function() error('earlier') end))
         local t = { ['sk-secret'] = function(key) load('error(0) -- sk-secret')() end }
         t['sk-secret']('sk-secret')";
-    assert_snapshot!(traceback_of(script), @"");
+    assert_snapshot!(traceback_of(script), @"
+    runtime-error: plugin.lua:2: 0
+    - plugin.lua:2: in the function of line 2
+    - plugin.lua:3: at the top level
+    ");
     assert_eq!(traceback_of("local function f() f() end f()").lines().count(), 2);
     let deep = "local function f(n) assert(n > 0) f(n - 1) end f(100)";
     assert_eq!(traceback_of(deep).lines().count(), 1 + 32);
@@ -99,10 +103,10 @@ fn a_missing_library_gets_a_hint_that_names_the_sandbox() {
         let builder = Sandbox::builder().missing_global_hint("io", "use `ctx.fs`");
         builder.build().unwrap().run(&plugin(script)).unwrap_err().hint().to_owned()
     };
-    assert_snapshot!(hint("os.date()"), @"");
+    assert_snapshot!(hint("os.date()"), @"scripts run in a sandbox that has no `os`; use the app's functions instead");
     assert_eq!(hint("local os = os return (function() os.date() end)()"), hint("os.date()"));
     assert_eq!(hint("require('os')"), hint("os.date()"));
-    assert_snapshot!(hint("debug.getinfo(1)"), @"");
+    assert_snapshot!(hint("debug.getinfo(1)"), @"scripts run in a sandbox that has no `debug`; use the app's functions instead");
     assert_eq!(hint("io.open('x')"), "use `ctx.fs`");
     assert_eq!(hint("local t = {} t.os.date()"), hint("error('other')"));
 }

@@ -85,7 +85,7 @@ fn a_table_of_functions_is_an_argument_and_no_global() {
 fn a_script_returns_values_and_its_functions_can_be_asked_for() {
     let mut sandbox = started(Sandbox::builder(), "T = { run = print, size = 1 }");
     assert_eq!(sandbox.eval::<(i64, String)>(&plugin("return 1, 'a'")).unwrap(), (1, "a".into()));
-    assert_snapshot!(shown(&sandbox.eval::<i64>(&plugin("return {}")).unwrap_err()), @"");
+    assert_snapshot!(shown(&sandbox.eval::<i64>(&plugin("return {}")).unwrap_err()), @"wrong-data: plugin.lua: bad result: expected i64, found a table");
     let has = |name| sandbox.has_function(KeyPath::from("T").join(name)).unwrap();
     assert_eq!(["run", "size", "absent"].map(has), [true, false, false]);
 }

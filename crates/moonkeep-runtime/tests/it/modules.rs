@@ -210,9 +210,9 @@ fn dots_separate_folders_only_on_request() {
     assert_eq!(outcome_in(Sandbox::builder().modules(modules.clone()), script), "true 1 a file");
 
     let hint = |name| modules.read(name, &Limits::default()).unwrap_err().hint().to_owned();
-    assert_snapshot!(hint("lib.helpers.lua"), @"");
+    assert_snapshot!(hint("lib.helpers.lua"), @r#"leave out the extension: require("lib/helpers")"#);
     for name in ["..extra", ".extra", "lib..helpers", "lib."] {
         assert_eq!(hint(name), r#"write a name such as require("lib.helpers")"#);
     }
-    assert_snapshot!(hint("../extra"), @"");
+    assert_snapshot!(hint("../extra"), @"copy the file into the folder, and name it relative to that");
 }

@@ -45,7 +45,7 @@ fn outcome(script: &str) -> String {
 fn methods_read_and_change_the_value() {
     assert_eq!(outcome("buffer:append('b') return buffer:line(2), buffer:line(3)"), "b nil");
     assert_eq!(outcome("buffer:each(function() X = buffer:line(1) end) return X"), "a");
-    assert_snapshot!(outcome("buffer:each(function()\nbuffer:clear() end)"), @"");
+    assert_snapshot!(outcome("buffer:each(function()\nbuffer:clear() end)"), @"busy: plugin.lua:2: Buffer:clear: the Buffer is in use by another call");
 }
 
 #[test]
@@ -57,22 +57,22 @@ fn an_object_keeps_its_identity_and_hides_its_inside() {
     let script =
         "return type(buffer), getmetatable(buffer), tostring(buffer):match('%a+'), buffer.__gc";
     assert_eq!(outcome(script), "userdata false Buffer nil");
-    assert_snapshot!(outcome("buffer.line = nil"), @"");
+    assert_snapshot!(outcome("buffer.line = nil"), @"runtime-error: plugin.lua:1: attempt to index a Buffer value (local 'buffer')");
     let sandbox = started(editor(Sandbox::builder()), "");
     assert_eq!(sandbox.global("window").unwrap(), Value::Opaque(Opaque::Userdata));
 }
 
 #[test]
 fn a_wrong_call_names_the_method_the_position_and_the_line() {
-    assert_snapshot!(outcome("\nbuffer:line('x')"), @"");
-    assert_snapshot!(outcome("\nbuffer.line(1)"), @"");
-    assert_snapshot!(outcome("\nbuffer.line(window, 1)"), @"");
-    assert_snapshot!(outcome("\nsame({ buffer, window })"), @"");
-    assert_snapshot!(outcome("\npad({}, 1)"), @"");
-    assert_snapshot!(outcome("\nbuffer:append(window)"), @"");
+    assert_snapshot!(outcome("\nbuffer:line('x')"), @"wrong-data: plugin.lua:2: bad argument #1 to `Buffer:line`: expected usize, found a string");
+    assert_snapshot!(outcome("\nbuffer.line(1)"), @"wrong-data: plugin.lua:2: bad object for `Buffer:line`: expected Buffer, found a number");
+    assert_snapshot!(outcome("\nbuffer.line(window, 1)"), @"wrong-data: plugin.lua:2: bad object for `Buffer:line`: expected Buffer, found Window");
+    assert_snapshot!(outcome("\nsame({ buffer, window })"), @"wrong-data: plugin.lua:2: bad argument #1 to `same` at `[2]`: expected Buffer, found Window");
+    assert_snapshot!(outcome("\npad({}, 1)"), @"wrong-data: plugin.lua:2: bad argument #1 to `pad`: expected Buffer, found an empty table");
+    assert_snapshot!(outcome("\nbuffer:append(window)"), @"wrong-data: plugin.lua:2: bad argument #1 to `Buffer:append`: a value of the host is not data");
     let error =
         started(Sandbox::builder(), "").call::<()>("type", Object::new(Window)).unwrap_err();
-    assert_snapshot!(format!("{}; {}", shown(&error), error.hint()), @"");
+    assert_snapshot!(format!("{}; {}", shown(&error), error.hint()), @"wrong-data: bad value from the host: Window has no class here; give the sandbox a `Class` for the type, with `SandboxBuilder::class`");
 }
 
 #[test]
@@ -88,13 +88,13 @@ fn a_lent_object_gives_an_error_afterwards() {
     });
     assert_eq!(buffer.0, ["end"]);
     let error = sandbox.call::<()>("later", ()).unwrap_err();
-    assert_snapshot!(format!("{}; {}", shown(&error), error.hint()), @"");
+    assert_snapshot!(format!("{}; {}", shown(&error), error.hint()), @"expired: plugin.lua:2: Buffer:line: the Buffer was lent for a call that has ended; use it only during the call that it was given to");
     assert_eq!(escaped.with(|_| ()).unwrap_err().kind(), ErrorKind::Expired);
 
     let owned = Object::new(buffer);
     sandbox.call::<()>("save", &owned).unwrap();
     assert_eq!(owned.take().unwrap().0, ["end", "end"]);
-    assert_snapshot!(shown(&sandbox.call::<()>("later", ()).unwrap_err()), @"");
+    assert_snapshot!(shown(&sandbox.call::<()>("later", ()).unwrap_err()), @"expired: plugin.lua:2: Buffer:line: the Buffer has been taken back");
 }
 
 #[test]
@@ -166,8 +166,10 @@ fn a_panic_in_a_method_a_size_or_a_destructor_does_not_reach_lua() {
         (Sandbox::builder().class(class.clone()))
             .function("bomb", |has_bad_size: bool| Ok(Object::new(Bomb(has_bad_size))))
     };
-    assert_snapshot!(outcome_in(builder(), "KEPT = bomb(false) pcall(KEPT.go, KEPT) KEPT:go()"), @"");
-    assert_snapshot!(outcome_in(builder(), "bomb(true)"), @"");
+    assert_snapshot!(outcome_in(builder(), "KEPT = bomb(false) pcall(KEPT.go, KEPT) KEPT:go()"), @"host-error: plugin.lua:1: the host function `Bomb:go` panicked");
+    assert_snapshot!(outcome_in(builder(), "bomb(true)"), @"host-error: plugin.lua:1: the host function `size` panicked");
+    let classless = Sandbox::builder().function("bomb", |()| Ok(Object::new(Bomb(false))));
+    assert_eq!(outcome_in(classless, "return (pcall(bomb))"), "false");
     assert_eq!(outcome_in(builder(), "bomb(false) collectgarbage() return 'alive'"), "alive");
 }
 

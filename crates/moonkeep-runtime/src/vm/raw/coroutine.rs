@@ -32,7 +32,6 @@ pub(super) enum Mark {
     /// It has yielded to wait for an async host function, so no script may resume it.
     Waiting,
     /// It runs an async call. To scripts it looks like the main thread.
-    #[cfg_attr(not(feature = "async"), expect(dead_code))]
     Root,
 }
 
