@@ -125,10 +125,10 @@ impl Handle for Callback {
         formatter.write_str("a function")
     }
 
-    fn from_data(data: Data) -> Result<Self, String> {
+    fn from_data(data: Data) -> Result<Self, &'static str> {
         match data {
             Data::Function(function) => Ok(Self::new(function)),
-            other => Err(other.into_value().kind().to_owned()),
+            other => Err(other.kind()),
         }
     }
 

@@ -3,7 +3,7 @@
 //! Lua has a few loops in C that call no hook, and a thread cannot be killed. So the caller waits on
 //! another thread, and stops waiting when the worker is stuck in Lua.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
@@ -28,6 +28,8 @@ static ABANDONED: AtomicUsize = AtomicUsize::new(0);
 thread_local! {
     /// Set on the thread of a worker.
     static WATCH: OnceCell<Arc<Watch>> = const { OnceCell::new() };
+    /// Whether `WATCH` is set. It has no destructor, which makes it quicker to read.
+    static IS_WORKER: Cell<bool> = const { Cell::new(false) };
 }
 
 type Job = Box<dyn FnOnce() + Send>;
@@ -104,6 +106,7 @@ fn spawn() -> Result<(Sender<Job>, Arc<Watch>), Error> {
     let own_watch = watch.clone();
     let work = move || {
         WATCH.with(|watch| _ = watch.set(own_watch.clone()));
+        IS_WORKER.set(true);
         for job in queue {
             job();
         }
@@ -169,24 +172,26 @@ impl Watch {
 
 /// Tells this thread's worker, if there is one, that Lua runs from now on.
 #[inline]
-pub(crate) fn enter_lua(due: impl FnOnce() -> Due) {
-    WATCH.with(|watch| {
-        if let Some(watch) = watch.get() {
-            watch.state().due = Some(due());
-        }
-    });
+pub(crate) fn enter_lua(due: impl FnOnce() -> Option<Due>) {
+    if IS_WORKER.get() {
+        tell(due());
+    }
 }
 
 /// Tells this thread's worker that Lua has returned or calls the host. Returns `false` if the worker
 /// has been abandoned, in which case no host code may run for the script.
 #[inline]
 pub(crate) fn leave_lua() -> bool {
-    WATCH.with(|watch| {
-        watch.get().is_none_or(|watch| {
-            let mut state = watch.state();
-            state.due = None;
-            state.overdue_polls = 0;
-            !state.is_abandoned
-        })
-    })
+    !IS_WORKER.get() || tell(None)
+}
+
+/// Returns `false` if the worker has been abandoned.
+fn tell(due: Option<Due>) -> bool {
+    let update = |watch: &Arc<Watch>| {
+        let mut state = watch.state();
+        state.due = due;
+        state.overdue_polls = 0;
+        !state.is_abandoned
+    };
+    WATCH.try_with(|watch| watch.get().is_none_or(update)).unwrap_or(true)
 }

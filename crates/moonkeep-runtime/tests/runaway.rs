@@ -96,6 +96,10 @@ fn run(script: &Path) {
     sandbox.run(&Source::new("next.lua", "local sum = 1 + 1")).unwrap();
     drop(sandbox);
 
+    // A sanitizer takes time and memory of its own.
+    if env::var_os("MOONKEEP_SANITIZED").is_some() {
+        return;
+    }
     let took = busy_time() - start;
     assert!(took < BUDGET + GRACE, "took {took:?}");
     #[cfg(target_os = "linux")]

@@ -13,15 +13,17 @@ pub(crate) enum Subject<'a> {
     Global(&'a str),
     /// Those of the named host function.
     Arguments(&'a str),
-    /// Those of the named method, after the object itself.
-    MethodArguments(&'a str),
     Results,
     FromHost,
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("{cause}")]
-pub(crate) struct Fault {
+#[error("{}", .0.cause)]
+pub(crate) struct Fault(Box<Details>);
+
+/// Boxed, because results are passed through a frame for each level of nested data.
+#[derive(Debug)]
+struct Details {
     kind: ErrorKind,
     cause: String,
     /// Innermost first.
@@ -32,12 +34,12 @@ pub(crate) struct Fault {
 
 impl Fault {
     pub(crate) fn new(kind: ErrorKind, cause: impl Display) -> Self {
-        Self { kind, cause: cause.to_string(), keys: Vec::new(), position: 1 }
+        Self(Box::new(Details { kind, cause: cause.to_string(), keys: Vec::new(), position: 1 }))
     }
 
     pub(crate) fn inside(mut self, key: impl Into<Key>) -> Self {
         const LONGEST_NAME: usize = 200;
-        self.keys.push(match key.into() {
+        self.0.keys.push(match key.into() {
             Key::Name(name) if name.len() > LONGEST_NAME => {
                 Key::Name(format!("{}…", &name[..name.floor_char_boundary(LONGEST_NAME)]))
             }
@@ -46,27 +48,22 @@ impl Fault {
         self
     }
 
-    pub(crate) fn in_position(self, position: usize) -> Self {
-        Self { position, ..self }
+    pub(crate) fn in_position(mut self, position: usize) -> Self {
+        self.0.position = position;
+        self
     }
 
     pub(crate) fn about(mut self, subject: Subject<'_>) -> Error {
         if let Subject::Global(name) = subject {
             self = self.inside(name);
         }
-        let Self { kind, cause, keys, position } = self;
+        let Details { kind, cause, keys, position } = *self.0;
         let path: KeyPath = keys.into_iter().rev().collect();
         let place = if path.keys().is_empty() { String::new() } else { format!(" at `{path}`") };
         let message = match subject {
             Subject::Global(_) => format!("cannot read `{path}`: {cause}"),
             Subject::Arguments(name) => {
                 format!("bad argument #{position} to `{name}`{place}: {cause}")
-            }
-            Subject::MethodArguments(name) if position == 1 => {
-                format!("bad object for `{name}`{place}: {cause}")
-            }
-            Subject::MethodArguments(name) => {
-                format!("bad argument #{} to `{name}`{place}: {cause}", position - 1)
             }
             Subject::Results if position == 1 => format!("bad result{place}: {cause}"),
             Subject::Results => format!("bad result #{position}{place}: {cause}"),

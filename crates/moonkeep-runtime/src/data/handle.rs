@@ -49,7 +49,7 @@ impl Kind {
             SLOT.set(Some(data));
             return visitor.visit_unit();
         }
-        let found = if matches!(data, Data::Nil) { "nil" } else { data.into_value().kind() };
+        let found = data.kind();
         let expected: &dyn de::Expected = &visitor;
         Err(Fault::custom(format_args!("expected {expected}, found {found}")))
     }
@@ -63,7 +63,7 @@ pub(crate) trait Handle: Sized {
     fn expecting(formatter: &mut fmt::Formatter<'_>) -> fmt::Result;
 
     /// The handle, or else what the data is instead.
-    fn from_data(data: Data) -> Result<Self, String>;
+    fn from_data(data: Data) -> Result<Self, &'static str>;
 
     /// A handle whose every use fails. It stands in for a real one while definitions are written.
     fn placeholder() -> Self;

@@ -4,6 +4,7 @@ mod bytes;
 mod de;
 mod fault;
 pub(crate) mod handle;
+mod row;
 mod ser;
 
 use std::sync::Arc;
@@ -12,15 +13,12 @@ pub use bytes::ByteString;
 pub(crate) use de::from_row;
 pub(crate) use fault::{Fault, Subject};
 use moonkeep_value::{Key, Opaque, Value};
+pub(crate) use row::Row;
 pub(crate) use ser::{to_data, to_row};
-use smallvec::SmallVec;
 
 use crate::HostTable;
 use crate::host::AnyObject;
 use crate::vm::Kept;
-
-/// The arguments or the results of one call. Most calls have few, which then need no allocation.
-pub(crate) type Row = SmallVec<[Data; 3]>;
 
 /// A [`Value`] that can also hold functions and objects.
 #[derive(Clone, Default)]
@@ -66,6 +64,15 @@ impl Data {
             Self::Integer(number) => Some(*number),
             Self::Float(number) => Value::Float(*number).as_i64(),
             _ => None,
+        }
+    }
+
+    /// What the value is, for a message.
+    pub(crate) fn kind(self) -> &'static str {
+        match self {
+            Self::Nil => "nil",
+            Self::Object(object) => object.type_name(),
+            other => other.into_value().kind(),
         }
     }
 

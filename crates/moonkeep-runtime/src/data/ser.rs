@@ -1,6 +1,5 @@
 //! From a serde type to [`Data`]. The shapes are those of `serde_json`, and bytes are a string.
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use moonkeep_value::Key;
@@ -17,25 +16,29 @@ pub(crate) fn to_data(value: &impl Serialize) -> Result<Data, Error> {
 /// Adds arguments or results: one for each element of a tuple, none for `()`, otherwise one.
 #[inline]
 pub(crate) fn to_row(values: &impl Serialize, row: &mut Row) -> Result<(), Error> {
-    let is_tuple = Cell::new(false);
-    match values.serialize(Writer { is_tuple: &is_tuple }) {
-        Ok(Data::List(values)) if is_tuple.get() => row.extend(values),
-        Ok(Data::Nil) if is_tuple.get() => {}
-        Ok(value) => row.push(value),
-        Err(fault) => return Err(fault.about(Subject::FromHost)),
+    let mut outermost = Outermost { row, is_tuple: false };
+    let value = values.serialize(Writer(Some(&mut outermost)));
+    let value = value.map_err(|fault| fault.about(Subject::FromHost))?;
+    if !outermost.is_tuple {
+        row.push(value);
     }
     Ok(())
 }
 
+#[inline]
 fn write<T: Serialize + ?Sized>(value: &T) -> Written {
-    value.serialize(Writer { is_tuple: &Cell::new(false) })
+    value.serialize(Writer(None))
 }
 
 type Written = Result<Data, Fault>;
 type Name = &'static str;
 
-struct Writer<'a> {
-    is_tuple: &'a Cell<bool>,
+struct Writer<'a, 'row>(Option<&'a mut Outermost<'row>>);
+
+/// Where the elements of a tuple go if it is the whole value.
+struct Outermost<'row> {
+    row: &'row mut Row,
+    is_tuple: bool,
 }
 
 macro_rules! integers {
@@ -47,17 +50,18 @@ macro_rules! integers {
     )*};
 }
 
+#[inline]
 fn integer(number: impl TryInto<i64>) -> Written {
     let number =
         number.try_into().map_err(|_| Fault::custom("Lua's integers have 64 bits and a sign"));
     number.map(Data::Integer)
 }
 
-impl Serializer for Writer<'_> {
+impl<'a> Serializer for Writer<'a, '_> {
     type Ok = Data;
     type Error = Fault;
     type SerializeSeq = List;
-    type SerializeTuple = List;
+    type SerializeTuple = Tuple<'a>;
     type SerializeTupleStruct = List;
     type SerializeTupleVariant = List;
     type SerializeMap = Map;
@@ -103,8 +107,7 @@ impl Serializer for Writer<'_> {
     }
 
     fn serialize_unit(self) -> Written {
-        self.is_tuple.set(true);
-        Ok(Data::Nil)
+        self.serialize_tuple(0).map(|_| Data::Nil)
     }
 
     fn serialize_unit_struct(self, _: Name) -> Written {
@@ -130,9 +133,11 @@ impl Serializer for Writer<'_> {
         Ok(List::default())
     }
 
-    fn serialize_tuple(self, _: usize) -> Result<List, Fault> {
-        self.is_tuple.set(true);
-        Ok(List::default())
+    #[inline]
+    fn serialize_tuple(self, _: usize) -> Result<Tuple<'a>, Fault> {
+        let Some(outermost) = self.0 else { return Ok(Tuple::Inner(List::default())) };
+        outermost.is_tuple = true;
+        Ok(Tuple::Outermost { before: outermost.row.len(), row: outermost.row })
     }
 
     fn serialize_tuple_struct(self, _: Name, _: usize) -> Result<List, Fault> {
@@ -201,8 +206,42 @@ macro_rules! lists {
 }
 
 lists! {
-    SerializeSeq::serialize_element, SerializeTuple::serialize_element,
-    SerializeTupleStruct::serialize_field, SerializeTupleVariant::serialize_field
+    SerializeSeq::serialize_element, SerializeTupleStruct::serialize_field,
+    SerializeTupleVariant::serialize_field
+}
+
+enum Tuple<'a> {
+    /// Its elements follow the `before` values that the row had.
+    Outermost {
+        row: &'a mut Row,
+        before: usize,
+    },
+    Inner(List),
+}
+
+impl ser::SerializeTuple for Tuple<'_> {
+    type Ok = Data;
+    type Error = Fault;
+
+    #[inline]
+    fn serialize_element<T: Serialize + ?Sized>(&mut self, item: &T) -> Result<(), Fault> {
+        match self {
+            Self::Outermost { row, before } => {
+                let index = (row.len() - *before) as i64 + 1;
+                row.push(write(item).map_err(|fault| fault.inside(index))?);
+                Ok(())
+            }
+            Self::Inner(list) => ser::SerializeSeq::serialize_element(list, item),
+        }
+    }
+
+    #[inline]
+    fn end(self) -> Written {
+        match self {
+            Self::Outermost { .. } => Ok(Data::Nil),
+            Self::Inner(list) => ser::SerializeSeq::end(list),
+        }
+    }
 }
 
 #[derive(Default)]

@@ -1,6 +1,6 @@
 //! The methods of a type of object.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -10,11 +10,11 @@ use serde::de::DeserializeOwned;
 
 use super::object::name_of;
 use super::panics::Contained;
-use super::{AnyObject, Function};
+use super::{Function, Receiver};
 use crate::{Doc, ErrorKind, HostError, Object};
 
-/// Tells an object's size, unless the object is in use.
-pub(crate) type Measure = Arc<dyn Fn(&AnyObject) -> Option<usize> + Send + Sync>;
+/// Tells the size of an `Object<T>`, unless the object is in use.
+pub(crate) type Measure = Arc<dyn Fn(&dyn Any) -> Option<usize> + Send + Sync>;
 
 /// What scripts can do with an [`Object<T>`]: the methods that they call with `:`.
 ///
@@ -82,7 +82,7 @@ impl<T: Send + 'static> Class<T> {
         method: impl Fn(&T, A) -> Result<R, HostError> + Send + Sync + 'static,
     ) -> Self {
         let call =
-            move |object: Object<T>, arguments| object.with(|value| method(value, arguments))?;
+            move |object: &Object<T>, arguments| object.with(|value| method(value, arguments))?;
         self.add(name, |full_name| Function::new(full_name, call))
     }
 
@@ -93,7 +93,7 @@ impl<T: Send + 'static> Class<T> {
         name: &str,
         method: impl Fn(&mut T, A) -> Result<R, HostError> + Send + Sync + 'static,
     ) -> Self {
-        let call = move |object: Object<T>, arguments| {
+        let call = move |object: &Object<T>, arguments| {
             object.with_mut(|value| method(value, arguments))?
         };
         self.add(name, |full_name| Function::new(full_name, call))
@@ -123,7 +123,7 @@ impl<T: Send + 'static> Class<T> {
     pub fn size(mut self, size: impl Fn(&T) -> usize + Send + Sync + 'static) -> Self {
         let size = Contained::new(size);
         self.erased.measure =
-            Some(Arc::new(move |object| match object.clone().downcast::<T>()?.with(&*size) {
+            Some(Arc::new(move |object| match object.downcast_ref::<Object<T>>()?.with(&*size) {
                 Ok(size) => Some(size),
                 Err(error) => (error.kind() == ErrorKind::Expired).then_some(0),
             }));
@@ -141,7 +141,9 @@ impl<T: Send + 'static> Class<T> {
     }
 
     fn add(mut self, name: &str, function: impl FnOnce(String) -> Function) -> Self {
-        let function = Arc::new(function(format!("{}:{name}", self.erased.name)));
+        let mut function = function(format!("{}:{name}", self.erased.name));
+        function.receiver = Some(Receiver { type_id: TypeId::of::<T>(), name: name_of::<T>() });
+        let function = Arc::new(function);
         self.erased.methods.retain(|method| method.name != name);
         self.erased.methods.push(Method { name: name.to_owned(), function, doc: Doc::default() });
         self

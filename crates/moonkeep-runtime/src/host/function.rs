@@ -1,5 +1,7 @@
 //! A host function or method with its types erased, and the ways in which host code can fail.
 
+use std::any::{Any, TypeId};
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -16,10 +18,10 @@ pub type HostError = Box<dyn std::error::Error + Send + Sync>;
 #[cfg(feature = "async")]
 pub(crate) type HostFuture = std::pin::Pin<Box<dyn Future<Output = Result<Row, Failure>> + Send>>;
 
-/// These get the function's name and all its arguments.
-type Call = dyn Fn(&str, &mut [Data], &mut Row) -> Result<(), Failure> + Send + Sync;
+/// These get the function's name, the object of a method, and the arguments.
+type Call = dyn Fn(&str, &dyn Any, &mut [Data], &mut Row) -> Result<(), Failure> + Send + Sync;
 #[cfg(feature = "async")]
-type Start = dyn Fn(&str, &mut [Data]) -> Result<HostFuture, Failure> + Send + Sync;
+type Start = dyn Fn(&str, &dyn Any, &mut [Data]) -> Result<HostFuture, Failure> + Send + Sync;
 
 enum Body {
     Blocking(Box<Call>),
@@ -30,42 +32,38 @@ enum Body {
 pub(crate) struct Function {
     /// The name in messages, such as `fs.read` or `Buffer:line`.
     name: String,
-    is_method: bool,
+    /// Present for a method.
+    pub(crate) receiver: Option<Receiver>,
     body: Contained<Body>,
     /// The types of the arguments, after a method's object.
     pub(crate) parameters: fn() -> Vec<Shape>,
 }
 
-/// What a host function takes before its arguments: nothing, or the object of a method.
-pub(super) trait Receiver: Sized {
-    const IS_METHOD: bool;
-
-    /// Splits the receiver off the arguments of the named function.
-    fn split<'a>(name: &str, row: &'a mut [Data]) -> Result<(Self, &'a mut [Data]), Error>;
+/// The type of the objects that a method is for.
+#[derive(Clone, Copy)]
+pub(crate) struct Receiver {
+    pub(crate) type_id: TypeId,
+    pub(crate) name: &'static str,
 }
 
-impl Receiver for () {
-    const IS_METHOD: bool = false;
-
-    #[inline]
-    fn split<'a>(_: &str, row: &'a mut [Data]) -> Result<(Self, &'a mut [Data]), Error> {
-        Ok(((), row))
-    }
+/// The object of a method, or `()` for a function. The caller has checked its type.
+#[inline]
+fn downcast<T: Any>(receiver: &dyn Any) -> &T {
+    receiver.downcast_ref().expect("a method gets only objects of its class")
 }
 
 impl Function {
-    pub(super) fn new<T: Receiver, A: DeserializeOwned, R: Serialize>(
+    pub(super) fn new<T: Any, A: DeserializeOwned, R: Serialize>(
         name: String,
-        function: impl Fn(T, A) -> Result<R, HostError> + Send + Sync + 'static,
+        function: impl Fn(&T, A) -> Result<R, HostError> + Send + Sync + 'static,
     ) -> Self {
-        let call = move |name: &str, row: &mut [Data], results: &mut Row| {
-            let (receiver, row) = T::split(name, row)?;
+        let call = move |name: &str, receiver: &dyn Any, row: &mut [Data], results: &mut Row| {
             let arguments = data::from_row(row, Subject::Arguments(name))?;
-            let returned = function(receiver, arguments).map_err(Failure::Host)?;
+            let returned = function(downcast(receiver), arguments).map_err(Failure::Host)?;
             Ok(data::to_row(&returned, results)?)
         };
         let body = Contained::new(Body::Blocking(Box::new(call)));
-        Self { name, is_method: T::IS_METHOD, body, parameters: parameters_of::<A> }
+        Self { name, receiver: None, body, parameters: parameters_of::<A> }
     }
 
     #[inline]
@@ -73,14 +71,13 @@ impl Function {
         &self.name
     }
 
-    /// What the arguments are, for a message.
-    #[inline]
-    pub(crate) fn arguments(&self) -> Subject<'_> {
-        if self.is_method {
-            Subject::MethodArguments(&self.name)
-        } else {
-            Subject::Arguments(&self.name)
-        }
+    /// The error for a call of a method on something else.
+    #[cold]
+    pub(crate) fn refuse_object(&self, receiver: Receiver, found: Data) -> Error {
+        let (name, expected) = (&self.name, receiver.name);
+        let message =
+            format!("bad object for `{name}`: expected {expected}, found {}", found.kind());
+        Error::new(ErrorKind::Data, message).with_hint("call a method with `:`, not with `.`")
     }
 
     #[inline]
@@ -89,9 +86,14 @@ impl Function {
     }
 
     #[inline]
-    pub(crate) fn call(&self, arguments: &mut [Data], results: &mut Row) -> Result<(), Failure> {
+    pub(crate) fn call(
+        &self,
+        receiver: &dyn Any,
+        arguments: &mut [Data],
+        results: &mut Row,
+    ) -> Result<(), Failure> {
         match &*self.body {
-            Body::Blocking(call) => call(&self.name, arguments, results),
+            Body::Blocking(call) => call(&self.name, receiver, arguments, results),
             #[cfg(feature = "async")]
             Body::Async(_) => Err(self.cannot_wait().into()),
         }
@@ -105,13 +107,13 @@ impl Function {
         function: impl Fn(T, A) -> F + Send + Sync + 'static,
     ) -> Self
     where
-        T: Receiver,
+        T: Any + Clone,
         A: DeserializeOwned,
         R: Serialize,
         F: Future<Output = Result<R, HostError>> + Send + 'static,
     {
-        let start = move |name: &str, row: &mut [Data]| {
-            let (receiver, row) = T::split(name, row)?;
+        let start = move |name: &str, receiver: &dyn Any, row: &mut [Data]| {
+            let receiver = downcast::<T>(receiver).clone();
             let future = function(receiver, data::from_row(row, Subject::Arguments(name))?);
             let future: HostFuture = Box::pin(async move {
                 let returned = future.await.map_err(Failure::Host)?;
@@ -122,12 +124,16 @@ impl Function {
             Ok(future)
         };
         let body = Contained::new(Body::Async(Box::new(start)));
-        Self { name, is_method: T::IS_METHOD, body, parameters: parameters_of::<A> }
+        Self { name, receiver: None, body, parameters: parameters_of::<A> }
     }
 
-    pub(crate) fn start(&self, arguments: &mut [Data]) -> Result<HostFuture, Failure> {
+    pub(crate) fn start(
+        &self,
+        receiver: &dyn Any,
+        arguments: &mut [Data],
+    ) -> Result<HostFuture, Failure> {
         match &*self.body {
-            Body::Async(start) => start(&self.name, arguments),
+            Body::Async(start) => start(&self.name, receiver, arguments),
             Body::Blocking(_) => Err(self.cannot_wait().into()),
         }
     }

@@ -11,7 +11,7 @@ pub(crate) use class::{AnyClass, Measure};
 pub use function::HostError;
 #[cfg(feature = "async")]
 pub(crate) use function::HostFuture;
-pub(crate) use function::{Failure, Function};
+pub(crate) use function::{Failure, Function, Receiver};
 pub(crate) use object::AnyObject;
 pub use object::Object;
 pub(crate) use panics::contain;

@@ -13,7 +13,6 @@ use std::{fmt, mem};
 use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::function::Receiver;
 use super::panics::Contained;
 use crate::data::Data;
 use crate::data::handle::{self, Handle};
@@ -195,37 +194,14 @@ impl<T: Send + 'static> Handle for Object<T> {
     }
 
     #[inline]
-    fn from_data(data: Data) -> Result<Self, String> {
-        match data {
-            Data::Object(object) => {
-                let type_name = object.0.type_name();
-                object.downcast().ok_or_else(|| type_name().to_owned())
-            }
-            Data::Nil => Err("nil".to_owned()),
-            other => Err(other.into_value().kind().to_owned()),
-        }
+    fn from_data(data: Data) -> Result<Self, &'static str> {
+        let Data::Object(AnyObject(object)) = &data else { return Err(data.kind()) };
+        let any: Arc<dyn Any + Send + Sync> = object.clone();
+        any.downcast().map(Self).map_err(|_| data.kind())
     }
 
     fn placeholder() -> Self {
         Self::from_slot(Slot::Empty)
-    }
-}
-
-impl<T: Send + 'static> Receiver for Object<T> {
-    const IS_METHOD: bool = true;
-
-    #[inline]
-    fn split<'a>(name: &str, row: &'a mut [Data]) -> Result<(Self, &'a mut [Data]), Error> {
-        let (first, rest) = match row {
-            [first, rest @ ..] => (mem::take(first), rest),
-            none => (Data::Nil, none),
-        };
-        let object = Self::from_data(first).map_err(|found| {
-            let message =
-                format!("bad object for `{name}`: expected {}, found {found}", name_of::<T>());
-            Error::new(ErrorKind::Data, message).with_hint("call a method with `:`, not with `.`")
-        })?;
-        Ok((object, rest))
     }
 }
 
@@ -248,8 +224,8 @@ pub(crate) struct AnyObject(Arc<dyn Erased>);
 
 trait Erased: Any + Send + Sync {
     fn value_type(&self) -> TypeId;
-    /// Finding the name takes a moment, and it is needed only for an error.
-    fn type_name(&self) -> fn() -> &'static str;
+    fn type_name(&self) -> &'static str;
+    fn typed(self: Arc<Self>) -> Box<dyn Any>;
     fn is_lent(&self) -> bool;
 }
 
@@ -258,8 +234,12 @@ impl<T: Send + 'static> Erased for Shared<T> {
         TypeId::of::<T>()
     }
 
-    fn type_name(&self) -> fn() -> &'static str {
-        name_of::<T>
+    fn type_name(&self) -> &'static str {
+        name_of::<T>()
+    }
+
+    fn typed(self: Arc<Self>) -> Box<dyn Any> {
+        Box::new(Object(self))
     }
 
     fn is_lent(&self) -> bool {
@@ -268,10 +248,13 @@ impl<T: Send + 'static> Erased for Shared<T> {
 }
 
 impl AnyObject {
-    #[inline]
-    pub(super) fn downcast<T: Send + 'static>(self) -> Option<Object<T>> {
-        let any: Arc<dyn Any + Send + Sync> = self.0;
-        any.downcast().ok().map(Object)
+    /// The `Object<T>` that this stands for.
+    pub(crate) fn typed(&self) -> Box<dyn Any> {
+        self.0.clone().typed()
+    }
+
+    pub(crate) fn type_name(&self) -> &'static str {
+        self.0.type_name()
     }
 
     pub(crate) fn value_type(&self) -> TypeId {
@@ -293,7 +276,7 @@ impl AnyObject {
     }
 
     pub(crate) fn has_no_class(&self) -> Error {
-        let name = self.0.type_name()();
+        let name = self.type_name();
         Error::new(ErrorKind::Data, format!("bad value from the host: {name} has no class here"))
             .with_hint("give the sandbox a `Class` for the type, with `SandboxBuilder::class`")
     }

@@ -74,7 +74,7 @@ impl HostTable {
         A: DeserializeOwned,
         R: Serialize,
     {
-        let function = Function::new(name.to_owned(), move |(), arguments| function(arguments));
+        let function = Function::new(name.to_owned(), move |&(), arguments| function(arguments));
         self.add(name, Item::Function(Arc::new(function)))
     }
 

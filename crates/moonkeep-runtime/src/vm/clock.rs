@@ -7,7 +7,7 @@ pub(super) type Nanos = u64;
 
 #[inline]
 pub(super) fn nanos(span: Duration) -> Nanos {
-    span.as_nanos().try_into().unwrap_or(Nanos::MAX)
+    span.as_secs().saturating_mul(1_000_000_000).saturating_add(span.subsec_nanos().into())
 }
 
 /// Two ways to read the same monotonic time.

@@ -1,5 +1,6 @@
 //! The Rust side of a sandbox: entering Lua, leaving it for the host, and deciding on a stop.
 
+use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{self, AssertUnwindSafe};
@@ -19,8 +20,8 @@ use crate::{CancelHandle, Error, ErrorKind, Limits, Modules};
 const MOST_NESTED_RUNS: usize = 32;
 
 /// How much of the thread's stack the outer runs may take. In a debug build, the innermost run can
-/// need another 1.7 MiB.
-const MOST_NESTED_BYTES: usize = 256 << 10;
+/// need another 1.8 MiB.
+const MOST_NESTED_BYTES: usize = 160 << 10;
 
 thread_local! {
     /// The number of runs on this thread, and where on its stack the outermost began.
@@ -178,11 +179,12 @@ impl Context {
     pub(super) fn call_host(
         &self,
         function: &Function,
+        receiver: &dyn Any,
         arguments: &mut [Data],
         results: &mut Row,
     ) -> Result<(), Error> {
         let touched = self.hosted.take_touched();
-        let outcome = self.in_host(function.name(), || function.call(arguments, results));
+        let outcome = self.in_host(function.name(), || function.call(receiver, arguments, results));
         self.measure_again(&touched)?;
         outcome
     }

@@ -44,8 +44,11 @@ pub(super) struct Hosted {
     garbage: Cell<usize>,
 }
 
-struct HostedObject {
+pub(super) struct HostedObject {
     object: AnyObject,
+    /// The same as an `Object<T>`, which a method can borrow without an atomic count.
+    pub(super) typed: Box<dyn Any>,
+    pub(super) value_type: TypeId,
     measure: Option<Measure>,
     /// The size with which a lent object came. That much is the host's own, and is not charged.
     lent_size: usize,
@@ -59,15 +62,19 @@ impl Hosted {
         function.ok_or_else(|| Error::new(ErrorKind::Expired, "the host function is gone"))
     }
 
-    #[inline]
-    pub(super) fn object_at(&self, address: usize) -> Data {
-        let objects = self.objects.borrow();
-        let Some(hosted) = objects.get(&address) else { return Data::Opaque(Opaque::Userdata) };
-        let mut touched = self.touched.borrow_mut();
-        if hosted.measure.is_some() && touched.last() != Some(&address) {
-            touched.push(address);
+    /// The object at an address. It is noted as one that the host may change.
+    #[inline(always)]
+    pub(super) fn touch(&self, address: usize) -> Option<Rc<HostedObject>> {
+        let hosted = self.objects.borrow().get(&address).cloned()?;
+        if hosted.measure.is_some() && self.touched.borrow().last() != Some(&address) {
+            self.touched.borrow_mut().push(address);
         }
-        Data::Object(hosted.object.clone())
+        Some(hosted)
+    }
+
+    pub(super) fn object_at(&self, address: usize) -> Data {
+        let hosted = self.touch(address);
+        hosted.map_or(Data::Opaque(Opaque::Userdata), |it| Data::Object(it.object.clone()))
     }
 
     #[inline]
@@ -140,14 +147,21 @@ impl Context {
         }
         let class = self.hosted.classes.borrow().get(&object.value_type()).cloned();
         let (metatable, measure) = class.ok_or_else(|| object.has_no_class())?;
-        let size = self.size_of(object, measure.as_ref())?.unwrap_or(0);
+        let typed = object.typed();
+        let size = self.size_of(&*typed, measure.as_ref())?.unwrap_or(0);
         let (lent_size, own_size) = if object.is_lent() { (size, 0) } else { (0, size) };
         let charged = own_size.saturating_add(CHARGE + object.inline_size());
         self.expect_garbage(charged.saturating_add(GUESSED_SIZE));
         let userdata = self.new_userdata(&metatable).map_err(Error::from_mlua)?;
         self.charge(charged)?;
-        let hosted =
-            HostedObject { object: object.clone(), measure, lent_size, charged: charged.into() };
+        let hosted = HostedObject {
+            object: object.clone(),
+            typed,
+            value_type: object.value_type(),
+            measure,
+            lent_size,
+            charged: charged.into(),
+        };
         self.hosted.objects.borrow_mut().insert(userdata.to_pointer().addr(), Rc::new(hosted));
         known.raw_set(identity, &userdata).map_err(Error::from_mlua)?;
         Ok(mlua::Value::UserData(userdata))
@@ -181,7 +195,7 @@ impl Context {
         let Some(hosted) = self.hosted.objects.borrow().get(&address).cloned() else {
             return Ok(());
         };
-        let Some(size) = self.size_of(&hosted.object, hosted.measure.as_ref())? else {
+        let Some(size) = self.size_of(&*hosted.typed, hosted.measure.as_ref())? else {
             return Ok(());
         };
         let fixed = CHARGE + hosted.object.inline_size();
@@ -198,11 +212,7 @@ impl Context {
     }
 
     /// `None` if the object has no size, or is in use so that it cannot be measured now.
-    fn size_of(
-        &self,
-        object: &AnyObject,
-        measure: Option<&Measure>,
-    ) -> Result<Option<usize>, Error> {
+    fn size_of(&self, object: &dyn Any, measure: Option<&Measure>) -> Result<Option<usize>, Error> {
         measure.map_or(Ok(None), |measure| self.in_host("size", || Ok(measure(object))))
     }
 

@@ -27,6 +27,15 @@ impl From<Limits> for CallLimits {
 pub(super) struct Usage {
     start: Option<Nanos>,
     own_time: Nanos,
+    /// Whether another run of the call may follow.
+    goes_on: bool,
+}
+
+#[cfg(feature = "async")]
+impl Usage {
+    pub(super) fn in_parts() -> Self {
+        Self { goes_on: true, ..Self::default() }
+    }
 }
 
 /// One stay in Lua, with the host functions that it calls.
@@ -57,6 +66,7 @@ impl Run {
     }
 
     /// Leaves this run no more time than `outer` has.
+    #[inline(always)]
     fn fit_into(&mut self, outer: &Self, now: Nanos) {
         let left = self.used.saturating_add(outer.allowed.saturating_sub(outer.own_time(now)));
         if left < self.allowed {
@@ -110,7 +120,7 @@ impl Meter {
         if let Some(cancel) = &limits.cancel {
             self.cancel.borrow_mut().push(cancel.clone());
         }
-        self.enter_lua();
+        worker::enter_lua(|| self.due());
         outer
     }
 
@@ -127,6 +137,10 @@ impl Meter {
             self.cancel.borrow_mut().pop();
         }
         let mut run = self.run.borrow_mut();
+        if outer.is_none() && !usage.goes_on {
+            *run = None;
+            return false;
+        }
         let own_time = run.as_ref().map_or(0, |run| run.own_time(run.clock.now()));
         if let Some(outer) = outer.as_mut().filter(|outer| outer.since.is_none()) {
             outer.used += own_time.saturating_sub(usage.own_time);
@@ -153,7 +167,7 @@ impl Meter {
             run.since = Some(now);
             run.is_late(now) || self.is_cancelled()
         });
-        self.enter_lua();
+        worker::enter_lua(|| self.due());
         (result, is_overdue)
     }
 
@@ -164,20 +178,19 @@ impl Meter {
         host: impl FnOnce() -> Result<(), Error>,
     ) -> Result<(), Error> {
         let result = if worker::leave_lua() { host() } else { Err(worker::abandoned()) };
-        self.enter_lua();
+        worker::enter_lua(|| self.due());
         result
     }
 
-    #[inline]
-    fn enter_lua(&self) {
-        if let Some(run) = &*self.run.borrow() {
-            worker::enter_lua(|| {
-                let now = run.clock.now();
-                let own_time = run.allowed.saturating_sub(run.own_time(now));
-                let left = Duration::from_nanos(own_time.min(run.deadline.saturating_sub(now)));
-                Due { deadline: Instant::now().checked_add(left), cancel: self.cancel_handles() }
-            });
-        }
+    /// When the innermost run must stop, if there is one.
+    #[inline(never)]
+    fn due(&self) -> Option<Due> {
+        let run = self.run.borrow();
+        let run = run.as_ref()?;
+        let now = run.clock.now();
+        let own_time = run.allowed.saturating_sub(run.own_time(now));
+        let left = Duration::from_nanos(own_time.min(run.deadline.saturating_sub(now)));
+        Some(Due { deadline: Instant::now().checked_add(left), cancel: self.cancel_handles() })
     }
 
     /// Every handle that stops the current run.
@@ -202,6 +215,13 @@ impl Meter {
     pub(super) fn is_overdue(&self) -> bool {
         let is_overdue = |run: &Run| self.is_cancelled() || run.is_late(run.clock.now());
         self.run.borrow().as_ref().is_some_and(is_overdue)
+    }
+
+    /// Whether the run had a reason to stop when it began. This does not read the clock.
+    #[inline]
+    pub(super) fn began_overdue(&self) -> bool {
+        let is_late = |run: &Run| run.since.is_some_and(|since| run.is_late(since));
+        self.is_cancelled() || self.run.borrow().as_ref().is_some_and(is_late)
     }
 
     pub(super) fn reason_to_stop(&self) -> Option<Error> {

@@ -85,7 +85,7 @@ impl Vm {
         self.enter(limits, |context| {
             let value = context.find(&[Key::from(name)])?;
             let mut copy = context.copy_out(1, &|_| Ok(value.clone()), Subject::Global(name))?;
-            Ok(copy.pop().unwrap_or_default().into_value())
+            Ok(copy.take_first().into_value())
         })
     }
 
@@ -114,7 +114,9 @@ impl Vm {
         // The wait has an end, since the other thread may be waiting for this one, or be abandoned.
         let state = self.0.try_lock_for(limits.time).ok_or_else(busy)?;
         state.run(limits, &mut Usage::default(), |context| {
-            context.check()?;
+            if context.meter.began_overdue() {
+                context.check()?;
+            }
             work(context)
         })
     }

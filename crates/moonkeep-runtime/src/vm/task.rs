@@ -3,6 +3,7 @@
 //! Each poll takes the sandbox's lock and is one run. It polls the host function that the script
 //! waits for, and resumes the script with each answer. Between polls the sandbox is free.
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::pin::Pin;
 use std::sync::Arc;
@@ -52,10 +53,11 @@ impl Context {
     pub(super) fn start_host(
         &self,
         function: &Arc<Function>,
+        receiver: &dyn Any,
         arguments: &mut [Data],
     ) -> Result<(), Error> {
         let touched = self.hosted.take_touched();
-        let future = self.in_host(function.name(), || function.start(arguments))?;
+        let future = self.in_host(function.name(), || function.start(receiver, arguments))?;
         let call = HostCall { function: function.clone(), future: Some(future), touched };
         if self.is_stopping() {
             // Dropping the future runs the host's code.
@@ -122,7 +124,7 @@ impl Task {
         Self {
             function,
             limits,
-            usage: Usage::default(),
+            usage: Usage::in_parts(),
             script: Script { arguments, root: None, awaited: None },
             busy_since: None,
             alarm: None,
@@ -179,7 +181,7 @@ impl Script {
                 self.root.insert(context.new_root(function, &self.arguments)?)
             }
         };
-        self.arguments.clear();
+        self.arguments = Row::new();
         for _ in 0..ANSWERS_PER_POLL {
             // An overdue script is resumed without an answer, so that its stop names the right line.
             if let Some(call) = self.awaited.as_mut().filter(|_| !context.meter.is_overdue()) {

@@ -174,7 +174,11 @@ fn recursion_through_many_sandboxes_fits_a_small_stack() {
               if levels == 0 then return next_sandbox() end
               return (string.gsub('a', 'a', function() return dive(levels - 1) end))
             end
-            local function deepest() echo(data) string.gsub('a', 'a', deepest) end
+            local function deepest()
+              echo(data)
+              string.find(('ab'):rep(199), ('a+b'):rep(199))
+              string.gsub('a', 'a', deepest)
+            end
             local inner = dive(3)
             if inner:find('depth%-limit') then pcall(deepest) return 'reached' end
             return inner";

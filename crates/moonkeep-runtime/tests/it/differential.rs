@@ -251,6 +251,22 @@ fn coroutine_functions() {
 }
 
 #[test]
+fn sorting_a_long_list_of_strings() {
+    let words =
+        vec(one_of(r"''|'a'|'a'|'b'|'ab'|'B'|'a\0b'|'a\0'|'ü'|('x'):rep(50)|'10'|'9'"), 25..70);
+    let odd = one_of(
+        "|||list[20] = 1|list[20] = nil|setmetatable(list, { __len = function() return 9 end })",
+    );
+    let code = (words, odd).prop_map(|(words, odd)| {
+        format!(
+            "local list = {{ {} }} {odd} table.sort(list) return table.concat(list, ',', 1, 25), list[#list]",
+            words.join(", ")
+        )
+    });
+    agree(200, code);
+}
+
+#[test]
 fn what_a_coroutine_is_told_about_itself() {
     let question = call(
         "coroutine.status|coroutine.isyieldable|coroutine.running|coroutine.yield",

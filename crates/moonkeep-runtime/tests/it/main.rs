@@ -4,6 +4,7 @@
 
 #[cfg(feature = "async")]
 mod asynchronous;
+mod beside_mlua;
 mod callbacks;
 mod data;
 mod definitions;

@@ -1,6 +1,5 @@
 //! Lua's allocator, which keeps the memory limit.
 
-use std::alloc::{self, Layout};
 use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 use std::ptr;
@@ -8,11 +7,13 @@ use std::ptr;
 use mlua::ffi;
 
 use super::Stack;
+use super::blocks::Blocks;
 use crate::Frame;
 use crate::vm::Context;
 
-/// What `malloc` guarantees, and so what Lua may rely on.
-const ALIGNMENT: usize = 2 * size_of::<usize>();
+/// How many bytes of freed blocks are kept beside the limit. A debug build keeps none, so that a
+/// sanitizer sees every use of freed memory.
+const KEPT_BYTES: usize = if cfg!(debug_assertions) { 0 } else { 64 << 10 };
 
 /// Counted for each block, as the system's allocator needs about this much beside it.
 const OVERHEAD: usize = 16;
@@ -33,6 +34,7 @@ pub(in crate::vm) struct Memory {
     refused: Cell<Option<(*mut c_void, usize)>>,
     /// Where the script was last seen while its memory was running short.
     last_seen: RefCell<Vec<Frame>>,
+    blocks: Blocks,
 }
 
 impl Memory {
@@ -43,6 +45,7 @@ impl Memory {
             heaviest: Cell::default(),
             refused: Cell::default(),
             last_seen: RefCell::default(),
+            blocks: Blocks::new(KEPT_BYTES),
         }
     }
 
@@ -118,7 +121,7 @@ pub(super) unsafe extern "C" fn allocate(
     }
     if !block.is_null() {
         context.memory.refund(old_size + OVERHEAD);
-        alloc::dealloc(block.cast(), Layout::from_size_align_unchecked(old_size, ALIGNMENT));
+        context.memory.blocks.free(block.cast(), old_size);
     }
     ptr::null_mut()
 }
@@ -137,13 +140,10 @@ unsafe fn grant(
     // Some loops of Lua's own run no hook, but do keep allocating: a `__call` that leads to itself.
     let is_refused =
         used > before && (used > memory.limit.get() || size > LARGE && context.meter.is_overdue());
-    let granted = match Layout::from_size_align(size, ALIGNMENT) {
-        Ok(layout) if !is_refused && block.is_null() => alloc::alloc(layout),
-        Ok(_) if !is_refused => {
-            let old = Layout::from_size_align_unchecked(old_size, ALIGNMENT);
-            alloc::realloc(block.cast(), old, size)
-        }
-        _ => ptr::null_mut(),
+    let granted = if is_refused {
+        ptr::null_mut()
+    } else {
+        memory.blocks.resize(block.cast(), old_size, size)
     };
     if granted.is_null() {
         refuse(context, block, size);

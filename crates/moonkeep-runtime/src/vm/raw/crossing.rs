@@ -7,6 +7,7 @@
 //! Numbers and booleans go straight to the stack. Every other value is made or read by `mlua`, and
 //! passes through one place in the registry.
 
+use std::any::Any;
 use std::ffi::c_int;
 
 use mlua::{AnyUserData, Function, Table};
@@ -112,7 +113,7 @@ impl<'a> Stack<'a> {
     }
 
     /// Adds to `row` copies of the values from the slot `first` to the top.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) unsafe fn read_row(
         self,
         context: &Context,
@@ -123,16 +124,17 @@ impl<'a> Stack<'a> {
         let count = (self.top() + 1 - first) as usize;
         if count <= context.limits.data_size() / copy::ENTRY {
             for slot in (first..).take(count) {
-                row.push(match self.type_of(slot) {
-                    Type::Nil => Data::Nil,
-                    Type::Boolean => Data::Bool(self.is_truthy(slot)),
-                    Type::Number => match self.integer(slot) {
-                        Some(number) => Data::Integer(number),
-                        None => Data::Float(self.number(slot)),
+                // A push for each type is faster than one push of a value that the arms share.
+                match self.integer(slot) {
+                    Some(number) => row.push(Data::Integer(number)),
+                    None => match self.type_of(slot) {
+                        Type::Nil => row.push(Data::Nil),
+                        Type::Boolean => row.push(Data::Bool(self.is_truthy(slot))),
+                        Type::Number => row.push(Data::Float(self.number(slot))),
+                        Type::Userdata => row.push(context.hosted.object_at(self.userdata(slot))),
+                        _ => break,
                     },
-                    Type::Userdata => context.hosted.object_at(self.address(slot)),
-                    _ => break,
-                });
+                }
             }
         }
         if row.len() < count {
@@ -263,14 +265,25 @@ unsafe extern "C-unwind" fn call_host(lua: Stack<'_>) -> c_int {
     let context = lua.context();
     // An async function has no results yet.
     let results = lua.raising(|| {
-        let function = context.hosted.function_at(lua.address(Stack::upvalue(1)))?;
+        let function = context.hosted.function_at(lua.userdata(Stack::upvalue(1)))?;
         let (mut arguments, mut results) = (Row::new(), Row::new());
-        lua.read_row(context, 1, function.arguments(), &mut arguments)?;
+        let subject = Subject::Arguments(function.name());
+        let mut object = None;
+        if let Some(wanted) = function.receiver {
+            object = context.hosted.touch(lua.userdata(1));
+            if object.as_ref().is_none_or(|object| object.value_type != wanted.type_id) {
+                lua.set_top(1);
+                lua.read_row(context, 1, subject, &mut arguments)?;
+                return Err(function.refuse_object(wanted, arguments.take_first()));
+            }
+        }
+        let receiver: &dyn Any = object.as_ref().map_or(&(), |object| &*object.typed);
+        lua.read_row(context, 1 + Slot::from(object.is_some()), subject, &mut arguments)?;
         #[cfg(feature = "async")]
         if function.is_async() {
-            return lua.start_waiting(&function, &mut arguments).map(|()| None);
+            return lua.start_waiting(&function, receiver, &mut arguments).map(|()| None);
         }
-        context.call_host(&function, &mut arguments, &mut results)?;
+        context.call_host(&function, receiver, &mut arguments, &mut results)?;
         lua.push_row(context, &results)?;
         Ok(Some(results.len() as c_int))
     });

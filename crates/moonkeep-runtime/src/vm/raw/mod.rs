@@ -20,6 +20,7 @@
 )]
 
 mod allocator;
+mod blocks;
 mod buffer;
 mod calls;
 mod compile;

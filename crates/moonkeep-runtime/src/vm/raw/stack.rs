@@ -121,6 +121,8 @@ impl<'a> Stack<'a> {
         }
         /// The address of a table, string or userdata, which tells it from all others that are alive.
         fn address(slot: Slot) -> usize { ffi::lua_topointer(raw, slot).addr() }
+        /// The address of a userdata, or 0 for any other value.
+        fn userdata(slot: Slot) -> usize { ffi::lua_touserdata(raw, slot).addr() }
         /// Pops a key, and pushes the table's next key and value if there are any.
         fn next(table: Slot) -> bool { ffi::lua_next(raw, table) != 0 }
         /// Replaces the key on top with its value, without metamethods.

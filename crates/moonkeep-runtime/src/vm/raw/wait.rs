@@ -4,6 +4,7 @@
 //! the context and yields, and each coroutine between it and the root yields in turn. When the
 //! future has its answer, the root is resumed, and each coroutine resumes the next.
 
+use std::any::Any;
 use std::ffi::c_int;
 use std::sync::Arc;
 use std::task::Poll;
@@ -21,13 +22,14 @@ impl<'a> Stack<'a> {
     pub(super) unsafe fn start_waiting(
         self,
         function: &Arc<Function>,
+        receiver: &dyn Any,
         arguments: &mut [Data],
     ) -> Result<(), Error> {
         let context = self.context();
         if !context.raw.can_wait.get() || ffi::lua_isyieldable(self.raw) == 0 {
             return Err(function.cannot_wait());
         }
-        context.start_host(function, arguments)
+        context.start_host(function, receiver, arguments)
     }
 
     /// Yields until the future has its answer, and then returns that from the running function.

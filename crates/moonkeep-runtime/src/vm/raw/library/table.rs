@@ -1,6 +1,7 @@
 //! `table`. A length or a range can be 2^63 without taking any memory, so every loop counts steps.
 
 use std::ffi::{CStr, c_int};
+use std::mem;
 
 use super::Namespace;
 use crate::vm::raw::{Library, Slot, Stack, Type};
@@ -141,6 +142,63 @@ unsafe extern "C-unwind" fn unpack(lua: Stack<'_>) -> c_int {
     count
 }
 
+/// Sorts a plain list of strings without a call for each comparison, and tells whether it has.
+///
+/// Equal strings cannot be told apart, so the result is that of Lua's own sort. Sorting takes
+/// n log n comparisons that nothing interrupts, so the list must not be too large.
+unsafe fn sort_strings(lua: Stack<'_>) -> bool {
+    const MOST_BYTES: usize = 2 << 20;
+    const BYTES_PER_ITEM: usize = size_of::<(&[u8], i64)>();
+    if !lua.is_list(1) && lua.push_metatable(1) {
+        lua.pop(1);
+        return false;
+    }
+    let length = lua.length(1);
+    if length < 32 {
+        return false;
+    }
+    lua.checkpoint();
+    // Nothing below raises, and the list keeps the strings alive until they are sorted.
+    let mut items = Vec::new();
+    let mut bytes = 0;
+    for index in 1..=length {
+        lua.raw_get_index(1, index);
+        let text = lua.bytes(-1);
+        lua.pop(1);
+        bytes += BYTES_PER_ITEM + text.map_or(0, <[u8]>::len);
+        let Some(text) = text.filter(|_| bytes <= MOST_BYTES) else { return false };
+        items.push((text, index));
+    }
+    items.sort_unstable_by_key(|(text, _)| *text);
+    // Lua compares by the locale of the process, which may have another order than that of bytes.
+    let is_in_order = items.array_windows().all(|[(before, first), (after, second)]| {
+        lua.raw_get_index(1, *first);
+        lua.raw_get_index(1, *second);
+        let is_in_order = before == after || lua.less(-2, -1);
+        lua.pop(2);
+        is_in_order
+    });
+    if !is_in_order {
+        return false;
+    }
+    // Each circle of the permutation is followed once. An item that has its place gets the source 0.
+    for start in 1..=length {
+        let mut place = start;
+        lua.raw_get_index(1, start);
+        while let source @ 1.. = mem::take(&mut items[place as usize - 1].1) {
+            if source == start {
+                lua.push_copy(-1)
+            } else {
+                lua.raw_get_index(1, source)
+            }
+            lua.raw_set_index(1, place);
+            place = source;
+        }
+        lua.pop(1);
+    }
+    true
+}
+
 /// Lua's own sort, with a comparator that counts. One that is written in Lua counts already.
 unsafe extern "C-unwind" fn sort(lua: Stack<'_>) -> c_int {
     unsafe extern "C-unwind" fn less(lua: Stack<'_>) -> c_int {
@@ -159,6 +217,9 @@ unsafe extern "C-unwind" fn sort(lua: Stack<'_>) -> c_int {
     lua.set_top(2);
     if lua.is_nil(2) {
         lua.pop(1);
+        if sort_strings(lua) {
+            return 0;
+        }
         lua.push_native(less, 0);
     } else if lua.is_native(2) {
         lua.push_native(compare_natively, 1);

@@ -50,20 +50,37 @@ impl<'a> Matcher<'a> {
             _ => None,
         };
         self.pay(pattern.len());
-        for start in starts {
-            if needed.is_some_and(|class| !self.accepts(class, start)) {
-                continue;
+        let mut start = starts.start;
+        while start < starts.end {
+            if let Some(class) = needed {
+                start = self.skip(class, start..starts.end - 1, false);
             }
             self.count = 0;
             match self.attempt(pattern, start) {
                 Some(end) if Some(end) != previous_end => return Some(start..end),
-                _ => {}
+                _ => start += 1,
             }
         }
         None
     }
 
-    #[inline(always)]
+    /// The first offset in `range` whose byte is not in the class, or is in it if `is_member` is
+    /// false. Without one, it is the end of the range.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    unsafe fn skip(&mut self, class: Class<'_>, mut range: Range<usize>, is_member: bool) -> usize {
+        let most = (BYTES_PER_STEP >> class.cost().ilog2()).max(1);
+        loop {
+            let piece = &self.subject[range.start..range.end.min(range.start + most)];
+            let skipped = class.span(piece, is_member);
+            self.pay((skipped + 1) * class.cost());
+            range.start += skipped;
+            if skipped < most {
+                return range.start;
+            }
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) unsafe fn pay(&mut self, bytes: usize) {
         self.unpaid += bytes;
         if self.unpaid > BYTES_PER_STEP {
@@ -72,7 +89,7 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn accepts(&mut self, class: Class<'_>, at: usize) -> bool {
         self.pay(class.cost());
         at < self.subject.len() && class.contains(self.subject[at])
@@ -124,10 +141,7 @@ impl<'a> Matcher<'a> {
     }
 
     unsafe fn longest(&mut self, class: Class<'_>, rest: &[u8], from: usize) -> Option<usize> {
-        let mut at = from;
-        while self.accepts(class, at) {
-            at += 1;
-        }
+        let mut at = self.skip(class, from..self.subject.len(), true);
         loop {
             match self.attempt(rest, at) {
                 None if at > from => at -= 1,

@@ -1,4 +1,6 @@
 //! `find`, `match`, `gmatch` and `gsub`, on a matcher that the time limit can stop.
+//!
+//! A debug build inlines none of it, since the matcher recurses and its frames must stay small.
 
 mod matcher;
 mod syntax;

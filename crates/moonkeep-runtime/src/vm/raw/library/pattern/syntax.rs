@@ -49,7 +49,7 @@ pub(super) enum Class<'a> {
 type Parsed<'a, T> = Result<(T, &'a [u8]), &'static str>;
 
 /// Splits off the first item, if there is one.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn first_item(pattern: &[u8]) -> Option<Parsed<'_, Item<'_>>> {
     Some(match pattern {
         [] => return None,
@@ -70,7 +70,7 @@ pub(super) fn first_item(pattern: &[u8]) -> Option<Parsed<'_, Item<'_>>> {
     })
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn counted<'a>(class: Class<'a>, pattern: &'a [u8]) -> (Item<'a>, &'a [u8]) {
     let (count, rest) = match pattern {
         [b'?', rest @ ..] => (Count::Optional, rest),
@@ -99,7 +99,7 @@ fn set(pattern: &[u8]) -> Parsed<'_, Class<'_>> {
 }
 
 impl Class<'_> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn contains(self, byte: u8) -> bool {
         match self {
             Self::Any => true,
@@ -109,8 +109,26 @@ impl Class<'_> {
         }
     }
 
+    /// How many of the first `bytes` are in the class, or outside it if `is_member` is false.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn span(self, bytes: &[u8], is_member: bool) -> usize {
+        // Each arm gets a loop of its own, without the choice between classes in it.
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        fn count(bytes: &[u8], test: impl Fn(u8) -> bool) -> usize {
+            bytes.iter().take_while(|byte| test(**byte)).count()
+        }
+        match self {
+            Self::Any if is_member => bytes.len(),
+            Self::Escape(letter) => count(bytes, |it| escape_contains(letter, it) == is_member),
+            Self::Set { members: &[only], is_negated } if only != b'%' => {
+                count(bytes, |it| ((it == only) != is_negated) == is_member)
+            }
+            _ => count(bytes, |it| self.contains(it) == is_member),
+        }
+    }
+
     /// How many bytes of the pattern one test reads.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn cost(self) -> usize {
         match self {
             Self::Set { members, .. } => members.len(),
@@ -120,7 +138,7 @@ impl Class<'_> {
 }
 
 /// The classes are those of the C locale, whatever the process has set.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn escape_contains(letter: u8, byte: u8) -> bool {
     let is_member = match letter.to_ascii_lowercase() {
         b'a' => byte.is_ascii_alphabetic(),
