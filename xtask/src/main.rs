@@ -5,6 +5,7 @@ mod compat;
 mod deny;
 mod layering;
 mod package;
+mod sanitize;
 mod tool;
 mod verify;
 mod workspace;
@@ -36,6 +37,8 @@ enum Task {
     Compat,
     /// Package the crates, and install and use them outside the checkout
     Package,
+    /// Run the sandbox's tests under AddressSanitizer, Lua's C code included
+    Sanitize,
     /// Measure speed and memory in a release build
     #[command(disable_help_flag = true)]
     Bench {
@@ -60,6 +63,7 @@ impl Task {
             Self::Interop => cargo::test("--workspace --all-features --test interop").run(),
             Self::Compat => compat::run(&Workspace::read()?),
             Self::Package => package::run(&Workspace::read()?),
+            Self::Sanitize => sanitize::run(&Workspace::read()?),
             Self::Bench { arguments } => {
                 cargo("run --release --package moonkeep-bench --").args(arguments).run()
             }

@@ -24,6 +24,8 @@ pub(crate) enum Check {
     Docs,
     /// Each crate builds on its own, with its default features
     Alone,
+    /// The sandbox leaves `mlua`'s feature `send` to the app, and works when the app turns it on
+    Mlua,
     /// Tests and doctests pass, and generated files are fresh
     Tests,
 }
@@ -47,6 +49,16 @@ impl Check {
             Self::Alone => workspace.crates().try_for_each(|package| {
                 cargo(&format!("clippy --package {} -- --deny warnings", package.name)).run()
             }),
+            Self::Mlua => {
+                let runtime = "--package moonkeep-runtime --all-features";
+                let features =
+                    cargo(&format!("tree {runtime} --edges features --invert mlua")).read()?;
+                ensure!(
+                    !features.contains("mlua feature \"send\""),
+                    "the sandbox turns on `mlua/send`"
+                );
+                cargo::test(&format!("{runtime} --features mlua/send --test it")).run()
+            }
             // The dependencies get the features that they have in `cargo xtask interop`, so the two
             // share one build of them.
             Self::Tests => cargo::test("--workspace --features")

@@ -196,6 +196,7 @@ fn memory_may_run_out_at_any_point() {
     let script = plugin(
         "local buffer = open({ ('ab'):rep(400) })
          coroutine.wrap(function() buffer:each(function(line) same({ buffer, open({ line }) }) end) end)()
+         local deep = {} for _ = 1, 30 do deep = { deep } end pcall(same, deep)
          return buffer, function() end",
     );
     let mut successes = 0;
