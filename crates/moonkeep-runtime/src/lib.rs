@@ -61,3 +61,7 @@ pub use moonkeep_value::{
 pub use sandbox::Sandbox;
 pub use traceback::Frame;
 pub use worker::Worker;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+mod readme {}
