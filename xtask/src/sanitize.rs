@@ -6,7 +6,7 @@ use crate::cargo::{self, Run};
 use crate::workspace::Workspace;
 
 /// This test ends while its abandoned threads still run. Their handles of `mlua` would count as
-/// leaks, because `mlua` stores those pointers in a form that the sanitizer cannot follow.
+/// leaks, because `mlua` points to the end of their blocks, where the sanitizer does not look.
 const LEAVES_THREADS: &str = "only_a_stop_that_does_not_arrive_costs_a_worker";
 
 pub(crate) fn run(workspace: &Workspace) -> Result<()> {

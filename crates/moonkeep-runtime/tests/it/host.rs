@@ -55,6 +55,23 @@ fn a_panic_whose_payload_panics_is_an_error() {
 }
 
 #[test]
+fn a_panic_in_the_printer_or_in_dropping_a_function_does_not_reach_lua() {
+    struct Fuse;
+    impl Drop for Fuse {
+        fn drop(&mut self) {
+            panic!("in the destructor");
+        }
+    }
+    let make = |()| {
+        let fuse = Fuse;
+        Ok(HostTable::new().function("run", move |()| Ok(size_of_val(&fuse))))
+    };
+    let builder = Sandbox::builder().on_print(|_| panic!("sk-secret")).function("make", make);
+    let script = "make().run() collectgarbage() make()\nprint()";
+    assert_snapshot!(outcome_in(builder, script), @"host-error: plugin.lua:2: the host function `print` panicked");
+}
+
+#[test]
 fn a_panic_is_an_error() {
     assert_snapshot!(with_app("app.crash()"), @"host-error: plugin.lua:1: the host function `app.crash` panicked");
     assert_eq!(with_app("pcall(app.crash) return app.sum({ 1 })"), "1");
