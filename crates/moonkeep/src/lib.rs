@@ -32,6 +32,7 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
+//! | `async` | Host functions that await, on any executor |
 //! | `sync` | Downloading the organization's configurations over HTTP |
 //! | `watch` | Reloading when plugins or the stored state change |
 //! | `keyring` | The system's keyring as a store for the user's secrets |

@@ -5,7 +5,7 @@
 //!
 //! ```text
 //! export CFLAGS=-fsanitize=address ASAN_OPTIONS=detect_stack_use_after_return=0 RUSTC_BOOTSTRAP=1
-//! cargo fuzz run scripts -- -max_len=200 -max_total_time=600 -timeout=10
+//! cargo fuzz run scripts -- -max_len=200 -len_control=0 -max_total_time=600 -timeout=10
 //! ```
 
 #![no_main]

@@ -217,6 +217,15 @@ fn other_calls_run_meanwhile_and_cannot_disturb_one_that_waits() {
 }
 
 #[test]
+fn an_async_call_cannot_resume_or_close_the_idle_main_thread() {
+    let mut sandbox =
+        sandbox(&format!("{WAITER} CO, ROOT = coroutine.running(), coroutine.running()"));
+    let said: Vec<String> = block_on(sandbox.call_async("meddle", ())).unwrap();
+    assert_eq!(said, ["normal: cannot resume non-suspended coroutine, false"; 2]);
+    assert_eq!(sandbox.call::<String>("type", 1).unwrap(), "number");
+}
+
+#[test]
 fn dropping_the_future_drops_the_hosts_and_runs_no_more_lua() {
     let alive = Arc::new(());
     let token = Arc::downgrade(&alive);

@@ -83,6 +83,8 @@ impl Coroutine<'_> {
         let Self(thread) = self;
         match (thread.mark(), ffi::lua_status(thread.raw)) {
             _ if thread.raw == caller.raw => Status::Running,
+            // During an async call it has values and no frame, like a coroutine that has not started.
+            _ if thread.raw == caller.context().raw.main.get() => Status::Normal,
             (Mark::Ended, _) => Status::Dead,
             (Mark::Waiting | Mark::Root, _) => Status::Normal,
             (_, ffi::LUA_OK) if thread.has_frame(0) => Status::Normal,

@@ -16,6 +16,7 @@ pub(in crate::vm) struct Raw {
     /// The Lua thread that is executing, which is the main thread between runs. It is null while
     /// the state is made or closed.
     pub(super) running: Cell<*mut ffi::lua_State>,
+    pub(super) main: Cell<*mut ffi::lua_State>,
     /// Whether a yield of the running thread would reach an async call.
     pub(super) can_wait: Cell<bool>,
     pub(super) pace: Pace,
@@ -56,6 +57,7 @@ impl State {
     pub(in crate::vm) fn new(context: impl FnOnce(Raw) -> Context) -> Result<Self, Error> {
         let context = context(Raw {
             running: Cell::new(ptr::null_mut()),
+            main: Cell::new(ptr::null_mut()),
             can_wait: Cell::new(false),
             pace: Pace::default(),
             birth: internals::Birth::default(),
@@ -86,6 +88,7 @@ impl State {
     unsafe fn furnish(&self) -> Result<(), Error> {
         let main = Stack::from_raw(self.main.as_ptr());
         main.set_mark(Mark::Ordinary);
+        self.raw.main.set(main.raw);
         self.raw.running.set(main.raw);
         let install = |lua: Stack<'_>| {
             library::install(lua);
