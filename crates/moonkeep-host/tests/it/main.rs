@@ -11,5 +11,6 @@ mod running;
 mod sections;
 mod slips;
 mod support;
+mod typed;
 #[cfg(feature = "watch")]
 mod watching;

@@ -18,8 +18,12 @@ pub(crate) enum Subject<'a> {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("{cause}")]
-pub(super) struct Fault {
+#[error("{}", .0.cause)]
+pub(crate) struct Fault(Box<Details>);
+
+/// Boxed, because results are passed through a frame for each level of nested data.
+#[derive(Debug)]
+struct Details {
     kind: ErrorKind,
     cause: String,
     /// Innermost first.
@@ -29,13 +33,13 @@ pub(super) struct Fault {
 }
 
 impl Fault {
-    pub(super) fn new(kind: ErrorKind, cause: impl Display) -> Self {
-        Self { kind, cause: cause.to_string(), keys: Vec::new(), position: 1 }
+    pub(crate) fn new(kind: ErrorKind, cause: impl Display) -> Self {
+        Self(Box::new(Details { kind, cause: cause.to_string(), keys: Vec::new(), position: 1 }))
     }
 
-    pub(super) fn inside(mut self, key: impl Into<Key>) -> Self {
+    pub(crate) fn inside(mut self, key: impl Into<Key>) -> Self {
         const LONGEST_NAME: usize = 200;
-        self.keys.push(match key.into() {
+        self.0.keys.push(match key.into() {
             Key::Name(name) if name.len() > LONGEST_NAME => {
                 Key::Name(format!("{}…", &name[..name.floor_char_boundary(LONGEST_NAME)]))
             }
@@ -44,15 +48,16 @@ impl Fault {
         self
     }
 
-    pub(super) fn in_position(self, position: usize) -> Self {
-        Self { position, ..self }
+    pub(crate) fn in_position(mut self, position: usize) -> Self {
+        self.0.position = position;
+        self
     }
 
-    pub(super) fn about(mut self, subject: Subject<'_>) -> Error {
+    pub(crate) fn about(mut self, subject: Subject<'_>) -> Error {
         if let Subject::Global(name) = subject {
             self = self.inside(name);
         }
-        let Self { kind, cause, keys, position } = self;
+        let Details { kind, cause, keys, position } = *self.0;
         let path: KeyPath = keys.into_iter().rev().collect();
         let place = if path.keys().is_empty() { String::new() } else { format!(" at `{path}`") };
         let message = match subject {
@@ -65,6 +70,12 @@ impl Fault {
             Subject::FromHost => format!("bad value from the host{place}: {cause}"),
         };
         Error::new(kind, message).at(path)
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::new(error.kind(), error.message())
     }
 }
 

@@ -1,59 +1,67 @@
-//! From a serde type to [`Value`]s. The shapes are those of `serde_json`, and bytes are a string.
+//! From a serde type to [`Data`]. The shapes are those of `serde_json`, and bytes are a string.
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use moonkeep_value::{Key, Value};
+use moonkeep_value::Key;
 use serde::ser::{self, Error as _, Serialize, Serializer};
 
 use super::fault::{Fault, Subject};
+use super::{Data, Row, handle};
 use crate::Error;
 
-pub(crate) fn to_value(value: &impl Serialize) -> Result<Value, Error> {
+pub(crate) fn to_data(value: &impl Serialize) -> Result<Data, Error> {
     write(value).map_err(|fault| fault.about(Subject::FromHost))
 }
 
-/// Makes arguments or results: one for each element of a tuple, none for `()`, otherwise one.
-pub(crate) fn to_values(values: &impl Serialize) -> Result<Vec<Value>, Error> {
-    let is_tuple = Cell::new(false);
-    match values.serialize(Writer { is_tuple: &is_tuple }) {
-        Ok(Value::List(values)) if is_tuple.get() => Ok(values),
-        Ok(Value::Nil) if is_tuple.get() => Ok(Vec::new()),
-        Ok(value) => Ok(vec![value]),
-        Err(fault) => Err(fault.about(Subject::FromHost)),
+/// Adds arguments or results: one for each element of a tuple, none for `()`, otherwise one.
+#[inline]
+pub(crate) fn to_row(values: &impl Serialize, row: &mut Row) -> Result<(), Error> {
+    let mut outermost = Outermost { row, is_tuple: false };
+    let value = values.serialize(Writer(Some(&mut outermost)));
+    let value = value.map_err(|fault| fault.about(Subject::FromHost))?;
+    if !outermost.is_tuple {
+        row.push(value);
     }
+    Ok(())
 }
 
+#[inline]
 fn write<T: Serialize + ?Sized>(value: &T) -> Written {
-    value.serialize(Writer { is_tuple: &Cell::new(false) })
+    value.serialize(Writer(None))
 }
 
-type Written = Result<Value, Fault>;
+type Written = Result<Data, Fault>;
 type Name = &'static str;
 
-struct Writer<'a> {
-    is_tuple: &'a Cell<bool>,
+struct Writer<'a, 'row>(Option<&'a mut Outermost<'row>>);
+
+/// Where the elements of a tuple go if it is the whole value.
+struct Outermost<'row> {
+    row: &'row mut Row,
+    is_tuple: bool,
 }
 
 macro_rules! integers {
     ($($method:ident: $kind:ty),*) => {$(
+        #[inline]
         fn $method(self, number: $kind) -> Written {
             integer(number)
         }
     )*};
 }
 
+#[inline]
 fn integer(number: impl TryInto<i64>) -> Written {
     let number =
         number.try_into().map_err(|_| Fault::custom("Lua's integers have 64 bits and a sign"));
-    number.map(Value::Integer)
+    number.map(Data::Integer)
 }
 
-impl Serializer for Writer<'_> {
-    type Ok = Value;
+impl<'a> Serializer for Writer<'a, '_> {
+    type Ok = Data;
     type Error = Fault;
     type SerializeSeq = List;
-    type SerializeTuple = List;
+    type SerializeTuple = Tuple<'a>;
     type SerializeTupleStruct = List;
     type SerializeTupleVariant = List;
     type SerializeMap = Map;
@@ -67,31 +75,31 @@ impl Serializer for Writer<'_> {
     }
 
     fn serialize_bool(self, flag: bool) -> Written {
-        Ok(flag.into())
+        Ok(Data::Bool(flag))
     }
 
     fn serialize_f32(self, number: f32) -> Written {
-        Ok(f64::from(number).into())
+        Ok(Data::Float(number.into()))
     }
 
     fn serialize_f64(self, number: f64) -> Written {
-        Ok(number.into())
+        Ok(Data::Float(number))
     }
 
     fn serialize_char(self, letter: char) -> Written {
-        Ok(letter.to_string().into())
+        Ok(Data::String(letter.into()))
     }
 
     fn serialize_str(self, text: &str) -> Written {
-        Ok(text.into())
+        Ok(Data::String(text.into()))
     }
 
     fn serialize_bytes(self, bytes: &[u8]) -> Written {
-        Ok(Value::Bytes(bytes.into()))
+        Ok(Data::Bytes(bytes.into()))
     }
 
     fn serialize_none(self) -> Written {
-        Ok(Value::Nil)
+        Ok(Data::Nil)
     }
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Written {
@@ -99,20 +107,19 @@ impl Serializer for Writer<'_> {
     }
 
     fn serialize_unit(self) -> Written {
-        self.is_tuple.set(true);
-        Ok(Value::Nil)
+        self.serialize_tuple(0).map(|_| Data::Nil)
     }
 
     fn serialize_unit_struct(self, _: Name) -> Written {
-        Ok(Value::Nil)
+        Ok(Data::Nil)
     }
 
     fn serialize_unit_variant(self, _: Name, _: u32, variant: Name) -> Written {
-        Ok(variant.into())
+        Ok(Data::String(variant.into()))
     }
 
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: Name, value: &T) -> Written {
-        write(value)
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, name: Name, value: &T) -> Written {
+        handle::receive(name).map_or_else(|| write(value), Ok)
     }
 
     fn serialize_newtype_variant<T>(self, _: Name, _: u32, variant: Name, value: &T) -> Written
@@ -126,9 +133,11 @@ impl Serializer for Writer<'_> {
         Ok(List::default())
     }
 
-    fn serialize_tuple(self, _: usize) -> Result<List, Fault> {
-        self.is_tuple.set(true);
-        Ok(List::default())
+    #[inline]
+    fn serialize_tuple(self, _: usize) -> Result<Tuple<'a>, Fault> {
+        let Some(outermost) = self.0 else { return Ok(Tuple::Inner(List::default())) };
+        outermost.is_tuple = true;
+        Ok(Tuple::Outermost { before: outermost.row.len(), row: outermost.row })
     }
 
     fn serialize_tuple_struct(self, _: Name, _: usize) -> Result<List, Fault> {
@@ -164,9 +173,9 @@ impl Serializer for Writer<'_> {
     }
 }
 
-fn tagged(variant: Option<Name>, content: Value) -> Written {
+fn tagged(variant: Option<Name>, content: Data) -> Written {
     Ok(match variant {
-        Some(variant) => Value::map([(variant, content)]),
+        Some(variant) => Data::Map(vec![(variant.into(), content)]),
         None => content,
     })
 }
@@ -174,13 +183,13 @@ fn tagged(variant: Option<Name>, content: Value) -> Written {
 #[derive(Default)]
 struct List {
     variant: Option<Name>,
-    items: Vec<Value>,
+    items: Vec<Data>,
 }
 
 macro_rules! lists {
     ($($kind:ident::$method:ident),*) => {$(
         impl ser::$kind for List {
-            type Ok = Value;
+            type Ok = Data;
             type Error = Fault;
 
             fn $method<T: Serialize + ?Sized>(&mut self, item: &T) -> Result<(), Fault> {
@@ -190,32 +199,66 @@ macro_rules! lists {
             }
 
             fn end(self) -> Written {
-                tagged(self.variant, Value::List(self.items))
+                tagged(self.variant, Data::List(self.items))
             }
         }
     )*};
 }
 
 lists! {
-    SerializeSeq::serialize_element, SerializeTuple::serialize_element,
-    SerializeTupleStruct::serialize_field, SerializeTupleVariant::serialize_field
+    SerializeSeq::serialize_element, SerializeTupleStruct::serialize_field,
+    SerializeTupleVariant::serialize_field
+}
+
+enum Tuple<'a> {
+    /// Its elements follow the `before` values that the row had.
+    Outermost {
+        row: &'a mut Row,
+        before: usize,
+    },
+    Inner(List),
+}
+
+impl ser::SerializeTuple for Tuple<'_> {
+    type Ok = Data;
+    type Error = Fault;
+
+    #[inline]
+    fn serialize_element<T: Serialize + ?Sized>(&mut self, item: &T) -> Result<(), Fault> {
+        match self {
+            Self::Outermost { row, before } => {
+                let index = (row.len() - *before) as i64 + 1;
+                row.push(write(item).map_err(|fault| fault.inside(index))?);
+                Ok(())
+            }
+            Self::Inner(list) => ser::SerializeSeq::serialize_element(list, item),
+        }
+    }
+
+    #[inline]
+    fn end(self) -> Written {
+        match self {
+            Self::Outermost { .. } => Ok(Data::Nil),
+            Self::Inner(list) => ser::SerializeSeq::end(list),
+        }
+    }
 }
 
 #[derive(Default)]
 struct Map {
     variant: Option<Name>,
-    entries: BTreeMap<Key, Value>,
+    entries: BTreeMap<Key, Data>,
     key: Option<Key>,
 }
 
 impl ser::SerializeMap for Map {
-    type Ok = Value;
+    type Ok = Data;
     type Error = Fault;
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Fault> {
         self.key = match write(key)? {
-            Value::String(name) => Some(Key::Name(name)),
-            Value::Integer(index) => Some(Key::Index(index)),
+            Data::String(name) => Some(Key::Name(name)),
+            Data::Integer(index) => Some(Key::Index(index)),
             _ => None,
         };
         Ok(())
@@ -230,14 +273,14 @@ impl ser::SerializeMap for Map {
     }
 
     fn end(self) -> Written {
-        tagged(self.variant, Value::table(self.entries))
+        tagged(self.variant, Data::table(self.entries.into_iter().collect()))
     }
 }
 
 macro_rules! structs {
     ($($kind:ident),*) => {$(
         impl ser::$kind for Map {
-            type Ok = Value;
+            type Ok = Data;
             type Error = Fault;
 
             fn serialize_field<T: Serialize + ?Sized>(&mut self, name: Name, value: &T) -> Result<(), Fault> {
