@@ -14,7 +14,7 @@ pub(super) const LAYERS: &[(&str, &[Never])] = &[
     (LAST_DEFAULT_LAYER, &[PRINTS]),
     ("moonkeep-guard", &[DOES_IO]),
     ("moonkeep-knowledge", &[KNOWS_LUA]),
-    ("moonkeep-search", &[]),
+    ("moonkeep-search", &[Never::uses("knows tools", &["moonkeep-tools"])]),
     ("moonkeep-tools", &[Never::uses("knows a protocol", &["rmcp"])]),
     (
         "moonkeep-ai-studio",
