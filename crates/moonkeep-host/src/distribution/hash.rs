@@ -11,7 +11,6 @@ use serde::Serialize;
 use crate::catalog::Approvals;
 use crate::check::Checker;
 use crate::error::{Error, Refusal, invalid};
-use crate::pass::unpack;
 
 /// The hash of a plugin's code.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
