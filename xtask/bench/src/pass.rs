@@ -57,7 +57,8 @@ fn language(catalog: &Catalog) -> Result<[Row; 2]> {
     let what = format!("A pass that reads, runs and validates a {size} KB language plugin");
     Ok([
         Row::new(what, race(100, || open(catalog, home.path()), bare)?).at_most(1.5),
-        Row::new("`check` on it, with the lints", race(20, || check(catalog, &folder), bare)?).at_most(4.0),
+        Row::new("`check` on it, with the lints", race(20, || check(catalog, &folder), bare)?)
+            .at_most(4.0),
     ])
 }
 

@@ -109,7 +109,8 @@ fn an_import_is_reviewed_with_the_host() {
         r#"CONFIG["PANES"][#CONFIG["PANES"]+1] = {{ ["Id"] = "{}", ["Width"] = 9 }}"#,
         id(1)
     );
-    let preview = || host.preview_import(&Source::new("pasted", &text), &ImportOptions::default());
+    let preview =
+        || host.preview_import(&Source::new("pasted", text.as_str()), &ImportOptions::default());
     assert_eq!(preview().unwrap_err().to_string(), "it is too wide");
     host.set("Prefs.Width", 9).unwrap();
     assert_eq!(preview().unwrap().preview().fields["Width"], 9);
