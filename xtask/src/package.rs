@@ -150,10 +150,12 @@ impl Outside<'_> {
             r#"package = {{ name = "user", edition = "2024" }}
             [dependencies]
             {name} = "{}"
+            figment = {{ version = "0.10", features = ["env", "toml"] }}
             schemars = "1"
             serde = {{ version = "1", features = ["derive"] }}
             serde_json = "1"
-            tempfile = "3""#,
+            tempfile = "3"
+            toml = "0.8""#,
             self.member(name)?.version
         );
         fs::create_dir_all(project.join("src"))?;

@@ -23,6 +23,7 @@ mod render;
 use std::process::ExitCode;
 
 use moonkeep_host::Catalog;
+use moonkeep_settings::AppLayer;
 
 use crate::args::Args;
 use crate::context::Context;
@@ -42,13 +43,14 @@ pub struct App {
     catalog: Catalog,
     name: String,
     version: Option<String>,
+    layers: Vec<AppLayer>,
 }
 
 impl App {
     /// A program that is named after the catalog's app: `team-notes` for "Team Notes".
     pub fn new(catalog: Catalog) -> Self {
         let name = catalog.name().split_whitespace().collect::<Vec<_>>().join("-").to_lowercase();
-        Self { name, version: None, catalog }
+        Self { name, version: None, catalog, layers: Vec::new() }
     }
 
     /// Names the program as users type it, in its help, hints and shell completions.
@@ -63,6 +65,13 @@ impl App {
     /// Gives the program a `--version`.
     pub fn version(self, version: &str) -> Self {
         Self { version: Some(version.to_owned()), ..self }
+    }
+
+    /// Lays one of the app's own layers over the user's values, so that `get` and `explain` show
+    /// what the app sees. Later layers are stronger.
+    pub fn layer(mut self, layer: AppLayer) -> Self {
+        self.layers.push(layer);
+        self
     }
 
     /// See [`run`].

@@ -26,3 +26,5 @@ pub const INVALID_PATH: Code = Code::new("invalid-path");
 pub const LIMIT_PASSED: Code = Code::new("limit-passed");
 /// A plugin has more findings than are kept.
 pub const TOO_MANY_FINDINGS: Code = Code::new("too-many-findings");
+/// A value has the type that it had in an earlier release, and is converted.
+pub const FORMER_TYPE: Code = Code::new("former-type");

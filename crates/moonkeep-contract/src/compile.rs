@@ -9,7 +9,9 @@ use schemars::generate::SchemaSettings;
 use serde::Deserialize;
 use serde_json::{Map, Value as Json};
 
+use crate::convert::{self, Conversion, Convert};
 use crate::shape::{Flags, Form, MapKey, PathRules, Shape, StringRules, Variant};
+use crate::union::Case;
 use crate::{Contract, Field, History, Version};
 
 /// The keywords that describe a single value, and so pass from a collection to its items.
@@ -35,22 +37,31 @@ impl Contract {
     /// Compiles the schema of `T`.
     ///
     /// # Errors
-    /// `T` contains itself, a tuple, an enum whose variants hold data, or a rule that the reader
-    /// would not enforce. The error names the field.
+    /// `T` contains itself, flattens a map or an enum, or has a rule that the reader would not
+    /// enforce. The error names the field.
     pub fn of<T: JsonSchema>() -> Result<Self, Unsupported> {
         let settings = SchemaSettings::draft2020_12().with(|settings| {
             settings.inline_subschemas = true;
             settings.meta_schema = None;
         });
-        let document = Arc::new(settings.into_generator().into_root_schema_for::<T>().to_value());
-        let root = Node::new(&document, &document, String::new(), T::schema_name().into_owned());
+        let generate = || settings.into_generator().into_root_schema_for::<T>().to_value();
+        let (document, converters) = convert::collect(generate);
+        let document = Document { schema: Arc::new(document), converters };
+        let root =
+            Node::new(&document, &document.schema, String::new(), T::schema_name().into_owned());
         Ok(Self { with_names: Some(|| schemars::schema_for!(T).into()), ..root.compile()? })
     }
 }
 
+/// The schema of a whole type, and the functions that it names by their position.
+struct Document {
+    schema: Arc<Json>,
+    converters: Vec<Convert>,
+}
+
 /// One schema, with the two ways of writing `Option` taken off.
 struct Node<'a> {
-    document: &'a Arc<Json>,
+    document: &'a Document,
     schema: &'a Json,
     /// Where `schema` is in `document`.
     pointer: String,
@@ -61,7 +72,7 @@ struct Node<'a> {
 }
 
 impl<'a> Node<'a> {
-    fn new(document: &'a Arc<Json>, schema: &'a Json, pointer: String, place: String) -> Self {
+    fn new(document: &'a Document, schema: &'a Json, pointer: String, place: String) -> Self {
         let own = |it: &'a Json| it.as_object().into_iter().flatten().map(|(k, v)| (k.as_str(), v));
         let mut keywords: BTreeMap<_, _> = own(schema).collect();
         let mut nullable = false;
@@ -84,7 +95,8 @@ impl<'a> Node<'a> {
 
     /// The `schema` that is the value of `keyword`, or lies under `key` in that value.
     fn child(&self, keyword: &str, key: Option<&str>, schema: &'a Json) -> Self {
-        let option = if self.schema.get(keyword).is_some() { "" } else { "/anyOf/0" };
+        let is_own = self.schema.get(keyword).is_some_and(|it| std::ptr::eq(it, self.get(keyword)));
+        let option = if is_own { "" } else { "/anyOf/0" };
         let key = key.map(|it| format!("/{}", it.replace('~', "~0").replace('/', "~1")));
         let pointer = format!("{}{option}/{keyword}{}", self.pointer, key.unwrap_or_default());
         Self::new(self.document, schema, pointer, self.place.clone())
@@ -109,10 +121,11 @@ impl<'a> Node<'a> {
     fn compile(&self) -> Result<Contract, Unsupported> {
         Ok(Contract {
             shape: Arc::new(self.shape()?),
-            nullable: self.nullable,
+            nullable: self.nullable || self.alternatives().any(|(_, it)| it["type"] == "null"),
             description: self.parse("description"),
             history: self.history()?,
-            document: Arc::clone(self.document),
+            conversions: self.conversions()?,
+            document: Arc::clone(&self.document.schema),
             pointer: self.pointer.clone(),
             example: self.get("examples").as_array().and_then(|all| all.last().cloned()),
             with_names: None,
@@ -123,8 +136,17 @@ impl<'a> Node<'a> {
         if self.has("$ref") {
             return Err(self.refuse("it contains itself; refer to other objects by `Ref`"));
         }
-        if self.has("prefixItems") {
-            return Err(self.refuse("it is a tuple; use a struct with named fields"));
+        if let Some(items) = self.get("prefixItems").as_array() {
+            let item = |(index, it): (usize, _)| {
+                self.item(self.child("prefixItems", Some(&index.to_string()), it))
+            };
+            return items.iter().enumerate().map(item).collect::<Result<_, _>>().map(Shape::Tuple);
+        }
+        let is_plain = |(keyword, it): (&str, &Json)| {
+            keyword == "oneOf" && (it.get("enum").is_some() || it.get("const").is_some())
+        };
+        if !self.alternatives().all(is_plain) {
+            return self.union();
         }
         if ["enum", "const", "oneOf", "anyOf", "allOf"].iter().any(|keyword| self.has(keyword)) {
             return self.variants().map(Shape::Enum);
@@ -138,6 +160,7 @@ impl<'a> Node<'a> {
             Some("number") => Ok(Shape::Number {
                 range: self.parse("minimum").unwrap_or(f64::MIN)
                     ..=self.parse("maximum").unwrap_or(f64::MAX),
+                is_f32: self.get("format") == "float",
             }),
             Some("string") => self.string(),
             Some("array") => Ok(Shape::List {
@@ -193,7 +216,7 @@ impl<'a> Node<'a> {
     }
 
     fn variants(&self) -> Result<Vec<Variant>, Unsupported> {
-        let not_plain = || self.refuse("only enums whose variants hold no data can be read");
+        let not_plain = || self.refuse("its values are not names; use an enum");
         let mut variants = Vec::new();
         if let Some(options) = self.get("oneOf").as_array() {
             for (index, option) in options.iter().enumerate() {
@@ -219,6 +242,44 @@ impl<'a> Node<'a> {
             variants.remove(position.ok_or_else(unknown)?);
         }
         Ok(variants)
+    }
+
+    /// The schemas of which a value must match one, each with the keyword that lists it.
+    fn alternatives(&self) -> impl Iterator<Item = (&'static str, &'a Json)> {
+        let listed = |keyword| {
+            self.get(keyword).as_array().into_iter().flatten().map(move |it| (keyword, it))
+        };
+        listed("oneOf").chain(listed("anyOf"))
+    }
+
+    fn union(&self) -> Result<Shape, Unsupported> {
+        if self.has("properties") || self.has("allOf") {
+            return Err(self.refuse("it flattens an enum into a struct; give the enum a field"));
+        }
+        if self.has("x-except") {
+            return Err(self.refuse("only an enum whose variants hold no data can except one"));
+        }
+        let mut cases = Vec::new();
+        for (index, (keyword, schema)) in self.alternatives().enumerate() {
+            if schema["type"] != "null" {
+                let contract = self.item(self.child(keyword, Some(&index.to_string()), schema))?;
+                cases.push(Case::new(contract, schema["additionalProperties"] == false));
+            }
+        }
+        Ok(Shape::Union(cases))
+    }
+
+    fn conversions(&self) -> Result<Vec<Conversion>, Unsupported> {
+        let mut conversions = Vec::new();
+        for (until, position) in self.parse::<Vec<(&str, usize)>>("x-converted").unwrap_or_default()
+        {
+            let until =
+                until.parse().map_err(|error| self.refuse(format!("`{until}`: {error}")))?;
+            let convert = self.document.converters.get(position).cloned();
+            conversions.extend(convert.map(|convert| Conversion { until, convert }));
+        }
+        conversions.sort_by_key(|it| std::cmp::Reverse(it.until));
+        Ok(conversions)
     }
 
     fn item(&self, mut item: Self) -> Result<Contract, Unsupported> {
@@ -286,13 +347,11 @@ impl<'a> Node<'a> {
         if flags.additive && !contract.is_list() {
             return Err(self.refuse("only a list or a set can be additive"));
         }
-        Ok(Field {
-            name: name.to_owned(),
-            contract,
-            required,
-            default: self.keywords.get("default").copied().cloned(),
-            flags,
-        })
+        if flags.merged && (contract.nullable || !matches!(*contract.shape, Shape::Map { .. })) {
+            return Err(self.refuse("only a map that is not optional can be merged"));
+        }
+        let default = self.keywords.get("default").map(|it| contract.tidied((*it).clone()));
+        Ok(Field { name: name.to_owned(), contract, required, default, flags })
     }
 
     fn history(&self) -> Result<History, Unsupported> {

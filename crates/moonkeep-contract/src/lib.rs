@@ -38,6 +38,7 @@
 pub mod check;
 pub mod codes;
 mod compile;
+mod convert;
 #[cfg(feature = "locate")]
 mod locate;
 mod marked;
@@ -49,6 +50,8 @@ mod read;
 mod release;
 mod roots;
 mod shape;
+mod tidy;
+mod union;
 mod view;
 
 pub use compile::Unsupported;

@@ -6,6 +6,7 @@ use moonkeep_value::{Key, KeyPath};
 use serde_json::Value as Json;
 
 use crate::shape::Shape;
+use crate::union::case_of;
 use crate::{Contract, PluginPath, Secret};
 
 /// What a marked string stands for.
@@ -60,6 +61,12 @@ impl Contract {
         }
     }
 
+    /// Whether [`resolve_paths`](Self::resolve_paths) may find anything. This is quick, and errs
+    /// towards yes.
+    pub fn may_hold_paths(&self) -> bool {
+        self.is_table() || matches!(*self.shape, Shape::Path(_) | Shape::Union(_))
+    }
+
     /// Makes each relative [`PluginPath`] in `data` absolute, starting at `folder`. Returns whether
     /// there was one.
     pub fn resolve_paths(&self, data: &mut Json, folder: &Path) -> bool {
@@ -81,6 +88,8 @@ impl Contract {
     pub fn markers(&self) -> Vec<(Option<&str>, Marker<'_>)> {
         match &*self.shape {
             Shape::List { item, .. } | Shape::Map { value: item, .. } => item.markers(),
+            Shape::Union(cases) => cases.iter().flat_map(|it| it.contract.markers()).collect(),
+            Shape::Tuple(items) => items.iter().flat_map(Self::markers).collect(),
             Shape::Struct { fields, .. } => (fields.iter())
                 .flat_map(|field| {
                     let markers = field.contract.markers().into_iter();
@@ -108,6 +117,12 @@ impl Contract {
         path: &mut KeyPath,
         found: &mut Vec<Marked<'a>>,
     ) {
+        if let Shape::Union(cases) = &*self.shape {
+            if let Some(case) = case_of(cases, data) {
+                case.contract.collect_marked(data, path, found);
+            }
+            return;
+        }
         let mut descend = |contract: &'a Contract, key: Key, data: &'a Json| {
             path.push(key);
             contract.collect_marked(data, path, found);
@@ -116,6 +131,11 @@ impl Contract {
         match (&*self.shape, data) {
             (Shape::List { item, .. }, Json::Array(items)) => {
                 (1..).zip(items).for_each(|(index, data)| descend(item, Key::Index(index), data));
+            }
+            (Shape::Tuple(contracts), Json::Array(items)) => {
+                for (index, (item, data)) in (1..).zip(contracts.iter().zip(items)) {
+                    descend(item, Key::Index(index), data);
+                }
             }
             (Shape::Map { value, .. }, Json::Object(entries)) => {
                 entries.iter().for_each(|(key, data)| descend(value, key.as_str().into(), data));

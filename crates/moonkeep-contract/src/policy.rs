@@ -19,13 +19,23 @@
 //! # Ok::<(), moonkeep_contract::Unsupported>(())
 //! ```
 
+use std::sync::Arc;
+
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
 /// The setting is a list or set to which every plugin adds, beside the user's own entries.
 pub fn additive(schema: &mut Schema) {
     set(schema, "x-additive", true);
+}
+
+/// The setting is a map whose entries are settings of their own, such as `Editor.Keys.ctrl+s`. Each
+/// comes from its strongest layer, so a lock on one leaves the user's others.
+pub fn merged(schema: &mut Schema) {
+    set(schema, "x-merged", true);
 }
 
 /// Only the organization's plugins may give the setting a value: no local plugin, and no user.
@@ -126,6 +136,33 @@ pub fn removed_after(release: &'static str) -> impl FnMut(&mut Schema) {
 /// setting, give the whole former key, with its section.
 pub fn formerly(name: &'static str, until: &'static str) -> impl FnMut(&mut Schema) {
     move |schema| append(schema, "x-formerly", json!([name, until]))
+}
+
+/// Up to and including the release `until`, the value had the type `Old`. A stored value or a
+/// plugin's that is not valid today, but is an `Old`, goes through `convert`. The plugin gets a
+/// warning. If the result is `None`, the value is invalid, as it is without this attribute.
+///
+/// ```
+/// use moonkeep_contract::policy::converted;
+///
+/// #[derive(schemars::JsonSchema)]
+/// struct Editor {
+///     /// The column at which lines wrap. This was once a switch.
+///     #[schemars(transform = converted("1.4.0", |wraps: bool| Some(if wraps { 80 } else { 0 })))]
+///     wrap: u16,
+/// }
+/// ```
+pub fn converted<Old: DeserializeOwned + 'static, New: Serialize + 'static>(
+    until: &'static str,
+    convert: fn(Old) -> Option<New>,
+) -> impl FnMut(&mut Schema) {
+    move |schema| {
+        let on_json =
+            move |old: &Json| serde_json::to_value(convert(Old::deserialize(old).ok()?)?).ok();
+        if let Some(position) = crate::convert::note(Arc::new(on_json)) {
+            append(schema, "x-converted", json!([until, position]));
+        }
+    }
 }
 
 fn set(schema: &mut Schema, keyword: &str, value: impl Into<Json>) {

@@ -3,10 +3,13 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use moonkeep_value::KeyPath;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use crate::History;
+use crate::convert::Conversion;
+use crate::union::Case;
+use crate::{History, Mode, Reader};
 
 /// The values that a type, or one of its fields, accepts. Cheap to clone.
 #[derive(Clone)]
@@ -15,6 +18,8 @@ pub struct Contract {
     pub(crate) nullable: bool,
     pub(crate) description: Option<String>,
     pub(crate) history: History,
+    /// The types that it had in earlier releases, newest first.
+    pub(crate) conversions: Vec<Conversion>,
     /// The schema of the type that was compiled, which all its parts share.
     pub(crate) document: Arc<Json>,
     /// Where this part's schema is in it.
@@ -32,11 +37,13 @@ pub(crate) enum Shape {
     Any,
     Bool,
     Integer { range: RangeInclusive<i64>, advisory: Option<RangeInclusive<i64>> },
-    Number { range: RangeInclusive<f64> },
+    Number { range: RangeInclusive<f64>, is_f32: bool },
     String(StringRules),
     Path(PathRules),
     Secret,
     Enum(Vec<Variant>),
+    Union(Vec<Case>),
+    Tuple(Vec<Contract>),
     List { item: Contract, unique: bool, length: RangeInclusive<usize> },
     Map { key: MapKey, value: Contract },
     Struct { fields: Vec<Field>, shorthand: Option<String> },
@@ -111,6 +118,8 @@ pub struct Field {
 pub(crate) struct Flags {
     #[serde(rename = "x-additive")]
     pub(crate) additive: bool,
+    #[serde(rename = "x-merged")]
+    pub(crate) merged: bool,
     #[serde(rename = "x-organization-only")]
     pub(crate) organization_only: bool,
     #[serde(rename = "x-user-only")]
@@ -121,6 +130,18 @@ pub(crate) struct Flags {
     pub(crate) strict: bool,
     #[serde(rename = "x-read-apart")]
     pub(crate) read_apart: bool,
+}
+
+impl Flags {
+    /// Those of a field that lies in a field with the flags `outer`.
+    fn inside(self, outer: Self) -> Self {
+        Self {
+            organization_only: self.organization_only || outer.organization_only,
+            user_only: self.user_only || outer.user_only,
+            no_override: self.no_override || outer.no_override,
+            ..self
+        }
+    }
 }
 
 impl Contract {
@@ -147,6 +168,11 @@ impl Contract {
         }
     }
 
+    /// Whether it takes `null`, as an `Option` does.
+    pub fn is_nullable(&self) -> bool {
+        self.nullable
+    }
+
     /// Whether it takes a boolean.
     pub fn is_bool(&self) -> bool {
         matches!(*self.shape, Shape::Bool)
@@ -164,7 +190,10 @@ impl Contract {
 
     /// Whether it takes a table of any kind.
     pub fn is_table(&self) -> bool {
-        matches!(*self.shape, Shape::List { .. } | Shape::Map { .. } | Shape::Struct { .. })
+        matches!(
+            *self.shape,
+            Shape::List { .. } | Shape::Tuple(_) | Shape::Map { .. } | Shape::Struct { .. }
+        )
     }
 
     /// What it takes, in words: "a whole number from 1 to 7".
@@ -178,7 +207,7 @@ impl Contract {
                 (i64::MIN, maximum) => format!("a whole number of at most {maximum}"),
                 (minimum, maximum) => format!("a whole number from {minimum} to {maximum}"),
             },
-            Shape::Number { range } => match (*range.start(), *range.end()) {
+            Shape::Number { range, .. } => match (*range.start(), *range.end()) {
                 (f64::MIN, f64::MAX) => "a number".to_owned(),
                 (minimum, f64::MAX) => format!("a number of at least {minimum}"),
                 (f64::MIN, maximum) => format!("a number of at most {maximum}"),
@@ -196,6 +225,14 @@ impl Contract {
             Shape::Path(_) => "a path".to_owned(),
             Shape::Secret => "an encrypted value".to_owned(),
             Shape::Enum(_) => "the name of one of its values".to_owned(),
+            Shape::Union(cases) => {
+                let mut forms: Vec<String> = cases.iter().flat_map(Case::forms).collect();
+                forms.dedup();
+                forms.join(" or ")
+            }
+            Shape::Tuple(items) => {
+                format!("a list{}", length_in_words(&(items.len()..=items.len()), "item"))
+            }
             Shape::List { length, .. } => format!("a list{}", length_in_words(length, "item")),
             Shape::Map { key: MapKey::Integer { .. }, .. } => "a table keyed by numbers".to_owned(),
             Shape::Map { .. } | Shape::Struct { .. } => "a table with named keys".to_owned(),
@@ -243,6 +280,32 @@ impl Field {
     /// See [`policy::additive`](crate::policy::additive).
     pub fn is_additive(&self) -> bool {
         self.flags.additive
+    }
+
+    /// See [`policy::merged`](crate::policy::merged).
+    pub fn is_merged(&self) -> bool {
+        self.flags.merged
+    }
+
+    /// The fields of its struct, which are settings of their own if this field is one. Each also
+    /// has this field's rules on who may set it. An optional struct has none, because it can only be
+    /// there or absent as a whole.
+    pub fn parts(&self) -> Vec<Self> {
+        let fields = self.contract.fields().iter().filter(|_| !self.contract.nullable);
+        let part =
+            |it: &Self| Self { flags: it.flags.inside(self.flags), required: false, ..it.clone() };
+        fields.filter(|it| !it.is_read_apart()).map(part).collect()
+    }
+
+    /// One entry of its [merged](crate::policy::merged) map, under the stored form of `name`. `None`
+    /// if it is no such map, or cannot have that key.
+    pub fn entry(&self, name: &str) -> Option<Self> {
+        let Shape::Map { key, value } = &*self.contract.shape else { return None };
+        let mut reader = Reader::new(Mode::Strict);
+        let name =
+            self.flags.merged.then(|| reader.map_key(key, name.into(), &KeyPath::root()))?.ok()?;
+        let (contract, flags) = (value.clone(), Flags::default().inside(self.flags));
+        Some(Self { name, contract, required: false, default: None, flags })
     }
 
     /// See [`policy::organization_only`](crate::policy::organization_only).

@@ -186,13 +186,16 @@ impl ObjectType {
     pub(crate) fn read_stored(&self, stored: &Json) -> Result<(String, Json), String> {
         // Most stored objects are just as they were written, and serde alone reads those. In any
         // other it would overlook a field that has a former name.
-        let by_serde = match (self.through_type)(stored, &mut Reader::new(Mode::Strict)) {
+        let through_type = |data: &Json, reader: &mut Reader<'_>| {
+            (self.through_type)(data, reader).map(|(name, it)| (name, self.contract().tidied(it)))
+        };
+        let by_serde = match through_type(stored, &mut Reader::new(Mode::Strict)) {
             Some((name, fields)) if fields == *stored => return Ok((name, fields)),
             other => other,
         };
         let read = |reader: &mut Reader<'_>| {
             let data = reader.normalize(self.contract(), &stored.into(), &KeyPath::root())?;
-            (self.through_type)(&data, reader)
+            through_type(&data, reader)
         };
         let mut reader = Reader::new(Mode::Strict);
         let by_contract = read(&mut Reader::new(Mode::Stored)).or_else(|| read(&mut reader));

@@ -200,7 +200,11 @@ impl ObjectType {
             return Err(exporting.findings);
         }
         fields.retain(|name, _| !exporting.omitted.contains(name));
-        let fields = exporting.spell(self.contract(), fields.into(), &KeyPath::root());
+        let fields = exporting.spell(
+            self.contract(),
+            self.contract().tidied(fields.into()),
+            &KeyPath::root(),
+        );
 
         let (path, history) = (KeyPath::from(self.table()), self.contract().history());
         let table = history.name_in(self.table(), target).unwrap_or(self.table());

@@ -127,7 +127,7 @@ impl EntryType {
         reader: &mut Reader<'_>,
     ) -> Option<Json> {
         let written = reader.normalize(&self.contract, fields, path)?;
-        (self.conclude)(&written, path, owner, reader)
+        (self.conclude)(&written, path, owner, reader).map(|it| self.contract.tidied(it))
     }
 
     /// Reads a table that is one entry and has no `Id`.

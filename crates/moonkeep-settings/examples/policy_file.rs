@@ -35,8 +35,8 @@ impl App {
 
     fn set(&mut self, key: &str, value: Json) -> Result {
         let setting = self.registry.get(key).ok_or("there is no such setting")?;
-        let layers = self.resolver().layers(setting);
-        self.user.choose(setting, &value, &layers, &mut Reader::new(Mode::UserInput))?;
+        let now = self.resolver().effective(setting);
+        self.user.choose(&now, &value, &mut Reader::new(Mode::UserInput))?;
         Ok(())
     }
 
@@ -57,7 +57,7 @@ impl App {
         println!("\n{moment}");
         for setting in resolution.settings() {
             let resolved = &setting.resolved;
-            println!("  {} = {} ({:?})", setting.key, resolved.value, resolved.source);
+            println!("  {} = {} ({:?})", setting.key(), resolved.value, resolved.source);
         }
         Ok(resolution.section()?)
     }

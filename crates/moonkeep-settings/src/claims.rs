@@ -23,7 +23,7 @@ pub enum Author {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Claim {
-    /// This value, which the user cannot change.
+    /// This value, which the user cannot change. For an entry of a merged map, null forbids it.
     Lock(Json),
     /// This value, until the user chooses another.
     EditableDefault(Json),
@@ -58,6 +58,11 @@ impl Claims {
     /// The claim on a setting, even if it was stored under a former key.
     pub fn get(&self, setting: &Setting) -> Option<&Claim> {
         setting.spellings().find_map(|key| self.0.get(key))
+    }
+
+    /// The claim on a setting, or else on the nearest struct or map that it is in.
+    pub fn covering(&self, setting: &Setting) -> Option<&Claim> {
+        setting.and_wholes().find_map(|it| self.get(it))
     }
 
     /// Every claim, in the order of the keys.

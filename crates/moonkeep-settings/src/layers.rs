@@ -2,13 +2,15 @@
 
 use std::collections::HashSet;
 use std::fmt;
+use std::sync::Arc;
 
 use moonkeep_contract::redact;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value as Json;
 
-use crate::{Author, Claim, Claims, Setting, UserSettings};
+use crate::parties::{Parties, Party};
+use crate::{Author, Claims, Setting, UserSettings};
 
 /// Where a value comes from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
@@ -25,6 +27,8 @@ pub enum Source {
     EditableDefault,
     /// Entries that a plugin adds.
     Added,
+    /// One of the app's own layers, such as a file, the environment or flags.
+    AppLayer,
 }
 
 /// What becomes of one party's value.
@@ -38,7 +42,7 @@ pub enum Fate {
     Outranked,
     /// The user chose another value than this editable default.
     Overridden,
-    /// The user's value waits under a lock.
+    /// The user's value, or that of one of the app's layers, waits under a lock.
     UnderLock,
     /// The user's value waits under an editable default, because it was not chosen over one.
     UnderDefault,
@@ -48,6 +52,8 @@ pub enum Fate {
     Invalid,
     /// It wins, but its section's type refuses it beside stronger values. The app's default applies.
     Incompatible,
+    /// One of the app's own layers hides it.
+    UnderLayer,
 }
 
 /// One party's value for a setting. `P` is whatever identifies a plugin to the caller.
@@ -58,6 +64,8 @@ pub struct Layer<P> {
     pub source: Source,
     /// The plugin that gives it.
     pub plugin: Option<P>,
+    /// The label of the app's layer that gives it.
+    pub label: Option<Arc<str>>,
     /// The value.
     pub value: Json,
     /// Whether it applies, or why not.
@@ -74,19 +82,30 @@ pub struct Resolved<P> {
     pub source: Source,
     /// The plugin that gives it; for additions, the strongest of them.
     pub plugin: Option<P>,
+    /// The label of the app's layer that gives it.
+    pub label: Option<Arc<str>>,
+}
+
+impl<P> Resolved<P> {
+    pub(crate) fn default_of(value: Json) -> Self {
+        Self { value, source: Source::Default, plugin: None, label: None }
+    }
 }
 
 impl<P> Layer<P> {
-    /// Whether it wins its setting, even if its section then refuses it.
+    /// Whether it wins among what is stored, even if its section or an app's layer then has its way.
     pub(crate) fn wins(&self) -> bool {
-        matches!(self.fate, Fate::Applies | Fate::Incompatible)
+        matches!(self.fate, Fate::Applies | Fate::Incompatible | Fate::UnderLayer)
     }
 }
 
 impl<P: fmt::Debug> fmt::Debug for Layer<P> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = formatter.debug_struct("Layer");
-        fields.field("source", &self.source).field("plugin", &self.plugin);
+        fields
+            .field("source", &self.source)
+            .field("plugin", &self.plugin)
+            .field("label", &self.label);
         fields.field("value", &redact(&self.value)).field("fate", &self.fate).finish()
     }
 }
@@ -95,7 +114,8 @@ impl<P: fmt::Debug> fmt::Debug for Resolved<P> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = formatter.debug_struct("Resolved");
         fields.field("value", &redact(&self.value));
-        fields.field("source", &self.source).field("plugin", &self.plugin).finish()
+        fields.field("source", &self.source).field("plugin", &self.plugin);
+        fields.field("label", &self.label).finish()
     }
 }
 
@@ -107,40 +127,13 @@ impl Setting {
         user: &UserSettings,
         plugins: impl IntoIterator<Item = (P, Author, &'a Claims)>,
     ) -> Vec<Layer<P>> {
-        let field = self.field();
-        let mut layers = Vec::new();
-        for (plugin, author, claims) in plugins {
-            let Some(claim) = claims.get(self) else { continue };
-            // The declaration decides, in case it has changed since the claim was stored.
-            let source = match claim {
-                _ if field.is_additive() => Source::Added,
-                Claim::EditableDefault(_) if field.allows_override() => Source::EditableDefault,
-                _ => Source::Lock,
-            };
-            let has_say = !field.is_user_only()
-                && (author == Author::Organization || !field.is_organization_only());
-            layers.push(self.layer(source, Some(plugin), claim.value(), has_say));
-        }
-        if let Some(value) = user.get(self) {
-            layers.push(self.layer(Source::User, None, value, !field.is_organization_only()));
-        }
-        let value = self.default().clone();
-        layers.push(Layer { source: Source::Default, plugin: None, value, fate: Fate::Applies });
-        decide_fates(&mut layers, user.overrides_defaults(self));
-        layers
-    }
-
-    fn layer<P>(
-        &self,
-        source: Source,
-        plugin: Option<P>,
-        stored: &Json,
-        has_say: bool,
-    ) -> Layer<P> {
-        match self.revalidate(stored).filter(|_| has_say) {
-            Some(value) => Layer { source, plugin, value, fate: Fate::Applies },
-            None => Layer { source, plugin, value: stored.clone(), fate: Fate::Invalid },
-        }
+        let (mut names, claims): (Vec<_>, Vec<_>) = plugins
+            .into_iter()
+            .map(|(plugin, author, claims)| (Some(plugin), (author, claims)))
+            .unzip();
+        let parties = Parties { plugins: claims, app: Vec::new(), user };
+        let mut name = |party| if let Party::Plugin(it) = party { names[it].take() } else { None };
+        parties.layers(self, parties.said(self), |said| name(said.party))
     }
 
     /// The value that results from this setting's [`layers`](Self::layers).
@@ -149,11 +142,7 @@ impl Setting {
         let adds_nothing =
             |it: &Layer<P>| it.source == Source::Added && entries(&it.value).is_empty();
         let Some(top) = applying.clone().find(|layer| !adds_nothing(layer)) else {
-            return Resolved {
-                value: self.default().clone(),
-                source: Source::Default,
-                plugin: None,
-            };
+            return Resolved::default_of(self.default().clone());
         };
         let value = if top.source == Source::Added {
             let mut seen = HashSet::new();
@@ -164,24 +153,41 @@ impl Setting {
         } else {
             top.value.clone()
         };
-        Resolved { value, source: top.source, plugin: top.plugin.clone() }
+        Resolved { value, source: top.source, plugin: top.plugin.clone(), label: top.label.clone() }
     }
 }
 
-fn decide_fates<P>(layers: &mut [Layer<P>], user_overrides: bool) {
-    let mut valid: Vec<_> = layers.iter_mut().filter(|it| it.fate != Fate::Invalid).collect();
-    let has_user_value = valid.iter().any(|layer| layer.source == Source::User);
+/// Decides among valid `layers`, which come strongest first. The stored ones rank as if the app had
+/// no layers. The strongest of those then hides all but a lock and additions.
+pub(crate) fn decide_fates<P>(layers: &mut [Layer<P>], user_overrides: bool) {
+    let is_stored = |it: &Layer<P>| it.fate != Fate::Invalid && it.source != Source::AppLayer;
+    let has_user_value = layers.iter().any(|it| it.source == Source::User && is_stored(it));
     let user_overrides = user_overrides && has_user_value;
-    let strongest = valid.first().map_or(Source::Default, |layer| layer.source);
-    for (rank, layer) in valid.iter_mut().enumerate() {
+    let strongest = layers.iter().find(|it| is_stored(it)).map_or(Source::Default, |it| it.source);
+    for (rank, layer) in layers.iter_mut().filter(|it| is_stored(it)).enumerate() {
         layer.fate = match (layer.source, strongest) {
             (Source::Lock | Source::EditableDefault, _) if rank > 0 => Fate::Outranked,
+            // A stronger plugin has claimed the whole struct that this list is in.
+            (Source::Added, Source::Lock | Source::EditableDefault) => Fate::Outranked,
             (Source::EditableDefault, _) if user_overrides => Fate::Overridden,
             (Source::User, Source::Lock) => Fate::UnderLock,
             (Source::User, Source::EditableDefault) if !user_overrides => Fate::UnderDefault,
             (Source::Default, Source::Added) if !has_user_value => Fate::Applies,
             (Source::Default, _) if rank > 0 => Fate::Unused,
             _ => Fate::Applies,
+        };
+    }
+
+    let Some(top) = layers.iter().position(|it| it.source == Source::AppLayer) else { return };
+    for (position, layer) in
+        layers.iter_mut().enumerate().filter(|(_, it)| it.fate == Fate::Applies)
+    {
+        layer.fate = match layer.source {
+            Source::Lock | Source::Added => continue,
+            _ if strongest == Source::Lock => Fate::UnderLock,
+            Source::Default => Fate::Unused,
+            _ if position == top => continue,
+            _ => Fate::UnderLayer,
         };
     }
 }

@@ -3,7 +3,8 @@
 //! A [`Registry`] turns ordinary structs into [`Setting`]s. A *plugin*, which can be any source of
 //! policy, has [`Claims`] on them: locks, editable defaults and additions. The user's own values
 //! are [`UserSettings`]. The two are stored apart. A [`Resolver`] lays them over each other, and
-//! its [`Resolution`] has your structs and the origin of each key.
+//! its [`Resolution`] has your structs and the origin of each key. An [`AppLayer`] adds a file, the
+//! environment or flags.
 //!
 //! **Invariant:** a claim never changes the user's data, so dropping a plugin's claims is all the
 //! clean-up there is. This crate does no I/O and names no concrete setting.
@@ -20,10 +21,10 @@
 //!
 //! let mut registry = Registry::default();
 //! registry.add::<Editor>("Editor")?;
-//! let width = registry.get("Editor.width").unwrap();
 //! let mut user = UserSettings::default();
 //! let mut reader = Reader::new(Mode::UserInput);
-//! user.choose::<&str>(width, &100.into(), &[], &mut reader)?;
+//! let unmanaged = Resolver::<&str>::new(&registry, &user).resolve();
+//! user.choose(unmanaged.get("Editor.width").unwrap(), &100.into(), &mut reader)?;
 //!
 //! let policy = Claims::from_iter([("Editor.width", Claim::Lock(80.into()))]);
 //! let managed =
@@ -31,7 +32,7 @@
 //! assert_eq!(managed.section::<Editor>()?.width, 80);
 //! let locked = managed.get("Editor.width").unwrap();
 //! assert_eq!(locked.resolved.plugin, Some("IT"));
-//! assert!(user.choose(width, &120.into(), &locked.layers, &mut reader).is_err());
+//! assert!(user.choose(locked, &120.into(), &mut reader).is_err());
 //!
 //! let withdrawn = Resolver::<&str>::new(&registry, &user).resolve();
 //! assert_eq!(withdrawn.section::<Editor>()?.width, 100);
@@ -39,23 +40,32 @@
 //! ```
 
 mod aliases;
+mod app_layer;
 mod claims;
 pub mod codes;
+mod conflicts;
+mod effective;
 mod layers;
+mod parties;
 mod read;
 mod registry;
 mod resolution;
 mod resolver;
+mod setting;
 mod user;
 
+pub use app_layer::AppLayer;
 pub use claims::{Author, Claim, Claims};
+pub use conflicts::Conflict;
+pub use effective::Effective;
 pub use layers::{Fate, Layer, Resolved, Source};
 pub use moonkeep_contract as contract;
 pub use moonkeep_value as value;
 pub use read::Reading;
-pub use registry::{DeclarationError, Registry, Section, Setting, Settings};
-pub use resolution::{Conflict, Effective, Resolution, SectionError};
+pub use registry::{DeclarationError, Registry, Section, Settings};
+pub use resolution::{Resolution, SectionError};
 pub use resolver::Resolver;
+pub use setting::Setting;
 pub use user::{Refusal, RefusalKind, UserSettings};
 
 #[cfg(doctest)]

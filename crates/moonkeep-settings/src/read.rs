@@ -4,14 +4,20 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
-use moonkeep_contract::codes::{UNKNOWN_KEY, WRONG_TYPE};
+use moonkeep_contract::codes::{INVALID_VALUE, LIMIT_PASSED, UNKNOWN_KEY, WRONG_TYPE};
 use moonkeep_contract::{Contract, Reader, Target};
-use moonkeep_value::{Finding, Key, KeyPath, Value};
+use moonkeep_value::{Finding, Key, KeyPath, Severity, Value};
 
 use crate::{Author, Claim, Claims, Registry, Setting, codes};
 
 /// After a key, this names the flag that turns a lock into an editable default.
 const OVERRIDE: &str = ".AllowUserOverride";
+
+/// After the key of an entry of a merged map, this names the flag that keeps it out of the map.
+const FORBIDDEN: &str = ".Forbidden";
+
+/// The most entries of merged maps that one plugin may name one by one.
+const MOST_ENTRIES: usize = 10_000;
 
 static FLAG: LazyLock<Contract> =
     LazyLock::new(|| Contract::of::<bool>().expect("a boolean is a supported shape"));
@@ -45,7 +51,7 @@ impl Reading {
             self.invalid.contains(key)
                 || (self.has_unidentified && !self.claims.0.contains_key(key))
         };
-        let stays = |key: &str| registry.get(key).is_none_or(|it| is_unsettled(it.key()));
+        let stays = |key: &str| registry.find(key).is_none_or(|it| is_unsettled(it.key()));
         let kept = previous.0.iter().filter(|(key, _)| stays(key));
         Claims(
             kept.chain(&self.claims.0).map(|(key, claim)| (key.clone(), claim.clone())).collect(),
@@ -74,7 +80,7 @@ impl Registry {
         reader: &mut Reader<'_>,
     ) -> Reading {
         let (mut mentioned, mut reading) = (BTreeMap::new(), Reading::default());
-        let target = reader.target();
+        let (target, mut entries) = (reader.target(), 0);
         let known = LazyCell::new(|| self.keys_in(target));
         for (key, _) in table.entries().unwrap_or_default() {
             let Key::Name(name) = &key else {
@@ -83,20 +89,34 @@ impl Registry {
                 continue;
             };
             let name = name.strip_suffix(OVERRIDE).unwrap_or(name);
-            match self.get(name) {
-                Some(setting) => _ = mentioned.insert(setting.key(), setting),
-                None => self.report_unknown(name, path.join(key.clone()), &known, reader),
+            let forbidden = name.strip_suffix(FORBIDDEN).and_then(|it| self.find(it));
+            let Some(setting) = forbidden.filter(|it| it.is_entry()).or_else(|| self.find(name))
+            else {
+                self.report_unknown(name, path.join(key.clone()), &known, reader);
+                continue;
+            };
+            entries += usize::from(setting.is_entry());
+            if entries > MOST_ENTRIES {
+                let message = format!(
+                    "`{path}` names more than {MOST_ENTRIES} entries of maps, so it is not read"
+                );
+                let finding = Finding::error(LIMIT_PASSED, message).at(path.clone());
+                reader.report(
+                    finding.with_help("look for a loop that adds too many, or set the whole map"),
+                );
+                return Reading { has_unidentified: true, ..Reading::default() };
             }
+            mentioned.insert(setting.key().to_owned(), setting);
         }
         let mut table = Table { entries: table, path, author, reader };
         for (key, setting) in mentioned {
-            match table.claim(setting) {
+            match table.claim(&setting) {
                 Ok(Some((claim, path))) => {
-                    reading.claims.0.insert(key.to_owned(), claim);
-                    reading.paths.insert(key.to_owned(), path);
+                    reading.claims.0.insert(key.clone(), claim);
+                    reading.paths.insert(key, path);
                 }
                 Ok(None) => {}
-                Err(Invalid) => _ = reading.invalid.insert(key.to_owned()),
+                Err(Invalid) => _ = reading.invalid.insert(key),
             }
         }
         reading
@@ -104,9 +124,8 @@ impl Registry {
 
     /// Every key that a table for `target` may have.
     fn keys_in(&self, target: Target) -> Vec<String> {
-        (self.settings().iter())
-            .filter_map(|it| it.field().history().name_in(it.key(), target))
-            .flat_map(|key| [key.to_owned(), format!("{key}{OVERRIDE}")])
+        (self.with_parts().filter_map(|it| it.key_in(target)))
+            .flat_map(|key| [key.clone(), format!("{key}{OVERRIDE}")])
             .collect()
     }
 
@@ -128,9 +147,59 @@ fn keyless(path: KeyPath) -> Finding {
         .at(path)
 }
 
+/// Tells an author who writes a whole struct or merged map that this claims more than it names.
+fn whole_value(setting: &Setting, value: &Value) -> Option<Finding> {
+    fn sort_parts<'s>(
+        setting: &'s Setting,
+        value: &Value,
+        given: &mut Vec<&'s str>,
+        missing: &mut Vec<&'s str>,
+    ) {
+        for part in setting.parts() {
+            let mut names =
+                std::iter::once(part.field().name()).chain(part.field().history().former_names());
+            match names.find_map(|name| Some(&value[name]).filter(|it| !it.is_nil())) {
+                None => missing.push(part.key()),
+                Some(inner) if inner.as_map().is_some() && !part.parts().is_empty() => {
+                    sort_parts(part, inner, given, missing)
+                }
+                Some(_) => given.push(part.key()),
+            }
+        }
+    }
+
+    let (key, entries) = (setting.key(), value.as_map()?);
+    if setting.field().is_merged() {
+        let message = format!("`{key}` is the whole map, so it replaces everyone else's entries");
+        let example =
+            entries.keys().next().map_or("NAME".into(), |it| it.escape_debug().to_string());
+        let help =
+            format!("to set one entry and leave the others, write `[\"{key}.{example}\"] = …`");
+        return Some(Finding::new(Severity::Note, codes::WHOLE_VALUE, message).with_help(help));
+    }
+    let (mut given, mut missing) = (Vec::new(), Vec::new());
+    sort_parts(setting, value, &mut given, &mut missing);
+    let example = given.first().or(missing.first()).filter(|_| !missing.is_empty())?;
+    let message = format!("`{key}` also sets what it leaves out: `{}`", missing.join("`, `"));
+    let help = format!("to set one field and leave the others, write `[\"{example}\"] = …`");
+    Some(Finding::warning(codes::WHOLE_VALUE, message).with_help(help))
+}
+
 impl<'a> Table<'a, '_> {
     fn claim(&mut self, setting: &Setting) -> Result<Option<(Claim, KeyPath)>, Invalid> {
-        let (value, flag) = (self.entry(setting, ""), self.entry(setting, OVERRIDE));
+        let (mut value, flag) = (self.entry(setting, ""), self.entry(setting, OVERRIDE));
+        if let Some(path) = self.prohibition(setting)? {
+            if let Ok(Some((_, path))) = value {
+                let message = format!("`{}` has a value, and is forbidden too", setting.key());
+                self.reader.report(
+                    Finding::error(INVALID_VALUE, message)
+                        .with_help("remove one of the two")
+                        .at(path),
+                );
+                return Err(Invalid);
+            }
+            value = Ok(Some((&Value::Nil, path)));
+        }
         let Some((value, path)) = value? else {
             if let Ok(Some((_, path))) = flag {
                 let message = format!("`{}` has an override flag, but no value", setting.key());
@@ -142,7 +211,11 @@ impl<'a> Table<'a, '_> {
             self.reader.report(refusal.at(path));
             return Ok(None);
         }
+        let whole = whole_value(setting, value).map(|it| it.at(path.clone()));
         let value = setting.read(value, &path, self.reader).ok_or(Invalid);
+        if let (Some(finding), Ok(_)) = (whole, &value) {
+            self.reader.report(finding);
+        }
         let is_editable = flag.and_then(|flag| self.is_editable(setting, flag));
         let claim = match (value?, is_editable?) {
             (value, _) if setting.field().is_additive() => Claim::Add(value),
@@ -166,15 +239,21 @@ impl<'a> Table<'a, '_> {
                 continue;
             }
             let path = self.path.join(key.as_str());
-            let history = setting.field().history();
-            let written = if setting.is_alias(spelling) { setting.key() } else { spelling };
-            let naming = history.judge(setting.key(), written, self.reader.target(), &path);
+            let naming = setting.judge(spelling, self.reader.target(), &path);
             let counts = self.reader.admit(naming);
             if !matches!(found, Ok(Some(_))) {
                 found = if counts { Ok(Some((value, path))) } else { Err(Invalid) };
             }
         }
         found
+    }
+
+    /// Where the plugin forbids an entry, if it does.
+    fn prohibition(&mut self, setting: &Setting) -> Result<Option<KeyPath>, Invalid> {
+        let flag = if setting.is_entry() { self.entry(setting, FORBIDDEN)? } else { None };
+        let Some((flag, path)) = flag else { return Ok(None) };
+        let is_forbidden: bool = self.reader.read(&FLAG, flag, &path).ok_or(Invalid)?;
+        Ok(is_forbidden.then_some(path))
     }
 
     fn lack_of_say(&self, setting: &Setting) -> Option<Finding> {

@@ -1,18 +1,19 @@
 //! The settings that an app declares.
 
 use std::any::TypeId;
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use moonkeep_contract::{Contract, Field, Mode, Reader, Root, Unsupported};
-use moonkeep_value::{KeyPath, Value};
+use moonkeep_contract::{Contract, Mode, Reader, Root, Unsupported};
+use moonkeep_value::KeyPath;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
-use crate::aliases;
+use crate::setting::ThroughType;
+use crate::{Setting, aliases};
 
 /// A struct whose fields are settings. It needs `#[serde(default)]`.
 pub trait Settings: Default + Serialize + DeserializeOwned + JsonSchema + 'static {}
@@ -24,8 +25,11 @@ impl<T: Default + Serialize + DeserializeOwned + JsonSchema + 'static> Settings 
 pub struct Registry {
     sections: Vec<Section>,
     settings: Vec<Setting>,
-    /// By current and by former key.
-    positions: HashMap<String, usize>,
+    /// Where each setting is, by every spelling of its key: its position in `settings`, then among
+    /// the parts of that one, and so on.
+    positions: HashMap<String, Vec<usize>>,
+    /// The keys by their [`loose`] form. It is `None` where two keys have the same.
+    loose_keys: HashMap<String, Option<String>>,
 }
 
 /// The settings that one struct declares.
@@ -37,21 +41,9 @@ pub struct Section {
     pub(crate) settings: Range<usize>,
     contract: Contract,
     root: Root,
-    through_type: ThroughType,
-}
-
-/// Deserializes a section and serializes it again.
-type ThroughType = fn(&mut Reader<'_>, &Json, &KeyPath) -> Option<Json>;
-
-/// One setting, such as `Editor.StartPage`.
-#[derive(Debug, Clone)]
-pub struct Setting {
-    key: String,
-    field: Field,
-    default: Json,
-    /// The keys that its field's `#[serde(alias)]` attributes give it.
-    aliases: Vec<String>,
-    through_type: ThroughType,
+    pub(crate) through_type: ThroughType,
+    /// Only deserializes, and reports a failure.
+    check: fn(&mut Reader<'_>, &Json, &KeyPath),
 }
 
 /// A struct cannot serve as a section of settings.
@@ -86,44 +78,36 @@ impl Registry {
         if self.sections.iter().any(|other| other.name == section || other.type_id == type_id) {
             return Err(DeclarationError::Duplicate(section.to_owned()));
         }
-        let defaults = serde_json::to_value(T::default()).unwrap_or_default();
+        let defaults = contract.tidied(serde_json::to_value(T::default()).unwrap_or_default());
         let through_type: ThroughType =
             |reader, data, path| serde_json::to_value(reader.deserialize::<T>(data, path)?).ok();
         let mut settings = Vec::new();
-        let mut positions = HashMap::new();
+        let mut keys = HashSet::new();
         for field in contract.fields() {
-            let setting = Setting {
-                key: format!("{section}.{}", field.name()),
-                field: field.clone(),
-                default: defaults[field.name()].clone(),
-                aliases: Vec::new(),
-                through_type,
-            };
-            if field.is_required() || setting.revalidate(&setting.default).is_none() {
-                return Err(DeclarationError::NoDefault(setting.key));
+            let default = defaults[field.name()].clone();
+            let setting =
+                Setting::declared(section, self.sections.len(), field, default, through_type);
+            if field.is_required() || setting.revalidate(setting.default()).is_none() {
+                return Err(DeclarationError::NoDefault(setting.key().to_owned()));
             }
             for key in setting.spellings() {
-                let position = self.settings.len() + settings.len();
-                let is_taken = self.get(key).is_some_and(|other| !other.is_alias(key));
-                if positions.insert(key.to_owned(), position).is_some() || is_taken {
+                let is_taken = self.get(key).is_some_and(|other| other.is_declared_as(key));
+                if !keys.insert(key.to_owned()) || is_taken {
                     return Err(DeclarationError::Duplicate(key.to_owned()));
                 }
             }
             settings.push(setting);
         }
-        // An alias gives way to any declared key, whichever came first.
-        for earlier in &mut self.settings {
-            earlier.aliases.retain(|alias| !positions.contains_key(alias));
+        for (alias, field) in aliases::of::<T>(&contract, &defaults) {
+            settings[field].add_alias(format!("{section}.{alias}"));
+        }
+        let settings: Vec<Setting> = settings.into_iter().map(Setting::with_parts).collect();
+        if let Some(key) = key_inside_a_map(self.settings.iter().chain(&settings)) {
+            return Err(DeclarationError::Duplicate(key.to_owned()));
         }
         let first = self.settings.len();
         self.settings.extend(settings);
-        self.positions.extend(positions);
-        for (alias, field) in aliases::of::<T>(&contract, &defaults) {
-            if let Entry::Vacant(free) = self.positions.entry(format!("{section}.{alias}")) {
-                self.settings[first + field].aliases.push(free.key().clone());
-                free.insert(first + field);
-            }
-        }
+        self.index();
         let root = Root::stored_or_default::<T>(format!("settings/{section}"));
         self.sections.push(Section {
             name: section.to_owned(),
@@ -132,16 +116,34 @@ impl Registry {
             contract,
             root,
             through_type,
+            check: |reader, data, path| drop(reader.deserialize::<T>(data, path)),
         });
         Ok(())
     }
 
-    /// The setting that has, or once had, this key.
+    /// The setting that has, or once had, this key. That may be a field of a nested struct.
     pub fn get(&self, key: &str) -> Option<&Setting> {
-        self.positions.get(key).map(|position| &self.settings[*position])
+        let (first, rest) = self.positions.get(key)?.split_first()?;
+        Some(rest.iter().fold(&self.settings[*first], |setting, part| &setting.parts()[*part]))
     }
 
-    /// Every setting, in the order of declaration.
+    /// Like [`get`](Self::get), but it also finds an entry of a
+    /// [merged](moonkeep_contract::policy::merged) map, such as `Editor.Keys.ctrl+s`.
+    pub fn find(&self, key: &str) -> Option<Cow<'_, Setting>> {
+        self.get(key).map(Cow::Borrowed).or_else(|| {
+            // The longest start that is a key counts, since the entry's name may have dots too.
+            let mut splits = key.rmatch_indices('.').map(|(at, _)| (&key[..at], &key[at + 1..]));
+            let (map, name) = splits.find_map(|(map, name)| Some((self.get(map)?, name)))?;
+            map.entry(name).map(Cow::Owned)
+        })
+    }
+
+    /// Every setting that [`get`](Self::get) finds, each before those inside it.
+    pub fn with_parts(&self) -> impl Iterator<Item = &Setting> + Clone {
+        with_parts(self.settings.iter())
+    }
+
+    /// Every field of every section, in the order of declaration.
     pub fn settings(&self) -> &[Setting] {
         &self.settings
     }
@@ -149,6 +151,54 @@ impl Registry {
     /// Every section, in the order of declaration.
     pub fn sections(&self) -> &[Section] {
         &self.sections
+    }
+
+    /// Like [`find`](Self::find), but letter case and separators do not matter where the key is
+    /// then still unique.
+    pub(crate) fn find_loosely(&self, key: &str) -> Option<Cow<'_, Setting>> {
+        self.find(key).or_else(|| self.find(self.loose_keys.get(&loose(key))?.as_ref()?))
+    }
+
+    /// Gives each key to one setting. A declared key beats an alias, and that beats the key of a
+    /// nested field, whichever came first. A struct that cannot have all its keys stays whole.
+    fn index(&mut self) {
+        fn add_parts(of: &mut Setting, position: &[usize], all: &mut HashMap<String, Vec<usize>>) {
+            if of.parts().iter().any(|part| all.contains_key(part.key())) {
+                return of.parts_mut().clear();
+            }
+            for (number, part) in of.parts_mut().iter_mut().enumerate() {
+                let position = [position, &[number]].concat();
+                part.retain_spellings(|key| {
+                    *all.entry(key.to_owned()).or_insert(position.clone()) == position
+                });
+                add_parts(part, &position, all);
+            }
+        }
+
+        let mut all = HashMap::new();
+        for (position, setting) in self.settings.iter().enumerate() {
+            let declared = setting.spellings().filter(|key| setting.is_declared_as(key));
+            all.extend(declared.map(|key| (key.to_owned(), vec![position])));
+        }
+        for (position, setting) in self.settings.iter_mut().enumerate() {
+            setting.retain_spellings(|key| {
+                *all.entry(key.to_owned()).or_insert(vec![position]) == [position]
+            });
+        }
+        for (position, setting) in self.settings.iter_mut().enumerate() {
+            add_parts(setting, &[position], &mut all);
+        }
+        self.positions = all;
+
+        let mut loose_keys = HashMap::new();
+        for setting in self.with_parts() {
+            for spelling in setting.spellings() {
+                let known =
+                    loose_keys.entry(loose(spelling)).or_insert(Some(setting.key().to_owned()));
+                known.take_if(|key| key != setting.key());
+            }
+        }
+        self.loose_keys = loose_keys;
     }
 }
 
@@ -171,58 +221,34 @@ impl Section {
     /// Why its struct refuses these `fields` together, if it does.
     pub(crate) fn objection(&self, fields: &Json) -> Option<String> {
         let mut reader = Reader::new(Mode::Strict);
-        (self.through_type)(&mut reader, fields, &self.name.as_str().into());
+        (self.check)(&mut reader, fields, &self.name.as_str().into());
         reader.into_findings().pop().map(|finding| finding.message)
     }
 }
 
-impl Setting {
-    /// Its key, with its section.
-    pub fn key(&self) -> &str {
-        &self.key
-    }
+/// A key in lower case and without separators, so that `editor.font_size` and `EDITOR_FONT_SIZE`
+/// are `Editor.Font.Size`.
+pub(crate) fn loose(key: &str) -> String {
+    key.chars().filter(|it| !".-_".contains(*it)).flat_map(char::to_lowercase).collect()
+}
 
-    /// Its declaration.
-    pub fn field(&self) -> &Field {
-        &self.field
-    }
+fn with_parts<'a>(
+    settings: impl DoubleEndedIterator<Item = &'a Setting>,
+) -> impl Iterator<Item = &'a Setting> + Clone {
+    let mut pending: Vec<&Setting> = settings.rev().collect();
+    std::iter::from_fn(move || {
+        let next = pending.pop()?;
+        pending.extend(next.parts().iter().rev());
+        Some(next)
+    })
+}
 
-    /// The app's default.
-    pub fn default(&self) -> &Json {
-        &self.default
-    }
-
-    /// Checks a value for it, which lies at `path`, and gives the value's stored form.
-    pub fn read(&self, value: &Value, path: &KeyPath, reader: &mut Reader<'_>) -> Option<Json> {
-        let name = self.field.name();
-        let data = reader.normalize(self.field.contract(), value, path)?;
-        let mut section = (self.through_type)(reader, &json!({ name: &data }), path)?;
-        // A field with `skip_serializing_if` may be absent.
-        Some(section.get_mut(name).map_or(data, Json::take))
-    }
-
-    /// A stored value may have been edited by hand, or written by another build.
-    pub(crate) fn revalidate(&self, stored: &Json) -> Option<Json> {
-        let read = |stored: &Json, reader: &mut Reader<'_>| {
-            self.read(&stored.into(), &KeyPath::root(), reader)
-        };
-        let mut reader = Reader::new(Mode::Strict);
-        let as_declared = read(stored, &mut reader);
-        if reader.findings().is_empty() {
-            return as_declared;
-        }
-        // A name that the schema lacks may be an alias, which only the setting's type can tell.
-        let renamed = read(stored, &mut Reader::new(Mode::Stored));
-        renamed.and_then(|it| read(&it, &mut Reader::new(Mode::Strict))).or(as_declared)
-    }
-
-    /// Its key, then its former keys, then its aliases.
-    pub(crate) fn spellings(&self) -> impl Iterator<Item = &str> {
-        let former = self.field.history().former_names();
-        std::iter::once(self.key()).chain(former).chain(self.aliases.iter().map(String::as_str))
-    }
-
-    pub(crate) fn is_alias(&self, key: &str) -> bool {
-        self.aliases.iter().any(|alias| alias == key)
-    }
+/// A key among `settings` that would also be that of an entry of one of their merged maps.
+fn key_inside_a_map<'a>(settings: impl DoubleEndedIterator<Item = &'a Setting>) -> Option<&'a str> {
+    let all = with_parts(settings);
+    all.clone().filter(|it| it.field().is_merged()).find_map(|map| {
+        let is_inside =
+            |key: &&str| key.strip_prefix(map.key()).is_some_and(|it| it.starts_with('.'));
+        all.clone().map(Setting::key).find(is_inside)
+    })
 }

@@ -3,47 +3,24 @@
 use std::any::{TypeId, type_name};
 use std::collections::HashMap;
 use std::fmt;
+use std::sync::OnceLock;
 
 use moonkeep_contract::{Mode, Reader};
+use moonkeep_value::{Finding, Location};
 use serde_json::Value as Json;
 
-use crate::{Layer, Resolved, Settings};
+use crate::{Conflict, Effective, Fate, Settings, Source, codes};
 
 /// What a [`Resolver`](crate::Resolver) has worked out. `P` identifies a plugin.
 #[derive(Clone)]
 pub struct Resolution<P> {
     settings: Vec<Effective<P>>,
-    /// Positions in `settings`, by key.
-    positions: HashMap<String, usize>,
+    /// Where each key is: its position in `settings`, then among the parts of that, and so on.
+    positions: OnceLock<HashMap<String, Vec<usize>>>,
+    /// What is wrong with the app's layers by themselves.
+    findings: Vec<Finding>,
     sections: Vec<SectionValues>,
     conflicts: Vec<Conflict<P>>,
-}
-
-/// One setting as it is in force.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Effective<P> {
-    /// The setting's key.
-    pub key: String,
-    /// Its value, and who gives it.
-    pub resolved: Resolved<P>,
-    /// Every value that anyone gives it, strongest first, and what became of each.
-    pub layers: Vec<Layer<P>>,
-    /// Whether the user can change it.
-    pub editable: bool,
-}
-
-/// A value that won its setting, but that its section's struct refuses beside stronger values. The
-/// app's default applies in its place.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Conflict<P> {
-    /// The setting's key.
-    pub key: String,
-    /// The value, and who gives it.
-    pub refused: Resolved<P>,
-    /// What the struct's `Deserialize` said.
-    pub objection: String,
 }
 
 /// Why a [`Resolution`] cannot give a struct.
@@ -72,9 +49,9 @@ impl<P> Resolution<P> {
         settings: Vec<Effective<P>>,
         sections: Vec<SectionValues>,
         conflicts: Vec<Conflict<P>>,
+        findings: Vec<Finding>,
     ) -> Self {
-        let positions = settings.iter().map(|it| it.key.clone()).zip(0..).collect();
-        Self { settings, positions, sections, conflicts }
+        Self { settings, positions: OnceLock::new(), findings, sections, conflicts }
     }
 
     /// The struct of one section, with the values that are in force.
@@ -95,12 +72,54 @@ impl<P> Resolution<P> {
         self.sections.iter().filter_map(|it| it.objection.clone()).map(SectionError::Refused)
     }
 
-    /// The setting with this key, as [`Setting::key`](crate::Setting::key) gives it.
+    /// The setting with this key, as [`Setting::key`](crate::Setting::key) gives it. An entry of a
+    /// merged map is here only if someone mentions it.
     pub fn get(&self, key: &str) -> Option<&Effective<P>> {
-        self.positions.get(key).map(|position| &self.settings[*position])
+        fn index<P>(
+            settings: &[Effective<P>],
+            start: &[usize],
+            all: &mut HashMap<String, Vec<usize>>,
+        ) {
+            for (number, it) in settings.iter().enumerate() {
+                let position = [start, &[number]].concat();
+                index(&it.parts, &position, all);
+                all.insert(it.key().to_owned(), position);
+            }
+        }
+        let positions = self.positions.get_or_init(|| {
+            let mut all = HashMap::new();
+            index(&self.settings, &[], &mut all);
+            all
+        });
+        let (first, rest) = positions.get(key)?.split_first()?;
+        Some(rest.iter().fold(&self.settings[*first], |setting, part| &setting.parts[*part]))
     }
 
-    /// Every setting, in the order of declaration.
+    /// What is wrong with the app's layers, and each of their values that a lock beats. `describe`
+    /// names a plugin.
+    pub fn layer_findings(&self, describe: impl Fn(&P) -> String) -> Vec<Finding> {
+        let mut findings = self.findings.clone();
+        for unit in self.settings.iter().flat_map(Effective::units) {
+            let Some(plugin) = &unit.resolved.plugin else { continue };
+            let beaten = unit.layers.iter().filter(|it| {
+                it.source == Source::AppLayer
+                    && it.fate == Fate::UnderLock
+                    && it.value != unit.resolved.value
+            });
+            for label in beaten.filter_map(|it| it.label.as_deref()) {
+                let message = format!(
+                    "`{}` is locked by {}, so this value has no effect",
+                    unit.key(),
+                    describe(plugin)
+                );
+                let finding = Finding::warning(codes::LAYER_LOCKED, message).with_help("remove it");
+                findings.push(finding.at(unit.key().into()).located(Location::file(label)));
+            }
+        }
+        findings
+    }
+
+    /// Every field of every section, in the order of declaration.
     pub fn settings(&self) -> &[Effective<P>] {
         &self.settings
     }

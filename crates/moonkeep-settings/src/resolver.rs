@@ -1,15 +1,14 @@
 //! Laying the claims of any number of plugins over the user's values.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::path::PathBuf;
 
-use serde_json::Value as Json;
+use moonkeep_value::Finding;
 
-use crate::resolution::SectionValues;
-use crate::{
-    Author, Claims, Conflict, Effective, Fate, Layer, Registry, Resolution, Resolved, Section,
-    Setting, Source, UserSettings,
-};
+use crate::conflicts::settle;
+use crate::parties::{Parties, Party, Said};
+use crate::{AppLayer, Author, Claims, Effective, Registry, Resolution, Setting, UserSettings};
 
 type FolderOf<'a, P> = Box<dyn Fn(Option<&P>) -> Option<PathBuf> + 'a>;
 
@@ -21,21 +20,37 @@ type FolderOf<'a, P> = Box<dyn Fn(Option<&P>) -> Option<PathBuf> + 'a>;
 #[must_use]
 pub struct Resolver<'a, P> {
     registry: &'a Registry,
-    user: &'a UserSettings,
-    /// Strongest first.
-    plugins: Vec<(P, Author, &'a Claims)>,
+    parties: Parties<'a>,
+    /// What identifies each plugin among the parties.
+    plugins: Vec<P>,
+    /// What is wrong with the app's layers.
+    findings: Vec<Finding>,
     folder_of: FolderOf<'a, P>,
 }
 
 impl<'a, P: Clone + PartialEq> Resolver<'a, P> {
     /// Starts with the app's defaults and the user's values.
     pub fn new(registry: &'a Registry, user: &'a UserSettings) -> Self {
-        Self { registry, user, plugins: Vec::new(), folder_of: Box::new(|_| None) }
+        let parties = Parties { plugins: Vec::new(), app: Vec::new(), user };
+        Self {
+            registry,
+            parties,
+            plugins: Vec::new(),
+            findings: Vec::new(),
+            folder_of: Box::new(|_| None),
+        }
     }
 
     /// Adds the claims of a plugin, which is weaker than those that were added before.
     pub fn plugin(mut self, plugin: P, author: Author, claims: &'a Claims) -> Self {
-        self.plugins.push((plugin, author, claims));
+        self.plugins.push(plugin);
+        self.parties.plugins.push((author, claims));
+        self
+    }
+
+    /// Adds one of the app's own layers, which beats those that were added before.
+    pub fn layer(mut self, layer: &AppLayer) -> Self {
+        self.parties.app.insert(0, layer.read(self.registry, &mut self.findings));
         self
     }
 
@@ -45,111 +60,69 @@ impl<'a, P: Clone + PartialEq> Resolver<'a, P> {
         Self { folder_of: Box::new(folder_of), ..self }
     }
 
-    /// Every value for one setting, strongest first. This does not look at the other settings of
-    /// its section, so no layer is [`Incompatible`](Fate::Incompatible).
-    pub fn layers(&self, setting: &Setting) -> Vec<Layer<P>> {
-        let mut layers = setting.layers(self.user, self.plugins.iter().cloned());
-        for layer in &mut layers {
-            if let Some(folder) = (self.folder_of)(layer.plugin.as_ref()) {
-                setting.field().contract().resolve_paths(&mut layer.value, &folder);
-            }
-        }
-        layers
+    /// One setting, with all that is inside it. This does not look at the rest of its section, so
+    /// it finds no [`Conflict`](crate::Conflict).
+    pub fn effective(&self, setting: &Setting) -> Effective<P> {
+        self.resolve_with(setting, self.parties.said(setting))
     }
 
     /// The value of every setting.
     ///
     /// A struct's `Deserialize` may refuse values together that are each valid alone. The weakest
-    /// of them then give way to the app's defaults, locks last, and each is a [`Conflict`].
+    /// of them then give way to the app's defaults, locks last, and each is a
+    /// [`Conflict`](crate::Conflict).
     pub fn resolve(&self) -> Resolution<P> {
-        let effective = |setting: &Setting| {
-            let layers = self.layers(setting);
-            let is_unlocked = setting.require_unlocked(&layers).is_ok();
-            Effective {
-                key: setting.key().to_owned(),
-                resolved: setting.resolve(&layers),
-                editable: is_unlocked && !setting.field().is_organization_only(),
-                layers,
-            }
-        };
-        let mut settings: Vec<_> = self.registry.settings().iter().map(effective).collect();
+        let mut settings: Vec<_> =
+            self.registry.settings().iter().map(|it| self.effective(it)).collect();
         let mut conflicts = Vec::new();
         let sections = (self.registry.sections().iter())
-            .map(|it| self.settle(it, &mut settings[it.settings.clone()], &mut conflicts))
+            .map(|it| settle(it, &mut settings[it.settings.clone()], &self.plugins, &mut conflicts))
             .collect();
-        Resolution::new(settings, sections, conflicts)
+        Resolution::new(settings, sections, conflicts, self.findings.clone())
     }
 
-    /// Makes `members` a set of values that `section` accepts. The strongest that go together stay,
-    /// and so does each weaker one that fits.
-    fn settle(
-        &self,
-        section: &Section,
-        members: &mut [Effective<P>],
-        conflicts: &mut Vec<Conflict<P>>,
-    ) -> SectionValues {
-        let declared = &self.registry.settings()[section.settings.clone()];
-        let mut members: Vec<_> =
-            declared.iter().map(|it| it.field().name()).zip(members).collect();
-        let mut fields: Json =
-            members.iter().map(|(name, it)| (*name, it.resolved.value.clone())).collect();
+    fn resolve_with(&self, setting: &Setting, said: Vec<Said>) -> Effective<P> {
+        let mut is_split = false;
+        let mut resolve_inner = |inner: &Setting| {
+            let said = self.parties.said_within(inner, &said);
+            let is_named = said.iter().any(|it| !it.is_inherited);
+            let inner = self.resolve_with(inner, said);
+            is_split |= is_named || inner.is_split;
+            inner
+        };
+        let parts = match setting.field().is_merged() {
+            true => self.entries(setting, &said).iter().map(&mut resolve_inner).collect(),
+            false => setting.parts().iter().map(&mut resolve_inner).collect(),
+        };
 
-        members.retain(|(_, it)| it.resolved.source != Source::Default);
-        members.sort_by_key(|(_, it)| self.weakness(&it.resolved));
-        let mut withdrawn = Vec::new();
-        let mut objection = section.objection(&fields);
-        while objection.is_some()
-            && let Some((name, member)) = members.pop()
-        {
-            let default = member.layers.last().map(|layer| layer.value.clone());
-            fields[name] = default.unwrap_or_default();
-            withdrawn.push((name, member));
-            objection = section.objection(&fields);
-        }
-
-        for (name, member) in withdrawn.into_iter().rev() {
-            let default = std::mem::replace(&mut fields[name], member.resolved.value.clone());
-            match section.objection(&fields) {
-                None => objection = None,
-                Some(objection) => {
-                    fields[name] = default.clone();
-                    conflicts.push(set_aside(member, default, objection));
-                }
+        let plugin = |said: &Said| {
+            if let Party::Plugin(it) = said.party { Some(self.plugins[it].clone()) } else { None }
+        };
+        let mut layers = self.parties.layers(setting, said, plugin);
+        let contract = setting.field().contract();
+        for layer in layers.iter_mut().filter(|_| contract.may_hold_paths()) {
+            if let Some(folder) = (self.folder_of)(layer.plugin.as_ref()) {
+                contract.resolve_paths(&mut layer.value, &folder);
             }
         }
-        let name = section.name().to_owned();
-        SectionValues { name, type_id: section.type_id, fields, objection }
+        Effective::new(setting, layers, parts, is_split)
     }
 
-    fn weakness(&self, resolved: &Resolved<P>) -> (u8, Option<usize>) {
-        let of_source = match resolved.source {
-            Source::Lock => 0,
-            Source::Added => 1,
-            Source::User => 2,
-            Source::EditableDefault | Source::Default => 3,
-        };
-        let is_giver = |(plugin, ..): &(P, _, _)| Some(plugin) == resolved.plugin.as_ref();
-        (of_source, self.plugins.iter().position(is_giver))
+    /// Each entry of a merged `map` that anyone mentions, once.
+    fn entries(&self, map: &Setting, said: &[Said]) -> Vec<Setting> {
+        let mut seen = HashSet::new();
+        let entries =
+            self.parties.entry_names(map, said).into_iter().filter_map(|it| map.entry(&it));
+        entries.filter(|it| seen.insert(it.key().to_owned())).collect()
     }
-}
-
-/// Puts the app's `default` in the place of the value that won `member`.
-fn set_aside<P>(member: &mut Effective<P>, default: Json, objection: String) -> Conflict<P> {
-    for layer in &mut member.layers {
-        layer.fate = match (layer.source, layer.fate) {
-            (Source::Default, _) => Fate::Applies,
-            (_, Fate::Applies) => Fate::Incompatible,
-            (_, fate) => fate,
-        };
-    }
-    let default = Resolved { value: default, source: Source::Default, plugin: None };
-    let refused = std::mem::replace(&mut member.resolved, default);
-    Conflict { key: member.key.clone(), refused, objection }
 }
 
 impl<P: fmt::Debug> fmt::Debug for Resolver<'_, P> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = formatter.debug_struct("Resolver");
-        fields.field("user", self.user).field("plugins", &self.plugins).finish_non_exhaustive()
+        fields
+            .field("user", self.parties.user)
+            .field("plugins", &self.plugins)
+            .finish_non_exhaustive()
     }
 }

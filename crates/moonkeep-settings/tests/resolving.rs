@@ -74,9 +74,11 @@ impl App {
     }
 
     fn choose(&mut self, key: &str, value: Json) -> Result<(), RefusalKind> {
-        let (now, setting) = (self.resolve(), self.registry.get(key).unwrap());
-        let (layers, mut reader) = (&now.get(key).unwrap().layers, Reader::new(Mode::UserInput));
-        self.user.choose(setting, &value, layers, &mut reader).map(drop).map_err(|it| it.kind())
+        let (now, mut reader) = (self.resolve(), Reader::new(Mode::UserInput));
+        self.user
+            .choose(now.get(key).unwrap(), &value, &mut reader)
+            .map(drop)
+            .map_err(|it| it.kind())
     }
 
     fn show(&self, key: &str) -> String {

@@ -64,7 +64,7 @@ pub use moonkeep_runtime as runtime;
 #[cfg(feature = "knowledge")]
 pub use moonkeep_search as search;
 pub use moonkeep_settings as settings;
-pub use moonkeep_settings::Source;
+pub use moonkeep_settings::{AppLayer, Source};
 pub use moonkeep_snippet as snippet;
 pub use moonkeep_store as store;
 #[cfg(feature = "tools")]

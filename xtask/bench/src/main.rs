@@ -10,6 +10,7 @@ mod measure;
 mod pass;
 mod row;
 mod sandbox;
+mod settings;
 mod snippet;
 
 use anyhow::{Result, bail};
@@ -22,6 +23,7 @@ type Subject = (&'static str, fn() -> Result<Vec<Row>>);
 const SUBJECTS: &[Subject] = &[
     ("sandbox", sandbox::rows),
     ("pass", pass::rows),
+    ("settings", settings::rows),
     ("snippet", snippet::rows),
     ("backup", backup::rows),
     ("knowledge", knowledge::rows),

@@ -25,7 +25,7 @@ pub(crate) struct Completions {
 impl Completions {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let catalog = context.catalog();
-        let keys = catalog.settings().settings().iter().map(|it| it.key().to_owned());
+        let keys = catalog.settings().with_parts().map(|it| it.key().to_owned());
         let keys = PossibleValuesParser::new(keys);
         let mut offered = offered(&Args::parser(context.app()), catalog);
         for name in TAKE_A_SETTING {

@@ -18,16 +18,19 @@ pub(crate) struct Explain {
 impl Explain {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let explanation = context.open()?.explain(&self.key)?;
-        let description = context.catalog().setting(&self.key)?.field().contract().description();
+        let setting = context.catalog().settings().find(&self.key);
+        let description = setting.as_ref().and_then(|it| it.field().contract().description());
         context.emit(&explanation, |out| {
             render::setting(out, &explanation.state)?;
             description.iter().try_for_each(|description| writeln!(out, "{description}"))?;
             writeln!(out)?;
-            let strongest = explanation.layers.iter().find(|layer| layer.fate != Fate::Invalid);
-            let rows = explanation
-                .layers
-                .iter()
-                .map(|it| [who(it), it.value.to_string(), fate(it, strongest)]);
+            let layers = &explanation.layers;
+            let rows = layers.iter().map(|layer| {
+                let strongest =
+                    layers.iter().find(|it| it.part == layer.part && it.fate != Fate::Invalid);
+                let part = layer.part.as_ref().map(|key| format!("{key} = ")).unwrap_or_default();
+                [who(layer), format!("{part}{}", layer.value), fate(layer, strongest)]
+            });
             render::table(out, ["LAYER", "VALUE", "OUTCOME"], rows)?;
             let advice = advice(&explanation, context.program());
             advice.iter().try_for_each(|advice| writeln!(out, "\n{}", Plain(advice)))
@@ -36,7 +39,7 @@ impl Explain {
 }
 
 fn who(layer: &ExplainedLayer) -> String {
-    let source = render::source(layer.source, &layer.origin);
+    let source = render::source(layer.source, &layer.origin, layer.layer.as_deref());
     match layer.authority.zip(layer.priority) {
         Some((authority, priority)) => format!("{source} ({authority}, priority {priority})"),
         None => source,
@@ -57,6 +60,7 @@ fn fate(layer: &ExplainedLayer, strongest: Option<&ExplainedLayer>) -> String {
         Fate::Overridden => "loses: the user chose a value of their own",
         Fate::UnderLock => "kept: it returns when the lock goes",
         Fate::UnderDefault => "kept: it was chosen before the editable default came",
+        Fate::UnderLayer => "kept: a layer of the app's hides it",
         Fate::Invalid => "ignored: it is not valid",
         Fate::Incompatible => "ignored: it does not go with the other values of its section",
         _ => "not needed",

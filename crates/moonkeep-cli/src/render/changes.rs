@@ -78,13 +78,13 @@ pub(crate) fn changes_if_any(out: &mut String, all: &[Change], tense: Tense) -> 
 
 fn setting(out: &mut String, change: &SettingChange) -> fmt::Result {
     let SettingChange { key, old, new, cause, .. } = change;
-    write!(out, "{0}~{0:#} {key}: {1}", style::CHANGED, Plain(&old.value))?;
+    write!(out, "{0}~{0:#} {1}: {2}", style::CHANGED, Plain(key), Plain(&old.value))?;
     if old.value != new.value {
         write!(out, " -> {}", Plain(&new.value))?;
     }
-    let mut why = source(new.source, &new.origin);
+    let mut why = source(new.source, &new.origin, new.layer.as_deref());
     if old.source != new.source && old.source != moonkeep_settings::Source::Default {
-        why += &format!("; was {}", source(old.source, &old.origin));
+        why += &format!("; was {}", source(old.source, &old.origin, old.layer.as_deref()));
     }
     if cause.reason != Reason::User
         && (cause.reason != Reason::Claimed || cause.origin != new.origin)
@@ -133,6 +133,7 @@ fn because(cause: &Cause) -> String {
     match cause.reason {
         Reason::Unmentioned => format!("{origin} no longer mentions it"),
         Reason::PluginGone => format!("{origin} is gone"),
+        Reason::AppLayer => "the app replaced its layers".to_owned(),
         _ => format!("from {origin}"),
     }
 }

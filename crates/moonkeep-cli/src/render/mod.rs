@@ -60,19 +60,20 @@ pub(crate) fn path(path: &Path) -> String {
 }
 
 /// Where a value comes from: `locked by "Base"`.
-pub(crate) fn source(source: Source, origin: &Origin) -> String {
+pub(crate) fn source(source: Source, origin: &Origin, layer: Option<&str>) -> String {
     let origin = Plain(origin);
     match source {
         Source::User => "set by the user".to_owned(),
         Source::Lock => format!("locked by {origin}"),
         Source::EditableDefault => format!("editable default of {origin}"),
         Source::Added => format!("added to by {origin}"),
+        Source::AppLayer => format!("from the layer {:?}", layer.unwrap_or_default()),
         _ => "the app's default".to_owned(),
     }
 }
 
 /// One line: a setting, its value and its source.
 pub(crate) fn setting(out: &mut String, state: &SettingState) -> fmt::Result {
-    let (dim, source) = (style::DIM, source(state.source, &state.origin));
-    writeln!(out, "{} = {}  {dim}({source}){dim:#}", state.key, Plain(&state.value))
+    let (dim, source) = (style::DIM, source(state.source, &state.origin, state.layer.as_deref()));
+    writeln!(out, "{} = {}  {dim}({source}){dim:#}", Plain(&state.key), Plain(&state.value))
 }

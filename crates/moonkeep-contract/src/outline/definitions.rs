@@ -56,7 +56,7 @@ impl<'a> Definitions<'a> {
         let global = |Member { name, field }| {
             format!(
                 "{}---@type {}\n{name} = nil\n",
-                self.hover(field),
+                self.hover(&field),
                 self.type_of(&field.contract)
             )
         };
@@ -126,8 +126,10 @@ impl<'a> Definitions<'a> {
 
     /// The comment above a field: what it is for, what its Lua type leaves unsaid, and its default.
     pub(super) fn hover(&self, field: &Field) -> String {
-        let is_plain = matches!(*field.contract.shape, Shape::Bool | Shape::Enum(_) | Shape::Any)
-            || field.contract.is_table()
+        let is_plain = matches!(
+            *field.contract.shape,
+            Shape::Bool | Shape::Enum(_) | Shape::Union(_) | Shape::Any
+        ) || field.contract.is_table()
             || matches!(field.contract.expected().as_str(), "a string" | "a path");
         let expected = (!is_plain).then(|| sentence(&field.contract.expected()));
         let default = self.sampler.default(field).map(|it| format!("Default: `{}`.", it.inline()));
@@ -145,6 +147,21 @@ impl<'a> Definitions<'a> {
             Shape::Number { .. } => "number".to_owned(),
             Shape::String(_) | Shape::Path(_) | Shape::Secret => "string".to_owned(),
             Shape::List { item, .. } => format!("{}[]", self.type_of(item)),
+            Shape::Tuple(items) => {
+                format!(
+                    "[{}]",
+                    items.iter().map(|it| self.type_of(it)).collect::<Vec<_>>().join(", ")
+                )
+            }
+            Shape::Union(cases) => {
+                let entry = |name: &str, is_required, value: &str| {
+                    format!("{}{}: {value}", key(name), if is_required { "" } else { "?" })
+                };
+                format!(
+                    "({})",
+                    self.outline.alternatives(cases, |it| self.type_of(it), entry).join("|")
+                )
+            }
             Shape::Map { key, value } => {
                 let key = match key {
                     MapKey::Text => "string".to_owned(),

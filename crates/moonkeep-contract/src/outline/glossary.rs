@@ -6,9 +6,10 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use super::Outline;
-use crate::Contract;
 use crate::shape::{MapKey, Shape, Variant};
+use crate::union::Tag;
 use crate::view::View;
+use crate::{Contract, Field};
 
 #[derive(Default)]
 pub(super) struct Glossary<'a> {
@@ -47,9 +48,9 @@ impl<'a> Glossary<'a> {
     }
 
     fn add_fields(&mut self, outline: &Outline<'_>, schema: &Json, place: &str, of: &'a Contract) {
-        for member in outline.members(of) {
-            let place = format!("{place}.{}", member.field.name);
-            self.add(outline, schema, &place, &member.field.contract);
+        let is_in_release = |it: &&Field| outline.has(&it.name, &it.contract);
+        for field in of.fields().iter().filter(is_in_release) {
+            self.add(outline, schema, &format!("{place}.{}", field.name), &field.contract);
         }
     }
 
@@ -59,6 +60,28 @@ impl<'a> Glossary<'a> {
                 _ = self.name(schema, place, contract, Content::Values(variants))
             }
             Shape::List { item, .. } => self.add(outline, schema, place, item),
+            Shape::Tuple(items) => items.iter().for_each(|it| self.add(outline, schema, place, it)),
+            // A tagged alternative has no name, and is spelled out where it is used.
+            Shape::Union(cases) => {
+                for (number, case) in (1..).zip(cases) {
+                    match &case.tag {
+                        Tag::Names(_) => {}
+                        Tag::Key(variant) | Tag::Field(_, variant) => {
+                            let skipped = usize::from(matches!(case.tag, Tag::Field(..)));
+                            for field in &case.contract.fields()[skipped..] {
+                                let place = format!("{place}.{}.{}", variant.name, field.name);
+                                self.add(outline, schema, &place, &field.contract);
+                            }
+                        }
+                        Tag::None => self.add(
+                            outline,
+                            schema,
+                            &format!("{place}.Form{number}"),
+                            &case.contract,
+                        ),
+                    }
+                }
+            }
             Shape::Map { key, value } => {
                 if let MapKey::Enum(variants) = key {
                     self.name(schema, &format!("{place}.Key"), contract, Content::Values(variants));

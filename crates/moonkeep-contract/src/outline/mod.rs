@@ -31,7 +31,10 @@ mod lua;
 mod plugin;
 mod reference;
 mod samples;
+mod unions;
 mod words;
+
+use std::borrow::Cow;
 
 use moonkeep_value::Value;
 
@@ -74,7 +77,7 @@ enum Kind<'a> {
 /// A field that the release has, under the name that it has there.
 struct Member<'a> {
     name: String,
-    field: &'a Field,
+    field: Cow<'a, Field>,
 }
 
 impl<'a> Outline<'a> {
@@ -129,15 +132,36 @@ impl<'a> Outline<'a> {
         self.members_after("", contract)
     }
 
-    /// A section's settings, under their whole keys.
+    /// A section's settings under their whole keys, each followed by those inside it.
     fn keys<'c>(&self, section: &str, contract: &'c Contract) -> Vec<Member<'c>> {
-        self.members_after(&format!("{section}."), contract)
+        let mut keys = Vec::new();
+        for member in self.members_after(&format!("{section}."), contract) {
+            self.add_with_parts(member, &mut keys);
+        }
+        keys
+    }
+
+    fn add_with_parts<'c>(&self, member: Member<'c>, keys: &mut Vec<Member<'c>>) {
+        let (key, parts) = (member.name.clone(), member.field.parts());
+        let defaults = member.field.default.clone().unwrap_or_default();
+        keys.push(member);
+        for mut field in parts {
+            if let Some(name) = field.history().name_in(&field.name, self.target) {
+                let name = format!("{key}.{name}");
+                // The outer field's default counts, so that one struct can serve in two places.
+                field.default = defaults.get(&field.name).cloned().or(field.default);
+                self.add_with_parts(Member { name, field: Cow::Owned(field) }, keys);
+            }
+        }
     }
 
     fn members_after<'c>(&self, prefix: &str, contract: &'c Contract) -> Vec<Member<'c>> {
         let member = |field: &'c Field| {
             let latest = format!("{prefix}{}", field.name);
-            Some(Member { name: field.history().name_in(&latest, self.target)?.to_owned(), field })
+            Some(Member {
+                name: field.history().name_in(&latest, self.target)?.to_owned(),
+                field: Cow::Borrowed(field),
+            })
         };
         contract.fields().iter().filter_map(member).collect()
     }

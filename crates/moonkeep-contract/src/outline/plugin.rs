@@ -60,11 +60,12 @@ impl Outline<'_> {
         let mut has_shown_override = false;
         for (section, contract) in &self.sections {
             let mut keys = self.keys(section, contract);
-            keys.retain(|member| !member.field.is_user_only());
+            // A struct is shown by its fields, since its whole value would lock them all.
+            keys.retain(|member| !member.field.is_user_only() && member.field.parts().is_empty());
             if !keys.is_empty() {
                 blocks.push(heading(section, contract.description()));
             }
-            for Member { name, field } in keys {
+            for Member { name, field } in &keys {
                 let place = |suffix| {
                     format!("CONFIG[\"SETTINGS\"][{}]", quoted(&format!("{name}{suffix}")))
                 };

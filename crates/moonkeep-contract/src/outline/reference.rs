@@ -170,6 +170,22 @@ impl Page<'_> {
             Shape::List { item, .. } => {
                 format!("{}, each {}", contract.expected(), self.expected(item))
             }
+            Shape::Tuple(items) => {
+                format!(
+                    "a list of {}",
+                    items.iter().map(|it| self.expected(it)).collect::<Vec<_>>().join(", then ")
+                )
+            }
+            Shape::Union(cases) => {
+                let entry = |name: &str, is_required, value: &str| {
+                    format!(
+                        "{} = {value}{}",
+                        code(name),
+                        if is_required { "" } else { " (optional)" }
+                    )
+                };
+                self.outline.alternatives(cases, |it| self.expected(it), entry).join(", or ")
+            }
             Shape::Map { key, value } => {
                 let key = match key {
                     MapKey::Text => "strings".to_owned(),

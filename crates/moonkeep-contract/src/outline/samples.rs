@@ -6,6 +6,7 @@ use serde_json::Value as Json;
 use super::lua::{Entry, Lua, prefixed, quoted};
 use super::{Kind, Member, Outline, Table};
 use crate::shape::{Existing, Form, MapKey, PathRules, Shape, StringRules, Variant};
+use crate::union::{Case, Tag, case_of};
 use crate::{Contract, Field, Id};
 
 /// Makes the examples of one document.
@@ -53,7 +54,7 @@ impl<'a> Sampler<'a> {
     fn fields(&self, contract: &Contract, given: Option<&Json>) -> Vec<Entry> {
         let entry = |Member { name, field }| {
             let given = [given, contract.example.as_ref()].into_iter().flatten();
-            let value = self.field(field, given.filter_map(|it| it.get(&field.name)).next());
+            let value = self.field(&field, given.filter_map(|it| it.get(&field.name)).next());
             let (key, is_optional) = (Some(Key::Name(name)), !field.required);
             Entry { key, is_optional, is_comment: is_optional && value.needs_author(), value }
         };
@@ -67,6 +68,13 @@ impl<'a> Sampler<'a> {
             (Shape::Enum(variants), _) => {
                 return Some(Lua::Data(self.variant(variants, data.as_str()?)?.into()));
             }
+            (Shape::Union(cases), _) => {
+                let case = case_of(cases, data).filter(|it| self.has_case(it))?;
+                return self.spelled(&case.contract, data, completes);
+            }
+            (Shape::Tuple(contracts), Json::Array(items)) => (contracts.iter().zip(items))
+                .map(|(it, data)| Some(Entry::required(None, self.spelled(it, data, completes)?)))
+                .collect::<Option<_>>()?,
             (Shape::List { item, .. }, Json::Array(items)) => (items.iter())
                 .map(|data| Some(Entry::required(None, self.spelled(item, data, completes)?)))
                 .collect::<Option<_>>()?,
@@ -94,6 +102,13 @@ impl<'a> Sampler<'a> {
             _ => return Some(Lua::Data(data.clone())),
         };
         Some(Lua::Table(entries))
+    }
+
+    /// Whether the release has an alternative under its present name.
+    fn has_case(&self, case: &Case) -> bool {
+        let is_current =
+            |it: &Variant| it.history.name_in(&it.name, self.outline.target) == Some(&it.name);
+        case.variants().iter().all(is_current)
     }
 
     fn variant<'v>(&self, variants: &'v [Variant], name: &str) -> Option<&'v str> {
@@ -126,7 +141,7 @@ impl<'a> Sampler<'a> {
                 let first = (*range.start()).max(1);
                 first.saturating_add(n.into()).min(*range.end()).into()
             }
-            Shape::Number { range } => {
+            Shape::Number { range, .. } => {
                 (range.start().max(1.0) + f64::from(n)).min(*range.end()).into()
             }
             Shape::String(rules) => self.string(rules, label, n).into(),
@@ -136,6 +151,19 @@ impl<'a> Sampler<'a> {
                 Some(name) => (*name).into(),
                 None => return Lua::Placeholder(String::new()),
             },
+            // An alternative with data shows more than a bare name does.
+            Shape::Union(cases) => {
+                let cases = cases.iter().filter(|it| self.has_case(it));
+                return match cases.min_by_key(|it| matches!(it.tag, Tag::Names(_))) {
+                    Some(case) => self.made_nth(&case.contract, label, 0),
+                    None => Lua::Placeholder(String::new()),
+                };
+            }
+            Shape::Tuple(items) => {
+                return Lua::Table(
+                    items.iter().map(|it| Entry::required(None, self.made(it, label))).collect(),
+                );
+            }
             Shape::List { item, length, .. } => {
                 let count = (*length.start()).max(1).min(*length.end());
                 let items = (0..=u16::MAX).take(count).map(|n| self.made_nth(item, label, n));

@@ -21,6 +21,10 @@ impl Outline<'_> {
             (flags.user_only, "No plugin may set it."),
             (flags.organization_only, "Only the organization's plugins may set it."),
             (flags.additive, "Every plugin adds to it."),
+            (
+                flags.merged,
+                "`KEY.NAME` sets one entry, and `KEY.NAME.Forbidden = true` forbids one.",
+            ),
             (flags.no_override, "It cannot be an editable default."),
             (flags.strict, "A bad value refuses the whole entry."),
         ];

@@ -3,6 +3,7 @@
 mod paths;
 mod scalars;
 mod tables;
+mod unions;
 
 use moonkeep_value::{Finding, KeyPath, Severity, Value};
 use serde::de::DeserializeOwned;
@@ -46,14 +47,14 @@ pub struct Reader<'a> {
 
 /// A value was not usable, and a finding says why.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Refused {
+pub(crate) enum Refused {
     /// A forgiving reader may carry on without it.
     Forgivable,
     /// The entry around it must not apply without it.
     Firmly,
 }
 
-type Reading<T = Json> = Result<T, Refused>;
+pub(crate) type Reading<T = Json> = Result<T, Refused>;
 
 impl<'a> Reader<'a> {
     /// A reader for the latest release that looks up no files.
@@ -193,6 +194,24 @@ impl<'a> Reader<'a> {
         if contract.nullable && value.is_nil() {
             return Ok(Json::Null);
         }
+        match contract.conversions.is_empty() {
+            true => self.shaped(contract, value, path),
+            false => self.convertible(contract, value, path),
+        }
+    }
+
+    /// A strict reader like this one, to try a value without reporting anything.
+    pub(crate) fn trial(&self) -> Self {
+        Self { mode: Mode::Strict, findings: Vec::new(), ..*self }
+    }
+
+    /// Reads a value that is not `nil` by today's type.
+    pub(crate) fn shaped(
+        &mut self,
+        contract: &Contract,
+        value: &Value,
+        path: &mut KeyPath,
+    ) -> Reading {
         match &*contract.shape {
             Shape::Any => value.to_json().map_err(|error| {
                 let inner = path.keys().iter().chain(error.path().keys()).cloned().collect();
@@ -203,11 +222,13 @@ impl<'a> Reader<'a> {
             Shape::Integer { range, advisory } => {
                 self.integer(contract, range, advisory.as_ref(), value, path)
             }
-            Shape::Number { range } => self.number(contract, range, value, path),
+            Shape::Number { range, is_f32 } => self.number(contract, range, *is_f32, value, path),
             Shape::String(rules) => self.string(contract, rules, value, path),
             Shape::Path(rules) => self.path(contract, rules, value, path),
             Shape::Secret => self.secret(contract, value, path),
             Shape::Enum(variants) => self.variant(variants, value, path).map(Json::from),
+            Shape::Union(cases) => self.union(contract, cases, value, path),
+            Shape::Tuple(items) => self.tuple(contract, items, value, path),
             Shape::List { item, unique, length } => {
                 let items = self.list(contract, item, *unique, value, path)?;
                 if !length.contains(&items.len()) {
@@ -226,7 +247,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn refuse(&mut self, finding: Finding, path: &KeyPath) -> Refused {
+    pub(crate) fn refuse(&mut self, finding: Finding, path: &KeyPath) -> Refused {
         self.report(finding.at(path.clone()));
         Refused::Forgivable
     }
@@ -267,7 +288,8 @@ impl Contract {
     /// It must be JSON, and is not. The finding does not quote it.
     pub fn parse_text(&self, name: &str, text: &str) -> Result<Json, Box<Finding>> {
         let example = match &*self.shape {
-            Shape::List { .. } => r#"["a", "b"]"#,
+            Shape::List { .. } | Shape::Tuple(_) => r#"["a", "b"]"#,
+            Shape::Union(_) if text.trim_start().starts_with(['{', '[']) => r#"{"a": "b"}"#,
             Shape::Struct { shorthand: Some(_), .. } if !text.trim_start().starts_with('{') => {
                 return Ok(text.into());
             }
@@ -283,7 +305,7 @@ impl Contract {
 }
 
 /// How a message names the value at `path`.
-fn subject(path: &KeyPath) -> String {
+pub(crate) fn subject(path: &KeyPath) -> String {
     if path.keys().is_empty() { "the value".to_owned() } else { format!("`{path}`") }
 }
 

@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 
 use super::{Mode, Reader, Reading, Refused, quoted, subject};
 use crate::shape::{Form, StringRules, Variant};
+use crate::tidy::shortest_f32;
 use crate::{Contract, Id, Markdown, Naming, Secret, Target, Text, Version, codes};
 
 impl Reader<'_> {
@@ -58,6 +59,7 @@ impl Reader<'_> {
         &mut self,
         contract: &Contract,
         range: &RangeInclusive<f64>,
+        is_f32: bool,
         value: &Value,
         path: &KeyPath,
     ) -> Reading {
@@ -68,6 +70,7 @@ impl Reader<'_> {
             _ => return Err(self.wrong_type(contract, value, path)),
         };
         number
+            .map(|it| if is_f32 { shortest_f32(it) } else { it })
             .and_then(|it| if range.contains(&it) { Ok(it.into()) } else { Err(format!("{it:?}")) })
             .map_err(|found| self.invalid(contract, &found, path))
     }
@@ -172,7 +175,10 @@ impl Reader<'_> {
 }
 
 /// The variant that has `text` as its current or a former name, and that name.
-fn spelled_as<'v>(variants: &'v [Variant], text: &str) -> Option<(&'v Variant, &'v str)> {
+pub(super) fn spelled_as<'v>(
+    variants: &'v [Variant],
+    text: &str,
+) -> Option<(&'v Variant, &'v str)> {
     let current = variants.iter().map(|variant| (variant, variant.name.as_str()));
     let former = variants.iter().flat_map(|it| it.history.former_names().map(move |n| (it, n)));
     let exact = current.clone().find(|(_, name)| *name == text);

@@ -68,6 +68,27 @@ impl Reader<'_> {
         verdict.or(items)
     }
 
+    /// No item of a tuple can be done without.
+    pub(super) fn tuple(
+        &mut self,
+        contract: &Contract,
+        items: &[Contract],
+        value: &Value,
+        path: &mut KeyPath,
+    ) -> Reading {
+        let written = value.as_list().ok_or_else(|| self.wrong_type(contract, value, path))?;
+        if written.len() != items.len() {
+            return Err(self.invalid(contract, &written.len().to_string(), path));
+        }
+        let (mut read, mut verdict) = (Vec::new(), Verdict::default());
+        for (index, (item, value)) in (1..).zip(items.iter().zip(written)) {
+            path.push(Key::Index(index));
+            read.extend(verdict.note(self.value(item, value, path).map(Some)));
+            path.pop();
+        }
+        verdict.or(read.into())
+    }
+
     pub(super) fn map(
         &mut self,
         contract: &Contract,
@@ -93,7 +114,7 @@ impl Reader<'_> {
         verdict.or(entries.into())
     }
 
-    fn map_key(&mut self, keys: &MapKey, key: Key, path: &KeyPath) -> Reading<String> {
+    pub(crate) fn map_key(&mut self, keys: &MapKey, key: Key, path: &KeyPath) -> Reading<String> {
         let name = match key {
             Key::Index(index) => index.to_string(),
             Key::Name(name) => name,

@@ -18,19 +18,6 @@ fn an_unsupported_shape_is_refused_by_field_name() {
         children: Vec<Tree>,
     }
     #[derive(JsonSchema)]
-    struct Window {
-        size: (u32, u32),
-    }
-    #[derive(JsonSchema)]
-    enum Login {
-        None,
-        Token(String),
-    }
-    #[derive(JsonSchema)]
-    struct Server {
-        login: Option<Login>,
-    }
-    #[derive(JsonSchema)]
     struct Open {
         name: String,
         #[serde(flatten)]
@@ -42,8 +29,6 @@ fn an_unsupported_shape_is_refused_by_field_name() {
         code: String,
     }
     insta::assert_snapshot!(refusal::<Tree>(), @"`Tree.children` is not supported: it contains itself; refer to other objects by `Ref`");
-    insta::assert_snapshot!(refusal::<Window>(), @"`Window.size` is not supported: it is a tuple; use a struct with named fields");
-    insta::assert_snapshot!(refusal::<Server>(), @"`Server.login` is not supported: only enums whose variants hold no data can be read");
     insta::assert_snapshot!(refusal::<Open>(), @"`Open` is not supported: it flattens a map into a struct; give the map a field");
     insta::assert_snapshot!(refusal::<Zip>(), @"`Zip.code` is not supported: patterns are not enforced; use `#[serde(try_from)]`");
 }

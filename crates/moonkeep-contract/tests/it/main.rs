@@ -6,3 +6,4 @@ mod compiling;
 #[cfg(feature = "outline")]
 mod outline;
 mod reading;
+mod unions;

@@ -7,6 +7,7 @@ mod outline;
 mod plugin_type;
 
 use std::any::{Any, TypeId};
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -69,6 +70,10 @@ impl Catalog {
         CatalogBuilder::new(name)
     }
 
+    pub(crate) fn empty() -> Self {
+        Self(Arc::default())
+    }
+
     /// The app's name.
     pub fn name(&self) -> &str {
         &self.0.name
@@ -104,8 +109,13 @@ impl Catalog {
     /// # Errors
     /// There is none. The error suggests the nearest key.
     pub fn setting(&self, key: &str) -> Result<&Setting, Error> {
-        let keys = self.settings().settings().iter().map(Setting::key);
+        let keys = self.settings().with_parts().map(Setting::key);
         self.settings().get(key).ok_or_else(|| Error::unknown(ItemKind::Setting, key, keys))
+    }
+
+    /// Like [`setting`](Self::setting), but it also finds an entry of a merged map.
+    pub(crate) fn find_setting(&self, key: &str) -> Result<Cow<'_, Setting>, Error> {
+        self.settings().find(key).map_or_else(|| self.setting(key).map(Cow::Borrowed), Ok)
     }
 
     /// The object type with this table, in any letter case.

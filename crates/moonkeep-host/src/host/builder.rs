@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use moonkeep_plugins::{Authority, Environment, PackageLimits, Root};
 use moonkeep_runtime::Limits;
+use moonkeep_settings::AppLayer;
 use moonkeep_store::{Entry, Home, SecretStore};
 
 use super::{Host, Snapshot, new_loader};
@@ -20,6 +21,7 @@ pub struct HostBuilder {
     home: PathBuf,
     entries: Vec<Entry>,
     roots: Vec<Root>,
+    layers: Vec<AppLayer>,
     secret_store: Option<Arc<dyn SecretStore>>,
 }
 
@@ -30,6 +32,7 @@ impl HostBuilder {
             home,
             entries: Vec::new(),
             roots: Vec::new(),
+            layers: Vec::new(),
             secret_store: None,
         }
     }
@@ -62,6 +65,12 @@ impl HostBuilder {
             std::path::absolute(&path).unwrap_or(path),
             Authority::Deployed,
         ));
+        self
+    }
+
+    /// Lays one of the app's own layers over the user's values, and over the layers before it.
+    pub fn layer(mut self, layer: AppLayer) -> Self {
+        self.layers.push(layer);
         self
     }
 
@@ -116,10 +125,13 @@ impl HostBuilder {
     }
 
     fn assemble(self) -> Result<Host, Error> {
-        let Self { loader, home, entries, roots, secret_store } = self;
-        let view = View::new(&loader.catalog, State::default(), None);
+        let Self { loader, home, entries, roots, layers, secret_store } = self;
+        let layout = Layout::new(&loader.catalog, home, entries, roots)?;
+        *layout.layers() = layers.into();
+        // Nobody sees this view: a host is handed out only once it has a real one.
+        let view = View::new(&Catalog::empty(), State::default(), None);
         Ok(Host {
-            layout: Layout::new(&loader.catalog, home, entries, roots)?,
+            layout,
             loader,
             secret_store,
             current: Snapshot::before_any_pass(view),

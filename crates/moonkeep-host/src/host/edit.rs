@@ -6,7 +6,7 @@ use moonkeep_contract::codes::WRONG_TYPE;
 use moonkeep_contract::{Contract, Id, Mode, Reader};
 use moonkeep_objects::{ObjectType, Stored};
 use moonkeep_plugins::disk;
-use moonkeep_settings::{Layer, Refusal, Setting, UserSettings};
+use moonkeep_settings::{Effective, Refusal, UserSettings};
 use moonkeep_value::Finding;
 use serde::Serialize;
 use serde_json::Value as Json;
@@ -103,23 +103,26 @@ impl Edit<'_> {
     /// # Errors
     /// There is no such setting.
     pub fn get(&self, key: &str) -> Result<SettingState, Error> {
-        let setting = self.host.catalog().setting(key)?;
-        let resolved = setting.resolve(&self.layers(setting));
-        Ok(SettingState::new(setting, &resolved, &self.state).redacted())
+        Ok(SettingState::new(&self.effective(key)?, &self.state).redacted())
     }
 
     /// Gives a setting the user's value, which is validated like a plugin's. Of an additive
-    /// setting, the entries that plugins contribute stay theirs.
+    /// setting, the entries that plugins contribute stay theirs. Null takes an entry out of a merged
+    /// map. If one of the app's layers hides the value, a [warning](Self::warnings) names it.
     ///
     /// # Errors
     /// There is no such setting, it is locked, or the value is not valid.
     pub fn set(&mut self, key: &str, value: impl Serialize) -> Result<(), Error> {
-        let setting = self.host.catalog().setting(key)?;
-        let (value, layers) = (to_json(value)?, self.layers(setting));
+        let (now, value) = (self.effective(key)?, to_json(value)?);
         let mut own = self.state.user.settings.clone();
-        let (stored, findings) = self.read(|reader| own.choose(setting, &value, &layers, reader));
-        let stored = stored.map_err(|it| self.refusal(setting, it, &findings))?;
-        self.accept_input(setting.field().contract(), setting.key(), stored, findings);
+        let (stored, findings) = self.read(|reader| own.choose(&now, &value, reader));
+        let stored = stored.map_err(|it| self.refusal(&now, it, &findings))?;
+        self.warnings.extend(findings);
+        for setting in stored {
+            if let Some(value) = own.get_mut(&setting) {
+                self.accept_input(setting.field().contract(), setting.key(), value);
+            }
+        }
         let earlier = std::mem::replace(&mut self.state.user.settings, own);
         self.earlier_settings.get_or_insert(earlier);
         Ok(())
@@ -131,12 +134,9 @@ impl Edit<'_> {
     /// # Errors
     /// As for `set`.
     pub fn set_text(&mut self, key: &str, text: &str) -> Result<(), Error> {
-        let setting = self.host.catalog().setting(key)?;
-        setting
-            .require_unlocked(&self.layers(setting))
-            .map_err(|it| self.refusal(setting, it, &[]))?;
-        let value = setting.field().contract().parse_text(setting.key(), text);
-        self.set(key, value.map_err(invalid)?)
+        let now = self.effective(key)?;
+        now.require_editable().map_err(|it| self.refusal(&now, it, &[]))?;
+        self.set(key, now.setting.field().contract().parse_text(now.key(), text).map_err(invalid)?)
     }
 
     /// Deletes the user's value, so that an editable default or the app's default applies again.
@@ -144,13 +144,8 @@ impl Edit<'_> {
     /// # Errors
     /// There is no such setting, or it is locked.
     pub fn reset(&mut self, key: &str) -> Result<(), Error> {
-        let setting = self.host.catalog().setting(key)?;
-        let layers = self.layers(setting);
-        self.state
-            .user
-            .settings
-            .reset(setting, &layers)
-            .map_err(|it| self.refusal(setting, it, &[]))
+        let now = self.effective(key)?;
+        self.state.user.settings.clear(&now).map_err(|it| self.refusal(&now, it, &[]))
     }
 
     /// Adds an object of the user's own, and returns its fresh `Id`. `fields` is the table's
@@ -218,18 +213,15 @@ impl Edit<'_> {
     ) -> Result<(), Error> {
         let (object, findings) = self.read(read);
         let Some(mut object) = object else { return Err(Error::Invalid(findings)) };
-        self.accept_input(
-            object_type.contract(),
-            object_type.table(),
-            &mut object.fields,
-            findings,
-        );
+        self.warnings.extend(findings);
+        self.accept_input(object_type.contract(), object_type.table(), &mut object.fields);
         self.state.user.objects.put(object_type.table(), object);
         Ok(())
     }
 
-    fn layers(&self, setting: &Setting) -> Vec<Layer<usize>> {
-        self.state.settings(self.host.catalog(), Some(&self.host.layout)).layers(setting)
+    fn effective(&self, key: &str) -> Result<Effective<usize>, Error> {
+        let (catalog, layout) = (self.host.catalog(), Some(&self.host.layout));
+        Ok(self.state.settings(catalog, layout).effective(&*catalog.find_setting(key)?))
     }
 
     fn own_object(&self, object_type: &ObjectType, id: Id) -> Result<&Stored, Error> {
@@ -248,22 +240,20 @@ impl Edit<'_> {
         (read(&mut reader), reader.into_findings())
     }
 
-    /// Keeps the warnings about a valid `value` called `name`, and gives its paths their stored form.
-    fn accept_input(
-        &mut self,
-        contract: &Contract,
-        name: &str,
-        value: &mut Json,
-        warnings: Vec<Finding>,
-    ) {
+    /// Warns of the dangling references in a valid `value`, and gives its paths their stored form.
+    fn accept_input(&mut self, contract: &Contract, name: &str, value: &mut Json) {
         let (registry, objects) = (self.host.catalog().objects(), self.state.objects(None));
         let exists = |table: &str, id| objects.contains(table, id);
-        self.warnings.extend(warnings);
         self.warnings.extend(registry.dangling_references(contract, value, &name.into(), exists));
         self.host.layout.make_relative(contract, value);
     }
 
-    fn refusal(&self, setting: &Setting, refusal: Refusal<usize>, findings: &[Finding]) -> Error {
+    fn refusal(
+        &self,
+        setting: &Effective<usize>,
+        refusal: Refusal<usize>,
+        findings: &[Finding],
+    ) -> Error {
         let key = setting.key().to_owned();
         match refusal {
             Refusal::Locked(plugin) => {

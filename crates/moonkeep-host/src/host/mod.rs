@@ -19,6 +19,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use moonkeep_plugins::Root;
+use moonkeep_settings::AppLayer;
 use moonkeep_store::{Home, SecretStore};
 
 pub use self::builder::HostBuilder;
@@ -86,6 +87,17 @@ impl Host {
         &self.layout.roots
     }
 
+    /// Replaces the app's own layers, which come weakest first. Nothing is saved, and what is wrong
+    /// with them is among the [`findings`](Self::findings).
+    pub fn set_layers(&self, layers: impl IntoIterator<Item = AppLayer>) {
+        let layers = layers.into_iter().collect();
+        *self.layout.layers() = layers;
+        self.publish_with(|now| {
+            let view = View::new(self.catalog(), now.view.state.clone(), Some(&self.layout));
+            (view, Arc::clone(&now.outcome))
+        });
+    }
+
     /// A channel that gets a report whenever this host's settings, objects, live content,
     /// acceptances, findings or plugin files change, whoever changed them. Drop it to unsubscribe.
     pub fn subscribe(&self) -> Receiver<Report> {
@@ -109,13 +121,24 @@ impl Host {
     /// Shows a state to readers. Whoever has saved it still holds the lock, which keeps the reports
     /// in the order of the saves.
     fn publish(&self, view: View, outcome: Arc<Outcome>) {
+        self.publish_with(|_| (view, outcome));
+    }
+
+    /// Like [`publish`](Self::publish), for what `make` gives from the snapshot of that moment.
+    fn publish_with(&self, make: impl FnOnce(&Snapshot) -> (View, Arc<Outcome>)) {
+        let mut subscribers = self.subscribers.lock().unwrap_or_else(PoisonError::into_inner);
         let old = self.snapshot();
-        let has_same_data = old.view.state == view.state && old.outcome.live == outcome.live;
+        let (mut view, outcome) = make(&old);
+        // The app may have replaced its layers since the view was made.
+        if !Arc::ptr_eq(&view.layers, &self.layout.layers().clone()) {
+            view = View::new(self.catalog(), view.state, Some(&self.layout));
+        }
+        let has_same_data = old.view.state == view.state
+            && old.outcome.live == outcome.live
+            && Arc::ptr_eq(&old.view.layers, &view.layers);
         let decoded = if has_same_data { Arc::clone(&old.decoded) } else { Arc::default() };
         let new = Arc::new(Snapshot { view, outcome, decoded });
         *self.current.write().unwrap_or_else(PoisonError::into_inner) = Arc::clone(&new);
-
-        let mut subscribers = self.subscribers.lock().unwrap_or_else(PoisonError::into_inner);
         if subscribers.is_empty() {
             return;
         }

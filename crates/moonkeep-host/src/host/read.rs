@@ -1,13 +1,14 @@
 //! Asking a host. Nothing here waits or touches a disk.
 
 use moonkeep_contract::Id;
+use moonkeep_settings::Effective;
 use moonkeep_value::Finding;
 
 use super::Host;
 use crate::catalog::Action;
 use crate::error::{Error, ItemKind, Origin, identify};
 use crate::pass::{
-    Explanation, Info, Object, Plugin, PluginState, SettingDescription, SettingState,
+    Explanation, Info, Object, Plugin, PluginState, SettingDescription, SettingState, View,
 };
 
 impl Host {
@@ -16,13 +17,13 @@ impl Host {
     /// # Errors
     /// There is no such setting.
     pub fn get(&self, key: &str) -> Result<SettingState, Error> {
-        Ok(self.snapshot().view.setting(self.catalog().setting(key)?).redacted())
+        self.with_setting(key, |view, it| SettingState::new(it, &view.state).redacted())
     }
 
     /// Every setting with its schema, value, source and contact: the makings of a settings page.
     pub fn describe(&self) -> Vec<SettingDescription> {
         let snapshot = self.snapshot();
-        self.catalog().settings().settings().iter().map(|it| snapshot.view.describe(it)).collect()
+        snapshot.view.settings.settings().iter().map(|it| snapshot.view.describe(it)).collect()
     }
 
     /// Every value that anyone gives a setting, the winner, and why the others lost.
@@ -30,7 +31,21 @@ impl Host {
     /// # Errors
     /// There is no such setting.
     pub fn explain(&self, key: &str) -> Result<Explanation, Error> {
-        Ok(self.snapshot().view.explain(self.catalog().setting(key)?))
+        self.with_setting(key, View::explain)
+    }
+
+    fn with_setting<T>(
+        &self,
+        key: &str,
+        read: fn(&View, &Effective<usize>) -> T,
+    ) -> Result<T, Error> {
+        let (setting, view) = (self.catalog().find_setting(key)?, &self.snapshot().view);
+        let unmentioned =
+            || view.state.settings(self.catalog(), Some(&self.layout)).effective(&setting);
+        Ok(view
+            .settings
+            .get(setting.key())
+            .map_or_else(|| read(view, &unmentioned()), |it| read(view, it)))
     }
 
     /// The objects of one table as JSON, by number.

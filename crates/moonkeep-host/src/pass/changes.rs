@@ -1,6 +1,7 @@
 //! What differs between two views, and why.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use moonkeep_contract::{Id, redact};
 use moonkeep_settings::{Claim, Setting};
@@ -96,23 +97,33 @@ pub enum Reason {
     PluginGone,
     /// The user changed it.
     User,
+    /// The app replaced its own layers.
+    AppLayer,
 }
 
 /// The changes from `old` to `new`: settings, then objects, each in the catalog's order.
 pub(crate) fn between(catalog: &Catalog, old: &View, new: &View) -> Vec<Change> {
     let sides = Sides::new(old, new);
     let mut changes = Vec::new();
-    for setting in catalog.settings().settings() {
-        let (old, new) = (&old.setting(setting), &new.setting(setting));
-        if (&old.value, old.source, old.origin.plugin)
-            != (&new.value, new.source, new.origin.plugin)
+    let settings = old.settings.settings().iter().zip(new.settings.settings());
+    for [before, after] in settings.flat_map(|(old, new)| old.pair_with(new)) {
+        let Some(either) = after.or(before) else { continue };
+        let state = |it: Option<_>, view: &View| {
+            it.map_or_else(
+                || SettingState::absent(either.key()),
+                |it| SettingState::new(it, &view.state),
+            )
+        };
+        let (old, new) = (&state(before, old), &state(after, new));
+        if (&old.value, old.source, old.origin.plugin, &old.layer)
+            != (&new.value, new.source, new.origin.plugin, &new.layer)
         {
             changes.push(Change::Setting(SettingChange {
                 key: new.key.clone(),
                 old: old.redacted(),
                 new: new.redacted(),
                 dropped: dropped(&old.value, &new.value),
-                cause: sides.cause_of_setting(setting, old, new),
+                cause: sides.cause_of_setting(&either.setting, old, new),
                 notes: Vec::new(),
             }));
         }
@@ -139,12 +150,14 @@ struct Sides<'a> {
     old: Vec<&'a Record>,
     new: Vec<&'a Record>,
     remaining: HashSet<Id>,
+    has_other_layers: bool,
     /// Which plugin still has which object.
     holdings: HashSet<(Id, &'a str, Id)>,
 }
 
 impl<'a> Sides<'a> {
     fn new(old: &'a View, new: &'a View) -> Self {
+        let has_other_layers = !Arc::ptr_eq(&old.layers, &new.layers) && old.state == new.state;
         let (old, new) = (old.state.in_force(), new.state.in_force());
         let holdings = new.iter().flat_map(|record| {
             record.objects.iter().map(|(table, object)| (record.id, table, object.id))
@@ -152,6 +165,7 @@ impl<'a> Sides<'a> {
         Self {
             remaining: new.iter().map(|it| it.id).collect(),
             holdings: holdings.collect(),
+            has_other_layers,
             old,
             new,
         }
@@ -164,7 +178,7 @@ impl<'a> Sides<'a> {
 
     fn cause_of_setting(&self, setting: &Setting, old: &SettingState, new: &SettingState) -> Cause {
         let claims = |records: &[&'a Record]| -> HashMap<Id, &'a Claim> {
-            records.iter().filter_map(|it| Some((it.id, it.settings.get(setting)?))).collect()
+            records.iter().filter_map(|it| Some((it.id, it.settings.covering(setting)?))).collect()
         };
         let (before, after) = (claims(&self.old), claims(&self.new));
         // Of an additive setting every claim matters, and of any other only the strongest.
@@ -183,6 +197,9 @@ impl<'a> Sides<'a> {
             (Some(record), _) => Cause { reason: Reason::Claimed, origin: record.origin() },
             (_, Some(record)) => self.withdrawal(record.origin()),
             _ if is_reordered => Cause { reason: Reason::Claimed, origin: new.origin.clone() },
+            _ if self.has_other_layers => {
+                Cause { reason: Reason::AppLayer, origin: Origin::default() }
+            }
             _ if old.source == new.source || before == after => {
                 Cause { reason: Reason::User, origin: Origin::default() }
             }

@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use moonkeep_contract::{Contract, Marker};
 use moonkeep_plugins::{Authority, Root};
+use moonkeep_settings::AppLayer;
 use moonkeep_store::{Document, Entry, Home, HomePath};
 use serde_json::Value as Json;
 
@@ -34,11 +36,13 @@ pub(crate) const STAGED: Entry =
 pub(crate) const DEPLOYMENTS: Entry =
     Entry::file("deployments.json").left_out("describes this machine's downloads");
 
-/// A home, and the folders that are searched for its plugins.
-#[derive(Debug, Clone)]
+/// A home, the folders that are searched for its plugins, and what the app lays over it.
+#[derive(Debug)]
 pub(crate) struct Layout {
     pub(crate) home: Home,
     pub(crate) roots: Vec<Root>,
+    /// The app's own layers, weakest first.
+    layers: Mutex<Arc<[AppLayer]>>,
 }
 
 impl Layout {
@@ -61,8 +65,12 @@ impl Layout {
                 let message = format!("two searched folders are called `{}`", twin.name());
                 Err(Refusal::new(RefusalKind::FolderName, message))
             }
-            None => Ok(Self { home, roots }),
+            None => Ok(Self { home, roots, layers: Mutex::default() }),
         }
+    }
+
+    pub(crate) fn layers(&self) -> MutexGuard<'_, Arc<[AppLayer]>> {
+        self.layers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn root(&self, name: &str) -> Option<&Root> {

@@ -5,7 +5,6 @@ use std::collections::{HashMap, HashSet};
 use moonkeep_contract::{Contract, Id};
 use moonkeep_objects::{Reading, Stored};
 use moonkeep_plugins::Authority;
-use moonkeep_settings::Claim;
 use moonkeep_value::{Finding, KeyPath, Severity};
 use serde_json::Value as Json;
 
@@ -16,7 +15,7 @@ use crate::pass::{Identified, Place, Record, Running, View};
 /// Who wins each setting and object of one view.
 pub(crate) struct Review<'a> {
     catalog: &'a Catalog,
-    claims: HashMap<&'a str, (&'a Record, &'a Claim)>,
+    view: &'a View,
     entries: HashMap<(&'a str, Id), (&'a Record, &'a Stored)>,
     objects: HashSet<(&'a str, Id)>,
 }
@@ -25,11 +24,8 @@ impl<'a> Review<'a> {
     pub(crate) fn new(catalog: &'a Catalog, view: &'a View, identified: &'a [Identified]) -> Self {
         let running = identified.iter().filter_map(Identified::running);
         let running: HashMap<Id, Running<'_>> = running.map(|it| (it.record.id, it)).collect();
-        let (mut claims, mut entries) = (HashMap::new(), HashMap::new());
+        let mut entries = HashMap::new();
         for record in view.state.in_force() {
-            for (key, claim) in record.settings.iter() {
-                claims.entry(key).or_insert((record, claim));
-            }
             let tables = running.get(&record.id).map(|it| &it.contribution.tables);
             let live = catalog.live_types().iter().flat_map(|live_type| {
                 let reading = tables.and_then(|it| it.get(live_type.table()));
@@ -43,7 +39,7 @@ impl<'a> Review<'a> {
         let tables = view.objects.iter();
         let objects =
             tables.flat_map(|(table, all)| all.iter().map(|it| (*table, it.id))).collect();
-        Self { catalog, claims, entries, objects }
+        Self { catalog, view, entries, objects }
     }
 
     /// The findings have paths, but no locations yet.
@@ -56,17 +52,20 @@ impl<'a> Review<'a> {
         };
 
         for (key, claim) in contribution.settings.claims().iter() {
-            let (Some(setting), Some(path)) =
-                (self.catalog.settings().get(key), contribution.settings.path_of(key))
+            let (Some(now), Some(path)) =
+                (self.view.settings.get(key), contribution.settings.path_of(key))
             else {
                 continue;
             };
-            findings.extend(self.dangling(setting.field().contract(), claim.value(), path));
-            if let Some((winner, winning)) = self.claims.get(key)
-                && *winning != claim
-                && !setting.field().is_additive()
-            {
-                findings.extend(defeat(&format!("`{key}`"), record, winner, path));
+            findings.extend(self.dangling(now.setting.field().contract(), claim.value(), path));
+            for unit in now.units().into_iter().filter(|it| !it.setting.field().is_additive()) {
+                if let Some(winner) =
+                    unit.strongest_plugin().map(|it| &self.view.state.plugins[*it])
+                    && winner.settings.covering(&unit.setting)
+                        != record.settings.covering(&unit.setting)
+                {
+                    findings.extend(defeat(&format!("`{}`", unit.key()), record, winner, path));
+                }
             }
         }
         for (table, contract) in self.catalog.objects().tables() {

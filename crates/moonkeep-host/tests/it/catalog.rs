@@ -21,7 +21,8 @@ fn each_refusal_names_the_declaration() {
     #[derive(Default, Serialize, Deserialize, JsonSchema)]
     #[serde(default)]
     struct Window {
-        size: (u8, u8),
+        #[schemars(pattern("x"))]
+        size: String,
     }
     #[derive(Serialize, Deserialize, JsonSchema)]
     struct Tag {
@@ -48,7 +49,7 @@ fn each_refusal_names_the_declaration() {
     ];
     insta::assert_snapshot!(refusals.join("\n"), @r#"
     `Bare.size` has no valid default; give its struct `#[serde(default)]` and check its value
-    `Window.size` is not supported: it is a tuple; use a struct with named fields
+    `Window.size` is not supported: patterns are not enforced; use `#[serde(try_from)]`
     `Again` is declared twice; register each struct once, under a name of its own
     the table `NOTES` is declared twice; rename or remove one
     the type of `TAGS` declares `Id`, which every entry has already; remove the field

@@ -6,6 +6,8 @@ mod catalog;
 mod editing;
 mod histories;
 mod installing;
+mod layers;
+mod nested;
 mod passes;
 mod running;
 mod sections;

@@ -152,7 +152,7 @@ impl<'a> Importer<'a> {
         for (_, review) in self.reviews.iter().filter(|(wanted, _)| *wanted == table) {
             fields = fields.and_then(|fields| review(&fields, &mut importing));
         }
-        let Some(fields) = fields else {
+        let Some(fields) = fields.map(|it| contract.tidied(it)) else {
             let cause = format!("these are not the fields of `{table}`");
             return Err(vec![Finding::error(codes::NOT_IMPORTABLE, cause)]);
         };

@@ -93,3 +93,41 @@ fn a_refusal_has_its_line_and_shows_no_secret() {
         ["App.MayImport", "App.MayAdd"]
     );
 }
+
+#[test]
+fn an_enum_with_data_travels_in_a_snippet_with_its_secret_apart() {
+    #[derive(Serialize, Deserialize, JsonSchema)]
+    struct Mirror {
+        login: Login,
+        weight: f32,
+    }
+    #[derive(Serialize, Deserialize, JsonSchema)]
+    enum Login {
+        Anonymous,
+        Password { user: String, password: Option<Secret> },
+    }
+    impl Descriptor for Mirror {
+        const TABLE: &str = "MIRRORS";
+        const IMPORT: Import = Import::Allowed(&[]);
+
+        fn name(&self) -> &str {
+            "mirror"
+        }
+    }
+    let mut registry = Registry::default();
+    registry.add::<Mirror>().unwrap();
+    let export = |login| {
+        let stored = Stored::new(id(1), json!({ "login": login, "weight": 1.1 }));
+        registry
+            .object_type::<Mirror>()
+            .unwrap()
+            .export(&stored, &ExportOptions::default())
+            .unwrap()
+            .snippet
+    };
+    for login in [json!("Anonymous"), json!({ "Password": { "user": "me" } })] {
+        let imported = import(&Importer::new(&registry), &export(login.clone())).unwrap();
+        assert_eq!(imported.fields, json!({ "login": login, "weight": 1.1 }));
+    }
+    assert!(!export(json!({ "Password": { "user": "me", "password": SEALED } })).contains("ENC:"));
+}

@@ -7,8 +7,9 @@ mod settings;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use moonkeep_settings::Resolution;
+use moonkeep_settings::{AppLayer, Resolution};
 use moonkeep_value::{Finding, Location};
 
 pub(crate) use self::live::LiveTables;
@@ -26,6 +27,8 @@ pub(crate) struct View {
     pub(crate) state: State,
     /// It knows a plugin by its position in the state.
     pub(crate) settings: Resolution<usize>,
+    /// The app's layers that `settings` has.
+    pub(crate) layers: Arc<[AppLayer]>,
     /// By table, then by number.
     pub(crate) objects: BTreeMap<&'static str, Vec<Object>>,
     /// About stored values that have no effect.
@@ -43,17 +46,19 @@ impl View {
             finding.with_help("correct or remove it").with_note("it is kept, and has no effect")
         };
 
+        let layers = layout.map(|it| it.layers().clone()).unwrap_or_default();
         let settings = state.settings(catalog, layout).resolve();
         let mut warnings: Vec<_> = settings::invalid(&state, &settings).map(unusable).collect();
         warnings.extend(settings::incompatible(&state, &settings));
+        warnings.extend(settings.layer_findings(|it| state.origin(Some(*it)).to_string()));
         let (objects, faults) = objects::resolve(catalog, &state, layout);
         warnings.extend(faults.into_iter().chain(misspelt::keys(catalog, &state)).map(unusable));
-        Self { state, settings, objects, warnings }
+        Self { state, settings, layers, objects, warnings }
     }
 }
 
 impl State {
-    /// Lays the claims of the records over the user's values.
+    /// Lays the app's layers and the claims of the records over the user's values.
     pub(crate) fn settings<'a>(
         &'a self,
         catalog: &'a Catalog,
@@ -65,6 +70,8 @@ impl State {
             let record = &self.plugins[position];
             resolver = resolver.plugin(position, record.place.author(), &record.settings);
         }
+        let layers = layout.map(|it| it.layers().clone()).unwrap_or_default();
+        let resolver = layers.iter().fold(resolver, moonkeep_settings::Resolver::layer);
         resolver.relative_to(move |owner| self.folder_of(owner, layout?))
     }
 

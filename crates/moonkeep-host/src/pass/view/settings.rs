@@ -29,6 +29,9 @@ pub struct SettingState {
     /// The plugin that gives it; for additions, the strongest of them.
     #[serde(flatten)]
     pub origin: Origin,
+    /// The label of the app's layer that gives it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub layer: Option<String>,
 }
 
 /// All that a settings page needs to show one setting.
@@ -44,6 +47,9 @@ pub struct SettingDescription {
     pub description: Option<String>,
     /// The JSON Schema of its values.
     pub schema: Json,
+    /// The fields of its struct, or the entries of its merged map, which are settings of their own.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<SettingDescription>,
 }
 
 /// Why a setting has its value.
@@ -53,7 +59,8 @@ pub struct Explanation {
     /// The value that results.
     #[serde(flatten)]
     pub state: SettingState,
-    /// The plugins' values, strongest first, then the user's, then the app's default.
+    /// The plugins' values, strongest first, then those of the app's layers, then the user's, then
+    /// the app's default. Where a struct or map is set part by part, these follow for each part.
     pub layers: Vec<ExplainedLayer>,
 }
 
@@ -61,6 +68,12 @@ pub struct Explanation {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ExplainedLayer {
+    /// The part of the setting that it is for, unless it is for all of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub part: Option<String>,
+    /// The label of the app's layer that gives it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub layer: Option<String>,
     /// What kind of value it is.
     pub source: Source,
     /// The value. An encrypted value reads `<secret>`.
@@ -104,9 +117,16 @@ impl Precedence {
 }
 
 impl SettingState {
-    pub(crate) fn new(setting: &Setting, resolved: &Resolved<usize>, state: &State) -> Self {
-        let (key, value) = (setting.key().to_owned(), resolved.value.clone());
-        Self { key, value, source: resolved.source, origin: state.origin(resolved.plugin) }
+    pub(crate) fn new(effective: &Effective<usize>, state: &State) -> Self {
+        let Resolved { value, source, plugin, label, .. } = effective.resolved.clone();
+        let (key, layer) = (effective.key().to_owned(), label.as_deref().map(str::to_owned));
+        Self { key, value, source, origin: state.origin(plugin), layer }
+    }
+
+    /// An entry of a merged map that nobody mentions.
+    pub(crate) fn absent(key: &str) -> Self {
+        let (value, origin, layer) = Default::default();
+        Self { key: key.to_owned(), value, source: Source::Default, origin, layer }
     }
 
     pub(crate) fn redacted(&self) -> Self {
@@ -124,17 +144,15 @@ impl SettingState {
 }
 
 impl View {
-    pub(crate) fn setting(&self, setting: &Setting) -> SettingState {
-        SettingState::new(setting, &self.effective(setting).resolved, &self.state)
-    }
-
     /// Demands that these boolean settings are all true.
     pub(crate) fn require<'k>(
         &self,
         catalog: &Catalog,
         keys: impl IntoIterator<Item = &'k str>,
     ) -> Result<(), Error> {
-        keys.into_iter().try_for_each(|key| self.setting(catalog.setting(key)?).require_true())
+        keys.into_iter().try_for_each(|key| {
+            SettingState::new(self.effective(catalog.setting(key)?), &self.state).require_true()
+        })
     }
 
     /// Says whether the user may do `action`.
@@ -150,32 +168,38 @@ impl View {
         approvals.unwrap_or_default()
     }
 
-    pub(crate) fn describe(&self, setting: &Setting) -> SettingDescription {
-        let contract = setting.field().contract();
+    pub(crate) fn describe(&self, effective: &Effective<usize>) -> SettingDescription {
+        let contract = effective.setting.field().contract();
         SettingDescription {
-            state: self.setting(setting).redacted(),
-            editable: self.effective(setting).editable,
+            state: SettingState::new(effective, &self.state).redacted(),
+            editable: effective.editable,
             description: contract.description().map(str::to_owned),
             schema: contract.schema().clone(),
+            parts: effective.parts.iter().map(|part| self.describe(part)).collect(),
         }
     }
 
-    pub(crate) fn explain(&self, setting: &Setting) -> Explanation {
-        let layers = &self.effective(setting).layers;
+    pub(crate) fn explain(&self, effective: &Effective<usize>) -> Explanation {
         let record = |position: Option<usize>| Some(&self.state.plugins[position?]);
-        let winner = layers.iter().find(|it| it.fate != Fate::Invalid).and_then(|it| it.plugin);
-        let layers = layers.iter().map(|layer| ExplainedLayer {
-            source: layer.source,
-            value: redact(&layer.value),
-            fate: layer.fate,
-            outranked_on: (record(layer.plugin).zip(record(winner)))
-                .filter(|_| layer.fate == Fate::Outranked)
-                .map(|(loser, winner)| Precedence::between(loser, winner)),
-            origin: self.state.origin(layer.plugin),
-            authority: record(layer.plugin).map(|record| record.place.authority),
-            priority: record(layer.plugin).map(|record| record.priority),
+        let layers = effective.units().into_iter().flat_map(|unit| {
+            unit.layers.iter().map(move |layer| ExplainedLayer {
+                part: effective.is_split.then(|| unit.key().to_owned()),
+                layer: layer.label.as_deref().map(str::to_owned),
+                source: layer.source,
+                value: redact(&layer.value),
+                fate: layer.fate,
+                outranked_on: (record(layer.plugin).zip(record(unit.strongest_plugin().copied())))
+                    .filter(|_| layer.fate == Fate::Outranked)
+                    .map(|(loser, winner)| Precedence::between(loser, winner)),
+                origin: self.state.origin(layer.plugin),
+                authority: record(layer.plugin).map(|record| record.place.authority),
+                priority: record(layer.plugin).map(|record| record.priority),
+            })
         });
-        Explanation { state: self.setting(setting).redacted(), layers: layers.collect() }
+        Explanation {
+            state: SettingState::new(effective, &self.state).redacted(),
+            layers: layers.collect(),
+        }
     }
 
     fn effective(&self, setting: &Setting) -> &Effective<usize> {
@@ -185,8 +209,9 @@ impl View {
 
 /// A message for each stored value that is not valid in this build.
 pub(super) fn invalid(state: &State, settings: &Resolution<usize>) -> impl Iterator<Item = String> {
-    settings.settings().iter().flat_map(move |Effective { key, layers, .. }| {
-        let invalid = layers.iter().filter(|layer| layer.fate == Fate::Invalid);
+    settings.settings().iter().flat_map(Effective::with_parts).flat_map(move |setting| {
+        let key = setting.key();
+        let invalid = setting.layers.iter().filter(|layer| layer.fate == Fate::Invalid);
         let owners = invalid.map(|layer| state.origin(layer.plugin));
         owners.map(move |owner| format!("the value of `{key}` stored for {owner} is not valid"))
     })
@@ -199,7 +224,8 @@ pub(super) fn incompatible(
 ) -> impl Iterator<Item = Finding> {
     let conflicts =
         settings.conflicts().iter().map(|Conflict { key, refused, objection, .. }| {
-            let origin = state.origin(refused.plugin);
+            let of_layer = refused.label.as_ref().map(|label| format!("the layer {label:?}"));
+            let origin = of_layer.unwrap_or_else(|| state.origin(refused.plugin).to_string());
             let message =
                 format!("the value that {origin} gives `{key}` does not go with the others");
             let is_policy = matches!(refused.source, Source::Lock | Source::Added);

@@ -6,17 +6,43 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write as _;
 
 use moonkeep_contract::Id;
-use moonkeep_host::{Host, PluginState};
+use moonkeep_contract::policy::merged;
+use moonkeep_host::{Host, HostBuilder, PluginState};
+use moonkeep_settings::AppLayer;
+use proptest::array::{uniform2, uniform6};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use self::model::{Claim, Damage, Entry, File, KEYS, Model, Slot};
-use crate::support::{Note, Prefs, Scratch, configuration, id};
+use self::model::{Claim, Damage, Entry, FONT, File, KEYS, Model, Slot, WHOLES, meaning};
+use crate::support::{Note, Prefs, Scratch, app, configuration, id};
 
 const LOCATIONS: [&str; 3] = ["plugins", "plugins/.config", "plugins/.config-tests"];
 /// In order if letter case is ignored, and only then.
 const FOLDERS: [&str; 3] = ["a", "B", "c"];
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "PascalCase")]
+struct Look {
+    font: Font,
+    #[schemars(transform = merged)]
+    keys: BTreeMap<String, u8>,
+}
+
+impl Default for Look {
+    fn default() -> Self {
+        Self { font: Font::default(), keys: [("a".to_owned(), 0)].into() }
+    }
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "PascalCase")]
+struct Font {
+    size: u8,
+    weight: u8,
+}
 
 /// A change to the folders. The numbers pick among the plugins that exist.
 #[derive(Debug, Clone)]
@@ -35,7 +61,10 @@ enum Step {
     Reload(Vec<Deed>),
     Restart(Vec<Deed>),
     Choose(usize, Option<u8>),
+    /// Sets the whole struct, with its locked fields as they are, or resets it.
+    ChooseFont(Option<u8>),
     ChooseTags(BTreeSet<u8>),
+    ReplaceLayers([[Option<u8>; 6]; 2]),
 }
 
 fn entry<T: Strategy<Value: Clone>>(value: T) -> impl Strategy<Value = Entry<T::Value>> {
@@ -48,18 +77,31 @@ fn entry<T: Strategy<Value: Clone>>(value: T) -> impl Strategy<Value = Entry<T::
 
 fn file() -> impl Strategy<Value = File> {
     let claim =
-        || entry((1..9_u8, any::<bool>()).prop_map(|(value, editable)| Claim { value, editable }));
+        entry((1..9_u8, any::<bool>()).prop_map(|(value, editable)| Claim { value, editable }));
+    let whole = (uniform2(prop::option::of(1..9_u8)), any::<bool>())
+        .prop_map(|(value, editable)| Claim { value, editable });
+    // Half of the files name no part, so that their wholes stay in one piece.
+    let claims = (uniform6(claim), any::<bool>(), uniform2(entry(whole))).prop_map(
+        |(mut settings, names_parts, wholes)| {
+            if !names_parts {
+                settings[2..].fill(Entry::Absent);
+            }
+            (settings, wholes)
+        },
+    );
     let objects = [entry(1..9_u8), entry(1..9), entry(1..9)];
-    (1..5_u8, 0..2_u8, [claim(), claim()], entry(1..5_u8), objects, prop::bool::weighted(0.15))
-        .prop_map(|(id, priority, settings, tag, objects, has_object_without_id)| File {
+    (1..5_u8, 0..2_u8, claims, entry(1..5_u8), objects, prop::bool::weighted(0.15)).prop_map(
+        |(id, priority, (settings, wholes), tag, objects, has_object_without_id)| File {
             id,
             priority,
             settings,
+            wholes,
             tag,
             objects,
             has_object_without_id,
             damage: None,
-        })
+        },
+    )
 }
 
 fn step() -> impl Strategy<Value = Step> {
@@ -75,10 +117,13 @@ fn step() -> impl Strategy<Value = Step> {
         2 => which().prop_map(Deed::Remove),
     ];
     let deeds = prop::collection::vec(deed, 1..4);
+    let chosen = || prop::option::weighted(0.75, 10..19_u8);
     prop_oneof![
         4 => deeds.clone().prop_map(Step::Reload),
         2 => deeds.prop_map(Step::Restart),
-        3 => (0..2_usize, prop::option::weighted(0.75, 10..19_u8)).prop_map(|(key, value)| Step::Choose(key, value)),
+        6 => (0..KEYS.len(), chosen()).prop_map(|(key, value)| Step::Choose(key, value)),
+        2 => chosen().prop_map(Step::ChooseFont),
+        2 => uniform2(uniform6(prop::option::weighted(0.2, 20..29_u8))).prop_map(Step::ReplaceLayers),
         1 => prop::collection::btree_set(1..5_u8, 0..3).prop_map(Step::ChooseTags),
     ]
 }
@@ -103,10 +148,32 @@ fn perform(files: &mut BTreeMap<Slot, File>, deed: Deed) -> Option<File> {
 fn source(file: &File, object_ids: [Id; 3]) -> String {
     let mut body = format!("PRIORITY = {}\nCONFIG.NOTES = {{}}\n", file.priority);
     let mut line = |text: String| writeln!(body, "{text}").unwrap();
-    for (key, entry) in KEYS.into_iter().zip(file.settings) {
+    for (position, (key, entry)) in KEYS.into_iter().zip(file.settings).enumerate() {
         match entry {
             Entry::Valid(Claim { value, editable }) => {
-                line(format!("S['{key}'], S['{key}.AllowUserOverride'] = {value}, {editable}"));
+                line(format!("S['{key}.AllowUserOverride'] = {editable}"));
+                line(match meaning(position, value) {
+                    Some(value) => format!("S['{key}'] = {value}"),
+                    None => format!("S['{key}.Forbidden'] = true"),
+                });
+            }
+            Entry::Invalid => line(format!("S['{key}'] = 'wide'")),
+            Entry::Absent => {}
+        }
+    }
+    for ((key, names), entry) in
+        WHOLES.into_iter().zip([["Size", "Weight"], ["a", "b"]]).zip(file.wholes)
+    {
+        match entry {
+            Entry::Valid(Claim { value, editable }) => {
+                let parts = names
+                    .iter()
+                    .zip(value)
+                    .filter_map(|(name, it)| Some(format!("{name} = {}", it?)));
+                let parts = parts.collect::<Vec<_>>().join(", ");
+                line(format!(
+                    "S['{key}'], S['{key}.AllowUserOverride'] = {{ {parts} }}, {editable}"
+                ));
             }
             Entry::Invalid => line(format!("S['{key}'] = 'wide'")),
             Entry::Absent => {}
@@ -136,6 +203,17 @@ fn source(file: &File, object_ids: [Id; 3]) -> String {
     }
 }
 
+fn layers(model: &Model) -> [AppLayer; 2] {
+    model
+        .layers
+        .map(|values| AppLayer::new("layer", BTreeMap::from_iter(KEYS.into_iter().zip(values))))
+}
+
+fn open(home: &Scratch, model: &Model) -> Host {
+    let builder = Host::builder(app().settings::<Look>("Look").build().unwrap(), home.path(""));
+    layers(model).into_iter().fold(builder, HostBuilder::layer).open().unwrap()
+}
+
 /// A real home beside the model.
 struct World {
     model: Model,
@@ -149,7 +227,7 @@ struct World {
 impl World {
     fn new() -> Self {
         let home = Scratch::new();
-        let host = home.open();
+        let host = open(&home, &Model::default());
         let own = host.edit(|edit| edit.add_object("NOTES", json!({"Name": "own"}))).unwrap();
         Self {
             model: Model::default(),
@@ -182,12 +260,13 @@ impl World {
         self.lay_out(&twin, self.model.files.iter().rev());
 
         if restart {
-            self.host = self.home.open();
+            self.host = open(&self.home, &self.model);
         } else {
             self.host.reload().unwrap();
         }
         let stored = self.home.stored();
-        twin.open();
+        // The twin has no layers, which are never saved.
+        open(&twin, &Model::default());
         assert_eq!(twin.stored(), stored, "the order of the folders matters");
         assert_eq!(self.host.reload().unwrap().changes, [], "a second pass reports changes");
         assert_eq!(self.home.stored(), stored, "a second pass changes the stored state");
@@ -199,10 +278,27 @@ impl World {
             Step::Restart(deeds) => self.pass(deeds, true),
             Step::Choose(key, value) => {
                 let answer = match value {
-                    Some(value) => self.host.set(KEYS[key], value),
+                    Some(number) => self.host.set(KEYS[key], meaning(key, number)),
                     None => self.host.reset(KEYS[key]),
                 };
                 assert_eq!(answer.is_ok(), self.model.choose(key, value), "{answer:?}");
+            }
+            Step::ChooseFont(value) => {
+                let field =
+                    |key| if self.model.is_locked(key) { self.model.setting(key).0 } else { value };
+                let answer = match value {
+                    Some(_) => self.host.set(
+                        "Look.Font",
+                        json!({"Size": field(FONT[0]), "Weight": field(FONT[1])}),
+                    ),
+                    None => self.host.reset("Look.Font"),
+                };
+                let allowed = FONT.map(|key| self.model.choose(key, value));
+                assert_eq!(answer.is_ok(), allowed.contains(&true), "{answer:?}");
+            }
+            Step::ReplaceLayers(values) => {
+                self.model.layers = values;
+                self.host.set_layers(layers(&self.model));
             }
             Step::ChooseTags(tags) => {
                 self.host.set("Prefs.Tags", &tags).unwrap();
@@ -223,7 +319,8 @@ impl World {
             let state = self.host.get(key).unwrap();
             assert_eq!(
                 (state.value, state.source, state.origin.plugin),
-                (value.into(), source, plugin.map(id))
+                (value.into(), source, plugin.map(id)),
+                "{key}"
             );
             let local_wins = state.origin.plugin.is_some_and(|winner| local.contains(&winner));
             assert!(
@@ -232,6 +329,10 @@ impl World {
             );
         }
         assert_eq!(self.host.settings::<Prefs>().tags, self.model.tags());
+        let Look { font, keys } = self.host.settings();
+        let typed =
+            [Some(font.size), Some(font.weight), keys.get("a").copied(), keys.get("b").copied()];
+        assert_eq!(typed, [2, 3, 4, 5].map(|key| self.model.setting(key).0));
 
         let objects = self.host.objects::<Note>();
         for (position, object_id) in self.object_ids.into_iter().enumerate() {
@@ -261,14 +362,15 @@ proptest! {
     })]
 
     #[test]
-    fn the_host_follows_the_model(steps in prop::collection::vec(step(), 8..20)) {
+    fn the_host_follows_the_model(steps in prop::collection::vec(step(), 8..30)) {
         let mut world = World::new();
         steps.into_iter().for_each(|step| world.take(step));
 
         world.model.files.clear();
+        world.model.layers = Default::default();
         world.take(Step::Restart(Vec::new()));
         let prefs = world.host.settings::<Prefs>();
-        prop_assert_eq!([prefs.width, prefs.height], world.model.own_values.map(Option::unwrap_or_default));
+        prop_assert_eq!([prefs.width, prefs.height], [0, 1].map(|key| world.model.own_values[key].unwrap_or_default()));
         prop_assert_eq!(prefs.tags, world.model.own_tags);
         prop_assert_eq!(world.host.objects::<Note>().len(), 1);
         let stored: serde_json::Value = serde_json::from_str(&world.home.stored()).unwrap();

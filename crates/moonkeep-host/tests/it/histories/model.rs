@@ -4,7 +4,25 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use moonkeep_settings::Source;
 
-pub(super) const KEYS: [&str; 2] = ["Prefs.Width", "Prefs.Height"];
+/// Two plain settings, the two fields of a struct, and two entries of a merged map.
+pub(super) const KEYS: [&str; 6] = [
+    "Prefs.Width",
+    "Prefs.Height",
+    "Look.Font.Size",
+    "Look.Font.Weight",
+    "Look.Keys.a",
+    "Look.Keys.b",
+];
+/// That struct and that map.
+pub(super) const WHOLES: [&str; 2] = ["Look.Font", "Look.Keys"];
+/// The positions of the struct's fields among the [`KEYS`].
+pub(super) const FONT: [usize; 2] = [2, 3];
+const DEFAULTS: [Option<u8>; 6] = [Some(0), Some(0), Some(0), Some(0), Some(0), None];
+
+/// What a generated number stands for. Of a map, every fourth means that the entry is absent.
+pub(super) fn meaning(key: usize, number: u8) -> Option<u8> {
+    (key < 4 || !number.is_multiple_of(4)).then_some(number)
+}
 
 /// A location (0 is local, 1 deployed, 2 staged) and a folder in it, by its rank among the paths.
 pub(super) type Slot = (u8, u8);
@@ -18,17 +36,21 @@ pub(super) enum Entry<T> {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Claim {
-    pub(super) value: u8,
+pub(super) struct Claim<T = u8> {
+    pub(super) value: T,
     pub(super) editable: bool,
 }
+
+/// A claim on a whole struct or map, which may leave out each of its two parts.
+pub(super) type Whole = Claim<[Option<u8>; 2]>;
 
 /// Object 0 has the `Id` of the user's own object.
 #[derive(Debug, Clone)]
 pub(super) struct File {
     pub(super) id: u8,
     pub(super) priority: u8,
-    pub(super) settings: [Entry<Claim>; 2],
+    pub(super) settings: [Entry<Claim>; 6],
+    pub(super) wholes: [Entry<Whole>; 2],
     pub(super) tag: Entry<u8>,
     pub(super) objects: [Entry<u8>; 3],
     pub(super) has_object_without_id: bool,
@@ -48,17 +70,33 @@ struct Memory {
     id: u8,
     priority: u8,
     in_force: bool,
-    settings: [Option<Claim>; 2],
+    settings: [Option<Claim>; 6],
+    wholes: [Option<Whole>; 2],
     tag: Option<u8>,
     objects: [Option<u8>; 3],
+}
+
+impl Memory {
+    /// A claim on a whole is one on each of its parts, unless the plugin names that part too.
+    fn claim(&self, key: usize) -> Option<Claim<Option<u8>>> {
+        let own = self.settings[key]
+            .map(|it| Claim { value: meaning(key, it.value), editable: it.editable });
+        own.or_else(|| {
+            let Claim { value, editable } = self.wholes[(key / 2).checked_sub(1)?]?;
+            let if_left_out = FONT.contains(&key).then_some(0);
+            Some(Claim { value: value[key % 2].or(if_left_out), editable })
+        })
+    }
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Model {
     pub(super) files: BTreeMap<Slot, File>,
     memories: BTreeMap<Slot, Memory>,
-    pub(super) own_values: [Option<u8>; 2],
-    chosen_over_default: [bool; 2],
+    pub(super) own_values: [Option<u8>; 6],
+    chosen_over_default: [bool; 6],
+    /// The app's layers, weakest first.
+    pub(super) layers: [[Option<u8>; 6]; 2],
     pub(super) own_tags: BTreeSet<u8>,
 }
 
@@ -98,32 +136,38 @@ impl Model {
         ranked.into_iter().rev().map(|(slot, memory)| (*slot, memory)).collect()
     }
 
-    fn strongest_claim(&self, key: usize) -> Option<(Claim, u8)> {
-        self.ranked().into_iter().find_map(|(_, it)| Some((it.settings[key]?, it.id)))
+    fn strongest_claim(&self, key: usize) -> Option<(Claim<Option<u8>>, u8)> {
+        self.ranked().into_iter().find_map(|(_, it)| Some((it.claim(key)?, it.id)))
     }
 
     pub(super) fn organization_claims(&self, key: usize) -> bool {
-        self.ranked().iter().any(|((location, _), it)| *location > 0 && it.settings[key].is_some())
+        self.ranked().iter().any(|((location, _), it)| *location > 0 && it.claim(key).is_some())
+    }
+
+    pub(super) fn is_locked(&self, key: usize) -> bool {
+        self.strongest_claim(key).is_some_and(|(claim, _)| !claim.editable)
     }
 
     /// The value, its source and its plugin.
-    pub(super) fn setting(&self, key: usize) -> (u8, Source, Option<u8>) {
-        match (self.strongest_claim(key), self.own_values[key]) {
-            (Some((claim, id)), _) if !claim.editable => (claim.value, Source::Lock, Some(id)),
-            (Some((claim, id)), _) if !self.chosen_over_default[key] => {
+    pub(super) fn setting(&self, key: usize) -> (Option<u8>, Source, Option<u8>) {
+        let of_layer = self.layers[1][key].or(self.layers[0][key]);
+        match (self.strongest_claim(key), of_layer, self.own_values[key]) {
+            (Some((claim, id)), ..) if !claim.editable => (claim.value, Source::Lock, Some(id)),
+            (_, Some(value), _) => (Some(value), Source::AppLayer, None),
+            (Some((claim, id)), ..) if !self.chosen_over_default[key] => {
                 (claim.value, Source::EditableDefault, Some(id))
             }
-            (_, Some(value)) => (value, Source::User, None),
-            (_, None) => (0, Source::Default, None),
+            (.., Some(number)) => (meaning(key, number), Source::User, None),
+            (.., None) => (DEFAULTS[key], Source::Default, None),
         }
     }
 
     /// Sets or, with `None`, resets. Says whether that was allowed.
     pub(super) fn choose(&mut self, key: usize, value: Option<u8>) -> bool {
-        let claim = self.strongest_claim(key);
-        if claim.is_some_and(|(claim, _)| !claim.editable) {
+        if self.is_locked(key) {
             return false;
         }
+        let claim = self.strongest_claim(key);
         self.own_values[key] = value;
         self.chosen_over_default[key] =
             value.is_some() && (self.chosen_over_default[key] || claim.is_some());
@@ -157,7 +201,8 @@ fn learn(file: &File, old: Memory) -> Memory {
         id: file.id,
         priority: file.priority,
         in_force: true,
-        settings: [0, 1].map(|key| entry(file.settings[key], old.settings[key], false)),
+        settings: std::array::from_fn(|key| entry(file.settings[key], old.settings[key], false)),
+        wholes: [0, 1].map(|key| entry(file.wholes[key], old.wholes[key], false)),
         tag: entry(file.tag, old.tag, false),
         objects: [0, 1, 2]
             .map(|n| entry(file.objects[n], old.objects[n], file.has_object_without_id)),
