@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use moonkeep_contract::{Contract, Id, Mode, PluginPath, Reader, Secret, Target};
+use moonkeep_contract::{Marker, Contract, Id, Mode, PluginPath, Reader, Secret, Target};
 use moonkeep_snippet::Writer;
 use moonkeep_value::{Finding, KeyPath, Remedy};
 use serde_json::{Map, Value as Json};
@@ -188,17 +188,28 @@ impl ObjectType {
             taken: HashSet::new(),
             findings: Vec::new(),
         };
-        let mut fields = object.fields.as_object().cloned().unwrap_or_default();
+        let (mut fields, mut left_out) = (object.fields.clone(), Vec::new());
+        self.contract().replace_marked(&mut fields, |marked| {
+            (marked.marker == Marker::Secret && marked.path.keys().len() > 1).then(|| {
+                let message = format!("`{}` is left out: it is a secret", marked.path);
+                let finding = Finding::warning(codes::LEFT_OUT, message);
+                left_out.push(finding.with_help("write it into the snippet, if you mean to share it"));
+                Json::Null
+            })
+        });
+        let mut fields = fields.as_object().cloned().unwrap_or_default();
         for field in self.secret_fields() {
             let shared = secrets.iter().rfind(|(name, _)| name == field);
             fields.insert(field.to_owned(), shared.map(|(_, secret)| secret.sealed()).into());
         }
         let Some(Json::Object(mut fields)) = (self.export)(&fields.into(), &mut exporting) else {
-            return Err(refusal(format!("these are not the fields of `{}`", self.table())));
+            left_out.extend(refusal(format!("these are not the fields of `{}`", self.table())));
+            return Err(left_out);
         };
         if !exporting.findings.is_empty() {
             return Err(exporting.findings);
         }
+        exporting.findings = left_out;
         fields.retain(|name, _| !exporting.omitted.contains(name));
         let fields = exporting.spell(
             self.contract(),

@@ -98,6 +98,13 @@ impl Worker {
             }
         }
     }
+
+    /// Drops `value` on the worker's thread, without waiting. Closing a large sandbox takes a while.
+    pub fn discard(&mut self, value: impl Send + 'static) {
+        if let Some((jobs, _)) = &self.thread {
+            _ = jobs.send(Box::new(move || drop(value)));
+        }
+    }
 }
 
 fn spawn() -> Result<(Sender<Job>, Arc<Watch>), Error> {

@@ -116,7 +116,7 @@ fn app() -> HostTable {
     let blob = Class::<Blob>::new("Blob")
         .method("visit", |_, visitor: Callback| Ok(visitor.call::<()>(())?))
         .method_mut("grow", |blob, more: usize| {
-            blob.0.resize(blob.0.len() + more, 1);
+            blob.0.extend_from_slice(&vec![1; more]);
             Ok(())
         })
         .size(|blob| blob.0.len());

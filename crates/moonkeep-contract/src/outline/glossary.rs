@@ -69,7 +69,10 @@ impl<'a> Glossary<'a> {
                         Tag::Key(variant) | Tag::Field(_, variant) => {
                             let skipped = usize::from(matches!(case.tag, Tag::Field(..)));
                             for field in &case.contract.fields()[skipped..] {
-                                let place = format!("{place}.{}.{}", variant.name, field.name);
+                                let place = match case.tag {
+ Tag::Key(_) => format!("{place}.{}", variant.name),
+ _ => format!("{place}.{}.{}", variant.name, field.name),
+};
                                 self.add(outline, schema, &place, &field.contract);
                             }
                         }

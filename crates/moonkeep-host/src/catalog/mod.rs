@@ -9,7 +9,7 @@ mod plugin_type;
 use std::any::{Any, TypeId};
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use moonkeep_contract::{Contract, Marker, Target, Version};
 use moonkeep_objects::{LiveType, ObjectType};
@@ -42,6 +42,7 @@ struct Declarations {
     refused_plugin_types: Vec<(&'static str, &'static str)>,
     permissions: Vec<(Action, &'static str)>,
     roles: HashMap<TypeId, Box<dyn Any + Send + Sync>>,
+    secret_names: OnceLock<Arc<[String]>>,
 }
 
 /// Something that an organization may forbid, through a boolean setting.
@@ -163,10 +164,12 @@ impl Catalog {
     }
 
     /// The names of all fields that hold a secret.
-    pub(crate) fn secret_names(&self) -> Vec<String> {
-        let markers = self.contracts().flat_map(|(_, contract)| contract.markers());
-        let secrets = markers.filter(|(_, marker)| *marker == Marker::Secret);
-        secrets.filter_map(|(name, _)| name.map(str::to_owned)).collect()
+    pub(crate) fn secret_names(&self) -> &Arc<[String]> {
+        self.0.secret_names.get_or_init(|| {
+            let markers = self.contracts().flat_map(|(_, contract)| contract.markers());
+            let secrets = markers.filter(|(_, marker)| *marker == Marker::Secret);
+            secrets.filter_map(|(name, _)| name.map(str::to_owned)).collect()
+        })
     }
 
     /// Every declared struct, under the name by which plugins know it.

@@ -112,5 +112,5 @@ impl Scratch {
 pub(crate) fn findings(host: &Host) -> String {
     let lines =
         host.findings().into_iter().map(|it| format!("{}[{}] {it}\n", it.severity, it.code));
-    lines.collect::<String>().replace(&format!("{}/", host.home().root().display()), "")
+    lines.collect::<String>().replace(&host.home().root().join("").display().to_string(), "")
 }

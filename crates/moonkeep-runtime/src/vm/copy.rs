@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use mlua::{Table, Value};
 use moonkeep_value::{Key, Opaque};
+use simdutf8::basic::from_utf8;
 
 use super::Context;
 use crate::data::{Data, Fault, Row, Subject};
@@ -108,7 +109,7 @@ impl Walker<'_> {
             let bytes = string.as_bytes();
             self.count(ENTRY + bytes.len())?;
             let kept: &[u8] = if is_measuring { &[] } else { &bytes };
-            return Ok(match str::from_utf8(kept) {
+            return Ok(match from_utf8(kept) {
                 Ok(text) => Data::String(text.to_owned()),
                 Err(_) => Data::Bytes(kept.to_owned()),
             });
@@ -157,7 +158,7 @@ impl Walker<'_> {
             Value::String(name) => {
                 let bytes = name.as_bytes();
                 self.count(bytes.len())?;
-                str::from_utf8(&bytes).ok().map(Key::from)
+                from_utf8(&bytes).ok().map(Key::from)
             }
             other => other.as_integer().map(Key::Index),
         };

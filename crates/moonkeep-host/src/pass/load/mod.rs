@@ -87,6 +87,7 @@ struct Run {
     findings: Vec<Finding>,
     globals: BTreeMap<String, Value>,
     is_managed: bool,
+    sandbox: Option<Sandbox>,
 }
 
 impl Run {
@@ -122,18 +123,21 @@ impl Loader {
 
     /// Loads the plugins on as many threads as there are cores, and keeps their order.
     pub(crate) fn load_all(&self, folders: &[Folder], disabled: &Disabled<'_>) -> Vec<Candidate> {
-        let secret_names: Arc<[String]> = self.catalog.secret_names().into();
         let (loader, next) = (Arc::new(self.clone()), AtomicUsize::new(0));
         let work = || -> Vec<(usize, Candidate)> {
             let mut worker = Worker::new();
             let positions = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
             let load = |position| {
                 let folder = folders.get(position)?;
-                Some((position, loader.load(folder, disabled, &mut worker, &secret_names)))
+                Some((position, loader.load(folder, disabled, &mut worker)))
             };
             positions.map_while(load).collect()
         };
-        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        // Asking the system reads several files, which one plugin does not need.
+        let cores = match folders.len() {
+            0 | 1 => 1,
+            _ => std::thread::available_parallelism().map_or(1, NonZero::get),
+        };
         let mut loaded = std::thread::scope(|scope| {
             let helpers: Vec<_> =
                 (1..cores.min(folders.len())).map(|_| scope.spawn(work)).collect();
@@ -152,7 +156,6 @@ impl Loader {
         folder: &Folder,
         disabled: &Disabled<'_>,
         worker: &mut Worker,
-        secret_names: &Arc<[String]>,
     ) -> Candidate {
         let (place, modules) = (Place::of(folder), Modules::folder(&folder.path));
         let entry = modules.read(ENTRY_MODULE, &self.limits);
@@ -163,6 +166,7 @@ impl Loader {
             (None, Ok(entry)) => self.run_on(worker, folder, entry, &modules),
             (None, Err(error)) => Run::failed(error.to_finding()),
         };
+        worker.discard(run.sandbox);
         let literals = match (skipped, &run.manifest) {
             (Some(skipped), _) => skipped.literals,
             (None, Some(_)) => Literals::default(),
@@ -175,7 +179,7 @@ impl Loader {
         let entry = entry.unwrap_or_else(|_| Source::new(ENTRY_FILE, ""));
         let sources = Sources::new(entry, modules.loaded())
             .in_folder(&folder.shown)
-            .with_secret_names(Arc::clone(secret_names));
+            .with_secret_names(Arc::clone(self.catalog.secret_names()));
         let mut findings = Vec::new();
         sources.add_findings(&mut findings, run.findings);
         Candidate {
@@ -250,7 +254,7 @@ impl Loader {
             // A module that a function requires later must be the one of this moment too.
             modules.pin(&self.limits);
         }
-        Run { manifest, yielded, findings, globals, is_managed }
+        Run { manifest, yielded, findings, globals, is_managed, sandbox: Some(sandbox) }
     }
 
     /// A plugin with a file that cannot be read has no hash, and so no approval.
