@@ -24,6 +24,7 @@ pages! {
     contracts: "docs/contracts.md",
     deployment: "docs/deployment.md",
     embedding: "docs/embedding.md",
+    extensions: "docs/extensions.md",
     guard: "docs/guard.md",
     home: "docs/home.md",
     knowledge: "docs/knowledge.md",

@@ -146,10 +146,12 @@ impl Outside<'_> {
         let source = fs::read_to_string(self.unpacked(name)?.join("src/lib.rs"))?;
         let front_page: String =
             source.split_inclusive('\n').take_while(|line| line.starts_with("//!")).collect();
+        let features = if name == "moonkeep" { r#""async", "watch""# } else { "" };
         let manifest = format!(
             r#"package = {{ name = "user", edition = "2024" }}
             [dependencies]
-            {name} = "{}"
+            {name} = {{ version = "{}", features = [{features}] }}
+            futures = "0.3"
             figment = {{ version = "0.10", features = ["env", "toml"] }}
             schemars = "1"
             serde = {{ version = "1", features = ["derive"] }}

@@ -68,6 +68,8 @@ moonkeep_contract::roots! {
         printed "output/plugins" => Vec<host::Plugin>,
         /// What `plugin enable` and `plugin disable` print.
         printed "output/plugin" => host::Plugin,
+        /// What `plugin grant` and `plugin revoke` print.
+        printed "output/grants" => host::Grants,
         /// What `plugin install` prints.
         printed "output/install" => host::InstallPreview,
         /// What `plugin pack` prints.
@@ -87,8 +89,6 @@ moonkeep_contract::roots! {
         printed "output/tool-switch" => commands::tools::tool::ToolSwitch where feature = "tools",
         /// What `tool set` prints.
         printed "output/tool-setting" => moonkeep_tools::ToolSetting where feature = "tools",
-        /// What `plugin grant` and `plugin revoke` print.
-        printed "output/grants" => moonkeep_tools::Grants where feature = "tools",
         /// What `mcp --print-config` prints.
         printed "output/mcp-config" => commands::tools::mcp::McpConfiguration where feature = "tools",
 

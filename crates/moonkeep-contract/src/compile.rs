@@ -51,6 +51,16 @@ impl Contract {
             Node::new(&document, &document.schema, String::new(), T::schema_name().into_owned());
         Ok(Self { with_names: Some(|| schemars::schema_for!(T).into()), ..root.compile()? })
     }
+
+    /// Compiles a JSON Schema that is known only at run time. It may have the keywords that schemars
+    /// generates, and no `$ref`.
+    ///
+    /// # Errors
+    /// As for [`of`](Self::of), with `name` for the type.
+    pub fn from_schema(name: &str, schema: Json) -> Result<Self, Unsupported> {
+        let document = Document { schema: Arc::new(schema), converters: Vec::new() };
+        Node::new(&document, &document.schema, String::new(), name.to_owned()).compile()
+    }
 }
 
 /// The schema of a whole type, and the functions that it names by their position.

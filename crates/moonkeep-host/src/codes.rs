@@ -49,3 +49,15 @@ pub const PERMISSIONS_LAPSED: Code = Code::new("permissions-lapsed");
 pub const DATA_KEPT: Code = Code::new("data-kept");
 /// The result of a pass is in force, but could not be stored.
 pub const NOT_SAVED: Code = Code::new("not-saved");
+/// A plugin needs a later version of the app's API.
+pub const NEWER_API: Code = Code::new("newer-api");
+/// The organization does not let this local plugin run.
+pub const FORBIDDEN_PLUGIN: Code = Code::new("forbidden-plugin");
+/// A lock on one of a plugin's settings has a value that the plugin does not take.
+pub const REJECTED_LOCK: Code = Code::new("rejected-lock");
+/// A value is for a setting of a plugin that is not there, so it was not checked.
+pub const ABSENT_PLUGIN: Code = Code::new("absent-plugin");
+/// A running plugin was stopped, because it keeps failing.
+pub const KEEPS_FAILING: Code = Code::new("keeps-failing");
+/// Two running plugins offer a command of the same name.
+pub const DUPLICATE_COMMAND: Code = Code::new("duplicate-command");

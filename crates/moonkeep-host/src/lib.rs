@@ -2,7 +2,7 @@
 //!
 //! A [`Catalog`] lists what an app declares. A [`Host`] runs the plugins of one home against it,
 //! keeps the result, and answers for every setting and object. A [`Checker`] judges plugins that
-//! are not in a home.
+//! are not in a home, and a [`Runner`] keeps those running that live inside the app.
 //!
 //! **Invariant:** a plugin never changes the user's own data, and a plugin that breaks withdraws
 //! nothing. Checking, planning and applying are one pass, stopped at different points. This crate
@@ -59,8 +59,8 @@ mod distribution;
 mod schemas;
 
 pub use catalog::{
-    Action, Approval, Approvals, Catalog, CatalogBuilder, CatalogError, DataOwner, Loading, Peer,
-    PluginType, Storage,
+    Action, Api, Approval, Approvals, Catalog, CatalogBuilder, CatalogError, DataOwner, Grants,
+    Loading, Peer, Permission, PermissionRules, PluginType, Storage,
 };
 /// The former name of [`PluginSet`].
 pub use check::PluginSet as Lineup;
@@ -73,10 +73,13 @@ pub use distribution::{
 };
 pub use distribution::{Hashed, InstallPreview, Installation, Packed};
 pub use error::{Error, ErrorKind, ItemKind, Origin, Refusal, RefusalKind};
-pub use host::{Distribution, Edit, Host, HostBuilder, Leftover};
+pub use host::{
+    Answer, Distribution, Edit, Host, HostBuilder, Leftover, Notice, NoticeKind, Runner,
+};
 pub use pass::{
     Cause, Change, ExplainedLayer, Explanation, Info, Live, Object, ObjectChange, Plugin,
-    PluginState, Precedence, Reason, Report, SettingChange, SettingDescription, SettingState,
+    PluginChange, PluginChangeKind, PluginState, Precedence, Reason, Report, SettingChange,
+    SettingDescription, SettingState,
 };
 pub use sharing::{
     EncryptionChoice, Export, ExportOptions, ImportOptions, ImportReport, PendingImport,

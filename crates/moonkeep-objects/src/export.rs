@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use moonkeep_contract::{Marker, Contract, Id, Mode, PluginPath, Reader, Secret, Target};
+use moonkeep_contract::{Contract, Id, Marker, Mode, PluginPath, Reader, Secret, Target};
 use moonkeep_snippet::Writer;
 use moonkeep_value::{Finding, KeyPath, Remedy};
 use serde_json::{Map, Value as Json};
@@ -193,7 +193,8 @@ impl ObjectType {
             (marked.marker == Marker::Secret && marked.path.keys().len() > 1).then(|| {
                 let message = format!("`{}` is left out: it is a secret", marked.path);
                 let finding = Finding::warning(codes::LEFT_OUT, message);
-                left_out.push(finding.with_help("write it into the snippet, if you mean to share it"));
+                left_out
+                    .push(finding.with_help("write it into the snippet, if you mean to share it"));
                 Json::Null
             })
         });

@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::Serialize;
@@ -22,6 +22,7 @@ impl SandboxBuilder {
             print: Box::new(|line| log::info!("{line}")),
             cancel: CancelHandle::new(),
             hints: BTreeMap::new(),
+            permissions: BTreeSet::new(),
         };
         Self { options, globals: HostTable::new() }
     }
@@ -57,6 +58,12 @@ impl SandboxBuilder {
     /// it offers instead.
     pub fn missing_global_hint(mut self, name: &str, hint: &str) -> Self {
         self.options.hints.insert(name.to_owned(), hint.to_owned());
+        self
+    }
+
+    /// Lets scripts call the functions and methods that [need](HostTable::needs) this permission.
+    pub fn permission(mut self, permission: &str) -> Self {
+        self.options.permissions.insert(permission.to_owned());
         self
     }
 

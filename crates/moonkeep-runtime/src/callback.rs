@@ -37,6 +37,28 @@ pub struct Callback {
     limits: CallLimits,
 }
 
+/// Arguments that are converted once, for any number of calls in any sandboxes and threads.
+pub struct Arguments(Row);
+
+impl Arguments {
+    /// Converts `arguments` as [`Callback::call`] does.
+    ///
+    /// # Errors
+    /// Lua cannot hold one of the values.
+    pub fn new(arguments: impl Serialize) -> Result<Self, Error> {
+        let mut row = Row::new();
+        data::to_row(&arguments, &mut row)?;
+        Ok(Self(row))
+    }
+}
+
+/// Leaves out the values, which may be secrets.
+impl fmt::Debug for Arguments {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Arguments").finish_non_exhaustive()
+    }
+}
+
 impl Callback {
     pub(crate) fn new(function: Arc<Kept>) -> Self {
         Self { limits: function.limits(), function }
@@ -73,6 +95,29 @@ impl Callback {
         arguments: impl Serialize,
     ) -> impl Future<Output = Result<R, Error>> + Send {
         Self::finish(self.start(&arguments))
+    }
+
+    /// Like [`call`](Self::call), with arguments that are converted already.
+    ///
+    /// # Errors
+    /// As for `call`.
+    pub fn apply<R: DeserializeOwned>(&self, arguments: &Arguments) -> Result<R, Error> {
+        let mut results = Row::new();
+        self.function.call(&self.limits, &arguments.0, &mut results)?;
+        data::from_row(&mut results, Subject::Results)
+    }
+
+    /// Like [`call_async`](Self::call_async), with arguments that are converted already.
+    ///
+    /// # Errors
+    /// As for [`call`](Self::call).
+    #[cfg(feature = "async")]
+    pub fn apply_async<R: DeserializeOwned>(
+        &self,
+        arguments: &Arguments,
+    ) -> impl Future<Output = Result<R, Error>> + Send + use<R> {
+        let row = arguments.0.iter().cloned().collect();
+        Self::finish(Ok(crate::vm::Task::new(self.function.clone(), self.limits.clone(), row)))
     }
 
     #[cfg(feature = "async")]

@@ -43,6 +43,8 @@ pub enum ErrorKind {
     Expired,
     /// Another call is using the sandbox or the object.
     Busy,
+    /// A host function needs a permission that the sandbox lacks.
+    NotPermitted,
 }
 
 impl ErrorKind {
@@ -65,6 +67,7 @@ impl ErrorKind {
             Self::DepthLimit => "depth-limit",
             Self::Expired => "expired",
             Self::Busy => "busy",
+            Self::NotPermitted => "not-permitted",
         })
     }
 
@@ -90,6 +93,7 @@ impl ErrorKind {
             Self::DepthLimit => "look for a callback that leads to another call of itself",
             Self::Expired => "use it only during the call that it was given to",
             Self::Busy => "try again when the other call has returned",
+            Self::NotPermitted => "the plugin must ask for that permission, and be granted it",
         }
     }
 }

@@ -47,7 +47,7 @@ mod vm;
 mod worker;
 
 pub use builder::SandboxBuilder;
-pub use callback::Callback;
+pub use callback::{Arguments, Callback};
 pub use cancel::CancelHandle;
 pub use data::ByteString;
 pub use definitions::Doc;

@@ -123,6 +123,14 @@ impl Modules {
         self.cache().by_name.values().cloned().collect()
     }
 
+    /// Every source that has been asked for or [pinned](Self::pin), sorted by module name.
+    pub fn known(&self) -> Vec<Source> {
+        let cache = self.cache();
+        let pinned =
+            cache.pinned.iter().flatten().filter_map(|(name, it)| Some((name, it.as_ref().ok()?)));
+        pinned.chain(&cache.by_name).collect::<BTreeMap<_, _>>().into_values().cloned().collect()
+    }
+
     fn cache(&self) -> MutexGuard<'_, Cache> {
         self.cache.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -119,6 +119,7 @@ impl<'a> Reading<'a> {
     fn add(&mut self, key: &mut String, value: &Json) {
         match (self.registry.find_loosely(key), value) {
             (_, Json::Null) => {}
+            (Some(setting), _) if setting.is_open() => {}
             (Some(setting), _) => self.add_to(setting, value),
             (None, Json::Object(values)) => self.add_each(key, values),
             (None, _) => self.report_unknown(key),

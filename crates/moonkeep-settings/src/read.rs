@@ -95,7 +95,7 @@ impl Registry {
                 self.report_unknown(name, path.join(key.clone()), &known, reader);
                 continue;
             };
-            entries += usize::from(setting.is_entry());
+            entries += usize::from(setting.is_entry() || setting.is_open());
             if entries > MOST_ENTRIES {
                 let message = format!(
                     "`{path}` names more than {MOST_ENTRIES} entries of maps, so it is not read"

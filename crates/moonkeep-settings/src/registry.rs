@@ -30,6 +30,7 @@ pub struct Registry {
     positions: HashMap<String, Vec<usize>>,
     /// The keys by their [`loose`] form. It is `None` where two keys have the same.
     loose_keys: HashMap<String, Option<String>>,
+    open_keys: Option<fn(&str) -> Option<String>>,
 }
 
 /// The settings that one struct declares.
@@ -71,6 +72,38 @@ impl Registry {
     /// Names the field that cannot be a setting. The registry is then unchanged.
     pub fn add<T: Settings>(&mut self, section: &str) -> Result<(), DeclarationError> {
         let contract = Contract::of::<T>()?;
+        let defaults = contract.tidied(serde_json::to_value(T::default()).unwrap_or_default());
+        self.insert::<T, _>(section, contract, &defaults, aliases::of::<T>)
+    }
+
+    /// A registry of one section that is known only at run time. `schema` describes an object whose
+    /// properties each have a `default`. [`Resolution::section`](crate::Resolution::section) gives
+    /// its values as a `serde_json::Value`.
+    ///
+    /// # Errors
+    /// Names the property that cannot be a setting.
+    pub fn from_schema(section: &str, schema: Json) -> Result<Self, DeclarationError> {
+        let contract = Contract::from_schema(section, schema)?;
+        let defaults =
+            contract.fields().iter().map(|it| (it.name(), it.default().cloned())).collect();
+        let mut registry = Self::default();
+        registry.insert::<Json, _>(section, contract, &defaults, |_, _| [])?;
+        Ok(registry)
+    }
+
+    /// Lets plugins and layers give any value to keys that another registry declares. For each such
+    /// key, `usual_spelling` gives the one under which claims on it are stored.
+    pub fn leave_open(&mut self, usual_spelling: fn(&str) -> Option<String>) {
+        self.open_keys = Some(usual_spelling);
+    }
+
+    fn insert<T: Settings, A: IntoIterator<Item = (&'static str, usize)>>(
+        &mut self,
+        section: &str,
+        contract: Contract,
+        defaults: &Json,
+        aliases: impl FnOnce(&Contract, &Json) -> A,
+    ) -> Result<(), DeclarationError> {
         let type_id = TypeId::of::<T>();
         if contract.fields().is_empty() {
             return Err(DeclarationError::NotAStruct(section.to_owned()));
@@ -78,7 +111,6 @@ impl Registry {
         if self.sections.iter().any(|other| other.name == section || other.type_id == type_id) {
             return Err(DeclarationError::Duplicate(section.to_owned()));
         }
-        let defaults = contract.tidied(serde_json::to_value(T::default()).unwrap_or_default());
         let through_type: ThroughType =
             |reader, data, path| serde_json::to_value(reader.deserialize::<T>(data, path)?).ok();
         let mut settings = Vec::new();
@@ -98,7 +130,7 @@ impl Registry {
             }
             settings.push(setting);
         }
-        for (alias, field) in aliases::of::<T>(&contract, &defaults) {
+        for (alias, field) in aliases(&contract, defaults) {
             settings[field].add_alias(format!("{section}.{alias}"));
         }
         let settings: Vec<Setting> = settings.into_iter().map(Setting::with_parts).collect();
@@ -128,9 +160,11 @@ impl Registry {
     }
 
     /// Like [`get`](Self::get), but it also finds an entry of a
-    /// [merged](moonkeep_contract::policy::merged) map, such as `Editor.Keys.ctrl+s`.
+    /// [merged](moonkeep_contract::policy::merged) map, such as `Editor.Keys.ctrl+s`, and a key that
+    /// is [left open](Self::leave_open).
     pub fn find(&self, key: &str) -> Option<Cow<'_, Setting>> {
-        self.get(key).map(Cow::Borrowed).or_else(|| {
+        let open = || Setting::open(&self.open_keys?(key)?, key).map(Cow::Owned);
+        self.get(key).map(Cow::Borrowed).or_else(open).or_else(|| {
             // The longest start that is a key counts, since the entry's name may have dots too.
             let mut splits = key.rmatch_indices('.').map(|(at, _)| (&key[..at], &key[at + 1..]));
             let (map, name) = splits.find_map(|(map, name)| Some((self.get(map)?, name)))?;

@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
-use moonkeep_contract::{Field, Mode, Naming, Reader, Target};
+use moonkeep_contract::{Contract, Field, Mode, Naming, Reader, Target};
 use moonkeep_value::{KeyPath, Value};
-use serde_json::{Map, Value as Json};
+use serde_json::{Map, Value as Json, json};
 
 /// Deserializes a section and serializes it again.
 pub(crate) type ThroughType = fn(&mut Reader<'_>, &Json, &KeyPath) -> Option<Json>;
+
+/// The section of a key that is left open.
+const NO_SECTION: usize = usize::MAX;
 
 /// One setting, such as `Editor.StartPage`.
 ///
@@ -67,6 +70,25 @@ impl Setting {
             through_type,
         };
         Self { own: node.into(), parts: Vec::new() }
+    }
+
+    /// Stands in for a setting of another registry, and takes any value.
+    pub(crate) fn open(key: &str, as_written: &str) -> Option<Self> {
+        let (section, name) = key.rsplit_once('.')?;
+        let contract =
+            Contract::from_schema(section, json!({ "type": "object", "properties": { name: {} } }))
+                .ok()?;
+        let unchanged: ThroughType = |_, data, _| Some(data.clone());
+        let mut setting =
+            Self::declared(section, NO_SECTION, contract.fields().first()?, Json::Null, unchanged);
+        if as_written != key {
+            setting.add_alias(as_written.to_owned());
+        }
+        Some(setting)
+    }
+
+    pub(crate) fn is_open(&self) -> bool {
+        self.own.section == NO_SECTION
     }
 
     /// Gives it its parts. A struct that does not serialize as one stays whole.

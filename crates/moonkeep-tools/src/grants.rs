@@ -1,11 +1,13 @@
-//! Which permissions a plugin has: those that are declared, granted and allowed, all three.
+//! The permissions of tool plugins, in the host's mechanism.
 
 use std::collections::BTreeSet;
 
+use moonkeep_host::PermissionRules;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Permission;
+use crate::identity::Identity;
+use crate::{Permission, choices};
 
 pub(crate) const SECTION: &str = "ToolPlugins";
 pub(crate) const CAP: &str = "ToolPlugins.AllowedPermissions";
@@ -40,22 +42,34 @@ impl Grants {
         granted: &Permissions,
         cap: Option<&Permissions>,
     ) -> Self {
-        let allowed = cap.map_or_else(|| declared.clone(), |cap| common(declared, cap));
-        let held = common(&allowed, granted);
-        Self { ungranted: beyond(&allowed, &held), forbidden: beyond(declared, &allowed), held }
+        let moonkeep_host::Grants { held, ungranted, forbidden, .. } =
+            moonkeep_host::Grants::new(declared, granted, cap);
+        Self { held, ungranted, forbidden }
     }
+}
+
+impl moonkeep_host::Permission for Permission {
+    fn covers(&self, other: &Self) -> bool {
+        self.covers(other)
+    }
+}
+
+/// The grants are in `tools.json`, which is read anew for each call.
+pub(crate) fn rules() -> PermissionRules {
+    PermissionRules::new(CAP, |text| text.parse::<Permission>().map_err(|error| error.to_string()))
+        .stored_by(
+            |id, home| {
+                Ok(choices::read(home)?
+                    .of(Identity::local(id))
+                    .map(|it| it.granted.clone())
+                    .unwrap_or_default())
+            },
+            |id, granted, lock| {
+                choices::change(Identity::local(id), lock, |own| own.granted = granted)
+            },
+        )
 }
 
 pub(crate) fn covers(set: &Permissions, wanted: &Permission) -> bool {
     set.iter().any(|permission| permission.covers(wanted))
-}
-
-/// What both sets allow. Of two patterns where one covers the other, that is the narrower.
-fn common(left: &Permissions, right: &Permissions) -> Permissions {
-    let in_both = |it: &&Permission| covers(left, it) && covers(right, it);
-    left.iter().chain(right).filter(in_both).cloned().collect()
-}
-
-fn beyond(wanted: &Permissions, given: &Permissions) -> Permissions {
-    wanted.iter().filter(|it| !covers(given, it)).cloned().collect()
 }

@@ -51,8 +51,8 @@ pub use moonkeep_contract::{Id, Markdown, PluginPath, Ref, Secret, Text, policy}
 pub use moonkeep_guard as guard;
 pub use moonkeep_host as host;
 pub use moonkeep_host::{
-    Action, Catalog, Change, Checker, Edit, Error, Host, Live, Loading, Object, Plugin, PluginType,
-    Report,
+    Action, Api, Catalog, Change, Checker, Edit, Error, Host, Live, Loading, Object, Plugin,
+    PluginType, Report, Runner,
 };
 pub use moonkeep_http as http;
 #[cfg(feature = "knowledge")]

@@ -4,6 +4,7 @@
 //! does not fail the run, since timings also depend on what else the machine is doing.
 
 mod backup;
+mod events;
 mod knowledge;
 mod mcp;
 mod measure;
@@ -22,6 +23,7 @@ type Subject = (&'static str, fn() -> Result<Vec<Row>>);
 
 const SUBJECTS: &[Subject] = &[
     ("sandbox", sandbox::rows),
+    ("events", events::rows),
     ("pass", pass::rows),
     ("settings", settings::rows),
     ("snippet", snippet::rows),
@@ -31,7 +33,7 @@ const SUBJECTS: &[Subject] = &[
 ];
 
 const PROBES: &[Probe] =
-    &[pass::MEMORY, snippet::MEMORY, backup::BACKUP_MEMORY, backup::RESTORE_MEMORY];
+    &[events::MEMORY, pass::MEMORY, snippet::MEMORY, backup::BACKUP_MEMORY, backup::RESTORE_MEMORY];
 
 fn main() -> Result<()> {
     let wanted: Vec<String> = std::env::args().skip(1).collect();

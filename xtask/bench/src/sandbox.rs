@@ -152,6 +152,6 @@ fn check_sum(sum: i64) -> Result<()> {
 }
 
 /// The errors of `mlua` cannot move between threads, as those of `anyhow` must.
-fn plain(error: mlua::Error) -> anyhow::Error {
+pub(crate) fn plain(error: mlua::Error) -> anyhow::Error {
     anyhow!("{error}")
 }

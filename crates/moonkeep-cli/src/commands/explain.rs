@@ -17,12 +17,24 @@ pub(crate) struct Explain {
 
 impl Explain {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let explanation = context.open()?.explain(&self.key)?;
-        let setting = context.catalog().settings().find(&self.key);
-        let description = setting.as_ref().and_then(|it| it.field().contract().description());
+        let host = context.open()?;
+        let explanation = host.explain(&self.key)?;
+        let of_app = context.catalog().settings().find(&self.key);
+        let of_plugin = || {
+            host.describe()
+                .into_iter()
+                .find(|it| it.state.key == explanation.state.key)?
+                .description
+        };
+        let description = of_app
+            .and_then(|it| it.field().contract().description().map(str::to_owned))
+            .or_else(of_plugin);
         context.emit(&explanation, |out| {
             render::setting(out, &explanation.state)?;
-            description.iter().try_for_each(|description| writeln!(out, "{description}"))?;
+            description
+                .iter()
+                .flat_map(|it| it.lines())
+                .try_for_each(|line| writeln!(out, "{}", Plain(line)))?;
             writeln!(out)?;
             let layers = &explanation.layers;
             let rows = layers.iter().map(|layer| {

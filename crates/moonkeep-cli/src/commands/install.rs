@@ -27,8 +27,7 @@ impl Install {
         let installation = host.prepare_install(&self.path)?;
         let mut result = installation.preview().clone();
         output::warn(&result.findings);
-        #[cfg(feature = "tools")]
-        super::tools::grant::note_requests(context, &result.plugin);
+        super::grant::note_requests(context, &result.plugin);
         let mut preview = String::new();
         describe(&mut preview, &result, Tense::Planned)?;
         context.confirm(self.yes, &preview, "Install it?")?;

@@ -6,6 +6,7 @@ mod check;
 mod completions;
 pub(crate) mod contract;
 mod explain;
+mod grant;
 mod info;
 mod install;
 #[cfg(feature = "knowledge")]
@@ -147,10 +148,8 @@ impl Command {
             ("tool", moonkeep_tools::is_registered(catalog)),
             #[cfg(feature = "tools")]
             ("mcp", moonkeep_tools::is_registered(catalog)),
-            #[cfg(feature = "tools")]
-            ("plugin grant", moonkeep_tools::is_registered(catalog)),
-            #[cfg(feature = "tools")]
-            ("plugin revoke", moonkeep_tools::is_registered(catalog)),
+            ("plugin grant", catalog.has_permissions()),
+            ("plugin revoke", catalog.has_permissions()),
             #[cfg(feature = "knowledge")]
             ("knowledge", moonkeep_tools::knowledge::is_registered(catalog)),
         ];

@@ -15,10 +15,8 @@ pub(crate) enum Plugin {
     Remove(remove::Remove),
     Enable(switch::Enable),
     Disable(switch::Disable),
-    #[cfg(feature = "tools")]
-    Grant(super::tools::grant::Grant),
-    #[cfg(feature = "tools")]
-    Revoke(super::tools::grant::Revoke),
+    Grant(super::grant::Grant),
+    Revoke(super::grant::Revoke),
     Pack(pack::Pack),
     Hash(pack::Hash),
 }
@@ -35,9 +33,7 @@ impl Plugin {
             Self::Remove(command) => command.run(context),
             Self::Enable(command) => command.run(context),
             Self::Disable(command) => command.run(context),
-            #[cfg(feature = "tools")]
             Self::Grant(command) => command.run(context),
-            #[cfg(feature = "tools")]
             Self::Revoke(command) => command.run(context),
             Self::Pack(command) => command.run(context),
             Self::Hash(command) => command.run(context),

@@ -89,6 +89,7 @@ impl WatchEvent {
             }
             Self::Reload(report) => {
                 writeln!(out, "\nReloaded.")?;
+                render::plugin_changes(out, &report.plugins)?;
                 report
             }
             Self::Sync(synced) => {

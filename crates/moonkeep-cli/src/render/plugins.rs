@@ -1,8 +1,8 @@
 //! Lists of plugins.
 
-use std::fmt;
+use std::fmt::{self, Write as _};
 
-use moonkeep_host::{Leftover, Plugin, PluginState};
+use moonkeep_host::{Leftover, Plugin, PluginChange, PluginChangeKind, PluginState};
 
 use super::{Plain, table};
 
@@ -55,9 +55,29 @@ fn state(plugin: &Plugin) -> &'static str {
         }
         PluginState::Active => "active",
         PluginState::Disabled => "disabled",
+        PluginState::Blocked => "blocked by policy",
         PluginState::LastGood => "broken; its last good version applies",
         PluginState::Superseded => "superseded by a plugin with the same ID",
         PluginState::Unreachable => "out of reach; its last good version applies",
         _ => "broken",
     }
+}
+
+/// One line for each plugin that came, changed, broke, was switched or went.
+pub(crate) fn plugin_changes(out: &mut String, changes: &[PluginChange]) -> fmt::Result {
+    changes.iter().try_for_each(|change| {
+        let what = match change.kind {
+            PluginChangeKind::Came => "is new",
+            PluginChangeKind::Broke => "is broken",
+            PluginChangeKind::Enabled => "is enabled",
+            PluginChangeKind::Disabled => "is disabled",
+            PluginChangeKind::Blocked => "is blocked by policy",
+            PluginChangeKind::Went => "is gone",
+            _ => "has changed",
+        };
+        match &change.name {
+            Some(name) => writeln!(out, "The plugin \"{}\" {what}.", Plain(name)),
+            None => writeln!(out, "A plugin without a name {what}."),
+        }
+    })
 }

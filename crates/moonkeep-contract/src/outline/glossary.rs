@@ -70,9 +70,9 @@ impl<'a> Glossary<'a> {
                             let skipped = usize::from(matches!(case.tag, Tag::Field(..)));
                             for field in &case.contract.fields()[skipped..] {
                                 let place = match case.tag {
- Tag::Key(_) => format!("{place}.{}", variant.name),
- _ => format!("{place}.{}.{}", variant.name, field.name),
-};
+                                    Tag::Key(_) => format!("{place}.{}", variant.name),
+                                    _ => format!("{place}.{}.{}", variant.name, field.name),
+                                };
                                 self.add(outline, schema, &place, &field.contract);
                             }
                         }

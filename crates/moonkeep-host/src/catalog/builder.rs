@@ -8,14 +8,18 @@ use moonkeep_objects::{Descriptor, LiveContent};
 use moonkeep_settings::Settings;
 use moonkeep_store::Entry;
 
-use super::plugin_type::Configuration;
-use super::{Action, CONFIGURATION, Catalog, Declarations, PluginType, Registered, SETTINGS};
+use super::plugin_type::{Configuration, Extension};
+use super::{
+    Action, Api, CONFIGURATION, Catalog, Declarations, PluginRules, PluginType, Registered,
+    SETTINGS, usual_key,
+};
 
 /// Collects an app's declarations. A fault in one is reported by [`build`](Self::build).
 #[derive(Debug)]
 #[must_use]
 pub struct CatalogBuilder {
     declarations: Declarations,
+    apis: Vec<Api>,
     first_fault: Option<CatalogError>,
 }
 
@@ -27,7 +31,7 @@ pub struct CatalogError(String);
 impl CatalogBuilder {
     pub(super) fn new(name: &str) -> Self {
         let declarations = Declarations { name: name.to_owned(), ..Declarations::default() };
-        Self { declarations, first_fault: None }.plugin_type::<Configuration>()
+        Self { declarations, apis: Vec::new(), first_fault: None }.plugin_type::<Configuration>()
     }
 
     /// Makes each field of `T` the setting `section.field`.
@@ -51,6 +55,18 @@ impl CatalogBuilder {
             all.plugin_types.retain(|it| it.name != CONFIGURATION || T::TYPE != CONFIGURATION);
             Registered::of::<T>().map(|it| all.plugin_types.push(it))
         })
+    }
+
+    /// Lets plugins of one type run inside the app, with this API. The type needs no
+    /// [`plugin_type`](Self::plugin_type) unless it has further globals. This also adds the section
+    /// `Plugins`, in which an organization rules such plugins.
+    pub fn api(mut self, api: Api) -> Self {
+        self.apis.push(api);
+        if self.apis.len() > 1 {
+            return self;
+        }
+        self.declarations.settings.leave_open(usual_key);
+        self.settings::<PluginRules>(PluginRules::SECTION)
     }
 
     /// Lists a file or folder that every host of this catalog keeps in its home, and so backs up.
@@ -94,8 +110,11 @@ impl CatalogBuilder {
     /// # Errors
     /// A field has an unsupported shape, a name is taken twice, a reference is to a type that is
     /// not registered, or a permission is not a boolean setting.
-    pub fn build(self) -> Result<Catalog, CatalogError> {
+    pub fn build(mut self) -> Result<Catalog, CatalogError> {
         self.first_fault.map_or(Ok(()), Err)?;
+        for api in self.apis {
+            attach(api, &mut self.declarations.plugin_types).map_err(CatalogError)?;
+        }
         let catalog = Catalog(Arc::new(self.declarations));
         let fault = (name_taken_twice(&catalog))
             .or_else(|| reference_to_nowhere(&catalog))
@@ -117,6 +136,25 @@ impl CatalogBuilder {
         }
         self
     }
+}
+
+fn attach(api: Api, plugin_types: &mut Vec<Registered>) -> Result<(), String> {
+    api.fault().map_or(Ok(()), Err)?;
+    let name = api.plugin_type;
+    let position = plugin_types.iter().position(|it| it.name == name);
+    let plugin_type = match position {
+        Some(position) => &mut plugin_types[position],
+        None => plugin_types.push_mut(Registered {
+            name,
+            ..Registered::of::<Extension>().map_err(|it| it.to_string())?
+        }),
+    };
+    if plugin_type.permissions.replace(api.permission_rules()).is_some() {
+        return Err(format!("`{name}` has an API or rules for permissions already; keep one"));
+    }
+    plugin_type.definitions.push(api.definitions());
+    plugin_type.api = Some(api);
+    Ok(())
 }
 
 fn name_taken_twice(catalog: &Catalog) -> Option<String> {

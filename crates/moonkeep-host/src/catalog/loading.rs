@@ -9,7 +9,7 @@ use moonkeep_runtime::Sandbox;
 use moonkeep_value::{Finding, KeyPath, Value, nearest};
 use serde::de::DeserializeOwned;
 
-use super::{Catalog, Registered};
+use super::{Catalog, Declared, Registered};
 use crate::codes;
 
 /// Each finding repeats the keys that lead to it, so their length needs a limit.
@@ -31,6 +31,7 @@ pub struct Loading<'a> {
     pub(crate) manifest: Option<Manifest>,
     pub(crate) findings: Vec<Finding>,
     pub(crate) is_broken: bool,
+    pub(crate) declared: Declared,
 }
 
 impl<'a> Loading<'a> {
@@ -41,8 +42,19 @@ impl<'a> Loading<'a> {
         sandbox: &'a mut Sandbox,
         kept: Option<&'a mut BTreeMap<String, Value>>,
     ) -> Self {
-        let (wanted, manifest, findings, is_broken) = Default::default();
-        Self { catalog, target, folder, sandbox, wanted, kept, manifest, findings, is_broken }
+        let (wanted, manifest, findings, is_broken, declared) = Default::default();
+        Self {
+            catalog,
+            target,
+            folder,
+            sandbox,
+            wanted,
+            kept,
+            manifest,
+            findings,
+            is_broken,
+            declared,
+        }
     }
 
     /// Reads the base manifest, and returns the plugin's type if the app runs that.

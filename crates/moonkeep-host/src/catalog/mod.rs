@@ -1,9 +1,13 @@
 //! Everything that an app declares.
 
+mod api;
 mod approvals;
 mod builder;
+mod declared;
 mod loading;
 mod outline;
+mod permissions;
+mod plugin_rules;
 mod plugin_type;
 
 use std::any::{Any, TypeId};
@@ -16,9 +20,17 @@ use moonkeep_objects::{LiveType, ObjectType};
 use moonkeep_settings::{Registry, Setting};
 use moonkeep_store::Entry;
 
+pub use self::api::Api;
+pub(crate) use self::api::{SETTING_CHANGED, choice};
 pub use self::approvals::{Approval, Approvals};
 pub use self::builder::{CatalogBuilder, CatalogError};
+pub(crate) use self::declared::{
+    Declared, SettingDeclarations, registry_of, section_of, split_key, usual_key,
+};
 pub use self::loading::Loading;
+pub(crate) use self::permissions::Names;
+pub use self::permissions::{Grants, Permission, PermissionRules};
+pub(crate) use self::plugin_rules::PluginRules;
 pub(crate) use self::plugin_type::{CONFIGURATION, Content, Registered};
 pub use self::plugin_type::{DataOwner, Peer, PluginType, Storage};
 use crate::error::{Error, ItemKind};
@@ -137,6 +149,19 @@ impl Catalog {
     /// Whether any declared field holds a secret.
     pub fn has_secrets(&self) -> bool {
         !self.secret_names().is_empty()
+    }
+
+    /// Whether plugins of any type can ask for permissions.
+    pub fn has_permissions(&self) -> bool {
+        self.plugin_types().iter().any(|it| it.permissions.is_some())
+    }
+
+    pub(crate) fn api(&self, plugin_type: &str) -> Option<&Api> {
+        self.plugin_type(plugin_type)?.api.as_ref()
+    }
+
+    pub(crate) fn apis(&self) -> impl Iterator<Item = &Api> {
+        self.plugin_types().iter().filter_map(|it| it.api.as_ref())
     }
 
     /// What the app and its plugin types keep in the home.

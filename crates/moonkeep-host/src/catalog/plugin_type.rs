@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::Loading;
+use super::{Api, Loading, PermissionRules};
 
 pub(crate) const CONFIGURATION: &str = "CONFIGURATION";
 
@@ -39,6 +39,12 @@ pub trait PluginType: DeserializeOwned + JsonSchema + Send + Sync + 'static {
         Vec::new()
     }
 
+    /// Lets plugins of this type declare `PERMISSIONS`, which the user then
+    /// [grants](crate::Host::grant). The grants lapse when the plugin goes.
+    fn permission_rules() -> Option<PermissionRules> {
+        None
+    }
+
     /// Reads and checks what the fields cannot describe.
     fn finish(&mut self, loading: &mut Loading<'_>) {
         let _ = loading;
@@ -52,7 +58,7 @@ pub trait PluginType: DeserializeOwned + JsonSchema + Send + Sync + 'static {
         Vec::new()
     }
 
-    /// Ends what must not outlast a plugin, such as its permissions, once no folder has its `ID`.
+    /// Ends what must not outlast a plugin, once no folder has its `ID`.
     /// It runs under the home's lock, and may run again for the same plugin.
     ///
     /// The folder may be missing by a slip, and nobody was asked. So leave what the user would miss
@@ -65,15 +71,8 @@ pub trait PluginType: DeserializeOwned + JsonSchema + Send + Sync + 'static {
         Ok(())
     }
 
-    /// The permissions that [`removed`](Self::removed) would take from a plugin, so that a plan and
-    /// a pass can name them.
-    fn granted(plugin: Id, home: &Home) -> Vec<String> {
-        let _ = (plugin, home);
-        Vec::new()
-    }
-
     /// What is kept for plugins of this type, whether they are present or not: each owner with a
-    /// noun such as "files", or "permissions" for what is [`granted`](Self::granted). The host
+    /// noun such as "files", or "permissions" for grants. The host
     /// lists as [leftovers](crate::Host::leftovers) those whose plugin is gone.
     fn stored_data(storage: &Storage<'_>) -> Vec<(DataOwner, &'static str)> {
         let _ = storage;
@@ -134,6 +133,15 @@ pub struct Storage<'a> {
     pub secrets: Option<&'a dyn SecretStore>,
 }
 
+/// A plugin that runs inside the app.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Extension {}
+
+/// It stands in where an [`Api`] names a type that has no struct, and then gets that name.
+impl PluginType for Extension {
+    const TYPE: &'static str = "";
+}
+
 /// A plugin that manages the app's settings and objects.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Configuration {}
@@ -155,12 +163,14 @@ pub(crate) struct Registered {
     pub(crate) contract: Contract,
     pub(crate) home_entries: &'static [Entry],
     pub(crate) template: &'static str,
-    pub(crate) definitions: &'static [&'static str],
+    pub(crate) definitions: Vec<String>,
+    pub(crate) permissions: Option<PermissionRules>,
+    /// Present if such plugins run inside the app.
+    pub(crate) api: Option<Api>,
     pub(crate) roots: fn() -> Vec<Root>,
     pub(crate) read: fn(&Contract, &mut Loading<'_>) -> Option<Content>,
     pub(crate) review: Review,
     pub(crate) removed: fn(Id, &Lock) -> io::Result<()>,
-    pub(crate) granted: fn(Id, &Home) -> Vec<String>,
     pub(crate) stored_data: fn(&Storage<'_>) -> Vec<(DataOwner, &'static str)>,
     pub(crate) clear_data: fn(DataOwner, &Storage<'_>, &Lock) -> io::Result<()>,
 }
@@ -172,7 +182,9 @@ impl Registered {
             contract: Contract::of::<T>()?,
             home_entries: T::HOME_ENTRIES,
             template: T::TEMPLATE,
-            definitions: T::DEFINITIONS,
+            definitions: T::DEFINITIONS.iter().map(|&it| it.to_owned()).collect(),
+            permissions: T::permission_rules(),
+            api: None,
             roots: T::roots,
             read: |contract, loading| {
                 let mut content: T = loading.read_globals(contract)?;
@@ -187,7 +199,6 @@ impl Registered {
                 T::review(&typed.collect::<Vec<_>>())
             },
             removed: T::removed,
-            granted: T::granted,
             stored_data: T::stored_data,
             clear_data: T::clear_data,
         })

@@ -103,8 +103,9 @@ impl Checker {
         let mut changes = changes::between(catalog, &old, &new);
         lints::advise(&self.loader, &new, &mut after, &mut changes);
         let of_live_content = live::differences(catalog, &before, &after);
+        let plugins = after.plugins_since(&before);
         let findings = before.findings.into_iter().chain(after.all_findings(&new));
-        Report { changes, findings: findings.chain(of_live_content).collect() }
+        Report { changes, findings: findings.chain(of_live_content).collect(), plugins }
     }
 
     pub(crate) fn judge(&self, survey: &Survey) -> Check {

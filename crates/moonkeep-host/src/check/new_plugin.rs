@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::catalog::{CONFIGURATION, Catalog};
+use crate::catalog::{Api, CONFIGURATION, Catalog};
 use crate::error::{Error, Refusal, RefusalKind};
 
 const EDITOR_SETTINGS: &str = ".luarc.json";
@@ -62,12 +62,16 @@ impl Catalog {
         parts.extend(outline.globals(kind.name, &given));
         parts.extend((kind.name == CONFIGURATION).then(|| outline.configuration()));
         parts.extend((!kind.template.is_empty()).then(|| kind.template.to_owned()));
+        parts.extend(kind.api.as_ref().map(Api::manifest_template));
         // The plugin comes last, so that a watching app sees it only once it is whole.
-        let files = [
+        let mut files = vec![
             (DEFINITIONS.to_owned(), outline.definitions()),
             (EDITOR_SETTINGS.to_owned(), outline.editor_settings()),
-            (ENTRY_FILE.to_owned(), parts.join("\n")),
         ];
+        files.extend(
+            kind.api.as_ref().map(|api| (format!("{}.lua", api.entry), api.entry_template())),
+        );
+        files.push((ENTRY_FILE.to_owned(), parts.join("\n")));
         write_all(folder, &files)?;
         let files = files.into_iter().rev().map(|(file, _)| file).collect();
         Ok(NewPlugin { id, name, plugin_type: kind.name.to_owned(), files })

@@ -78,7 +78,11 @@ impl Host {
         });
         let mut changes = changes::between(catalog, &old, &new);
         lints::advise(&loader, &new, &mut outcome, &mut changes);
-        Ok(Report { changes, findings: outcome.all_findings(&new) })
+        Ok(Report {
+            changes,
+            findings: outcome.all_findings(&new),
+            plugins: new.state.plugins_since(&old.state),
+        })
     }
 }
 

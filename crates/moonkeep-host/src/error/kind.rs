@@ -63,6 +63,12 @@ pub enum ItemKind {
     Plugin,
     /// Terms for the user to accept.
     Info,
+    /// A type of plugin that runs inside the app.
+    Api,
+    /// An event that the app sends to plugins.
+    Event,
+    /// A command that a running plugin offers.
+    Command,
 }
 
 impl fmt::Display for ItemKind {
@@ -73,6 +79,9 @@ impl fmt::Display for ItemKind {
             Self::Object => "object",
             Self::Plugin => "plugin",
             Self::Info => "info",
+            Self::Api => "API for the plugin type",
+            Self::Event => "event",
+            Self::Command => "command",
             Self::SecretField => "secret field",
         })
     }

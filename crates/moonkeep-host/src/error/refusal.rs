@@ -13,6 +13,8 @@ use super::Error;
 pub struct Refusal {
     kind: RefusalKind,
     message: String,
+    /// It takes the place of the one that follows from the kind.
+    hint: Option<String>,
 }
 
 /// The kinds of [`Refusal`].
@@ -47,6 +49,8 @@ pub enum RefusalKind {
     UnknownType,
     /// A file or folder cannot be used.
     File,
+    /// A permission is not granted or revoked.
+    Permission,
 }
 
 impl Refusal {
@@ -56,7 +60,11 @@ impl Refusal {
     }
 
     pub(crate) fn new(kind: RefusalKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self { kind, message: message.into(), hint: None }
+    }
+
+    pub(crate) fn permission(message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..Self::new(RefusalKind::Permission, message) }
     }
 
     pub(crate) fn managed(id: Id) -> Self {
@@ -70,7 +78,7 @@ impl Refusal {
         Self::new(RefusalKind::File, format!("cannot {verb} {}: {cause}", path.display()))
     }
 
-    pub(super) fn hint(&self) -> Option<&'static str> {
+    pub(super) fn hint(&self) -> Option<&str> {
         use RefusalKind::*;
         Some(match self.kind {
             Managed => "ask your administrator; a plugin of your own needs its own `ID`",
@@ -85,7 +93,7 @@ impl Refusal {
             NoDeployment => "bind `DeploymentNames` as a role of the catalog",
             FolderName => "give `deployed_folder` another name",
             File => "check the path, its permissions and the free space",
-            UnknownType | Exists => return None,
+            UnknownType | Exists | Permission => return self.hint.as_deref(),
         })
     }
 }

@@ -13,6 +13,7 @@ use serde_json::Value as Json;
 
 use super::Host;
 use super::pending_secrets::PendingSecrets;
+use crate::catalog::DataOwner;
 use crate::codes;
 use crate::error::{Error, ItemKind, invalid};
 use crate::pass::{Info, STATE, SettingState, State, View};
@@ -20,7 +21,7 @@ use crate::pass::{Info, STATE, SettingState, State, View};
 /// Changes to the user's data that are saved together or not at all. See [`Host::edit`].
 pub struct Edit<'a> {
     host: &'a Host,
-    state: State,
+    pub(super) state: State,
     warnings: Vec<Finding>,
     /// The user's values before the first `set`, if there was one.
     earlier_settings: Option<UserSettings>,
@@ -113,8 +114,9 @@ impl Edit<'_> {
     /// # Errors
     /// There is no such setting, it is locked, or the value is not valid.
     pub fn set(&mut self, key: &str, value: impl Serialize) -> Result<(), Error> {
-        let (now, value) = (self.effective(key)?, to_json(value)?);
-        let mut own = self.state.user.settings.clone();
+        let (now, plugin) = self.host.effective(&self.state, key)?;
+        let value = to_json(value)?;
+        let mut own = self.values(plugin).clone();
         let (stored, findings) = self.read(|reader| own.choose(&now, &value, reader));
         let stored = stored.map_err(|it| self.refusal(&now, it, &findings))?;
         self.warnings.extend(findings);
@@ -123,8 +125,10 @@ impl Edit<'_> {
                 self.accept_input(setting.field().contract(), setting.key(), value);
             }
         }
-        let earlier = std::mem::replace(&mut self.state.user.settings, own);
-        self.earlier_settings.get_or_insert(earlier);
+        let earlier = std::mem::replace(self.values(plugin), own);
+        if plugin.is_none() {
+            self.earlier_settings.get_or_insert(earlier);
+        }
         Ok(())
     }
 
@@ -144,8 +148,8 @@ impl Edit<'_> {
     /// # Errors
     /// There is no such setting, or it is locked.
     pub fn reset(&mut self, key: &str) -> Result<(), Error> {
-        let now = self.effective(key)?;
-        self.state.user.settings.clear(&now).map_err(|it| self.refusal(&now, it, &[]))
+        let (now, plugin) = self.host.effective(&self.state, key)?;
+        self.values(plugin).clear(&now).map_err(|it| self.refusal(&now, it, &[]))
     }
 
     /// Adds an object of the user's own, and returns its fresh `Id`. `fields` is the table's
@@ -220,8 +224,15 @@ impl Edit<'_> {
     }
 
     fn effective(&self, key: &str) -> Result<Effective<usize>, Error> {
-        let (catalog, layout) = (self.host.catalog(), Some(&self.host.layout));
-        Ok(self.state.settings(catalog, layout).effective(&*catalog.find_setting(key)?))
+        Ok(self.host.effective(&self.state, key)?.0)
+    }
+
+    /// The user's values of a plugin's settings, or else of the app's.
+    fn values(&mut self, plugin: Option<DataOwner>) -> &mut UserSettings {
+        match plugin {
+            Some(owner) => &mut self.state.user.plugin_choices.of_mut(owner).settings,
+            None => &mut self.state.user.settings,
+        }
     }
 
     fn own_object(&self, object_type: &ObjectType, id: Id) -> Result<&Stored, Error> {

@@ -9,10 +9,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Host;
-use crate::catalog::{DataOwner, Storage};
+use crate::catalog::{DataOwner, Names, Storage};
 use crate::codes;
 use crate::error::{Error, ItemKind, Refusal, identify};
-use crate::pass::{Record, STATE, State};
+use crate::pass::{Plugin, Record, STATE, State};
 
 const DISABLED: &str = "the choice to disable it";
 
@@ -34,11 +34,10 @@ impl Host {
     pub fn leftovers(&self) -> Vec<Leftover> {
         let now = self.snapshot();
         let (state, plugins) = (&now.view.state, &now.outcome.plugins);
-        let seen = plugins
-            .iter()
-            .filter_map(|it| Some(DataOwner::new(it.id?, it.authority.is_organization())));
-        let present: HashSet<DataOwner> = state.plugins.iter().map(owner_of).chain(seen).collect();
-        let mut stored = self.stored_data();
+        let seen = plugins.iter().filter_map(Plugin::owner);
+        let present: HashSet<DataOwner> =
+            state.plugins.iter().map(Record::owner).chain(seen).collect();
+        let mut stored = self.stored_data(state);
         stored.retain(|owner, _| !present.contains(owner));
         for &id in &state.user.disabled_plugins {
             let sides = [false, true].map(|organization| DataOwner::new(id, organization));
@@ -59,7 +58,7 @@ impl Host {
 
     /// What is kept for one plugin, such as "files", whether it is present or not.
     pub fn data_of(&self, owner: DataOwner) -> Vec<&'static str> {
-        self.stored_data().remove(&owner).unwrap_or_default()
+        self.stored_data(&self.snapshot().view.state).remove(&owner).unwrap_or_default()
     }
 
     /// The leftovers of the plugin that had this ID or unique name: the local one's, the
@@ -97,6 +96,7 @@ impl Host {
         if leftovers.iter().any(|it| it.owner == owner && it.holds.contains(&DISABLED)) {
             state.user.disabled_plugins.remove(&owner.id);
         }
+        state.user.plugin_choices.forget(owner);
         if leftovers.len() == 1 {
             state.user.absent_plugins.remove(&owner.id);
         }
@@ -117,13 +117,24 @@ impl Host {
     ) -> Vec<Finding> {
         let remaining: HashSet<(Id, &str)> =
             state.plugins.iter().map(|record| (record.id, record.plugin_type.as_str())).collect();
+        let gone = Vec::from_iter(
+            before.iter().filter(|it| !remaining.contains(&(it.id, &it.plugin_type))),
+        );
         let (mut findings, mut to_retry) = (Vec::new(), Vec::new());
-        for record in before.iter().filter(|it| !remaining.contains(&(it.id, &it.plugin_type))) {
+        for record in gone {
             let Some(plugin_type) = self.catalog().plugin_type(&record.plugin_type) else {
                 continue;
             };
-            let (name, granted) = (record.origin(), (plugin_type.granted)(record.id, self.home()));
-            if let Some(Err(error)) = lock.map(|lock| (plugin_type.removed)(record.id, lock)) {
+            let name = record.origin();
+            let rules = plugin_type.permissions.as_ref();
+            let granted =
+                rules.map_or(Ok(Names::new()), |it| self.end_grants(record.id, it, state, lock));
+            let removal = lock.map(|lock| (plugin_type.removed)(record.id, lock));
+            let failure = removal.and_then(|it| Some(it.err()?.to_string()));
+            let failure =
+                failure.or(granted.as_ref().err().filter(|_| lock.is_some()).map(Error::to_string));
+            let granted = Vec::from_iter(granted.unwrap_or_default());
+            if let Some(error) = failure {
                 let message = format!("cannot clear what {name} left behind: {error}");
                 let finding = Finding::warning(codes::REMOVAL_FAILED, message);
                 findings.push(finding.with_help("remove the cause; the next pass tries again"));
@@ -153,13 +164,13 @@ impl Host {
     }
 
     fn note_what_stays(&self, before: &[Record], state: &mut State) -> Vec<Finding> {
-        let remaining: HashSet<DataOwner> = state.plugins.iter().map(owner_of).collect();
+        let remaining: HashSet<DataOwner> = state.plugins.iter().map(Record::owner).collect();
         let gone: Vec<&Record> =
-            before.iter().filter(|it| !remaining.contains(&owner_of(it))).collect();
-        let mut stored = if gone.is_empty() { BTreeMap::new() } else { self.stored_data() };
+            before.iter().filter(|it| !remaining.contains(&it.owner())).collect();
+        let mut stored = if gone.is_empty() { BTreeMap::new() } else { self.stored_data(state) };
         let mut findings = Vec::new();
         for record in gone {
-            let mut holds = stored.remove(&owner_of(record)).unwrap_or_default();
+            let mut holds = stored.remove(&record.owner()).unwrap_or_default();
             // These are about to lapse, but a plan has not run the hook that ends them.
             holds.retain(|it| *it != "permissions");
             let holds = Some(holds).filter(|it| !it.is_empty());
@@ -180,14 +191,14 @@ impl Host {
         findings
     }
 
-    fn stored_data(&self) -> BTreeMap<DataOwner, Vec<&'static str>> {
+    fn stored_data(&self, state: &State) -> BTreeMap<DataOwner, Vec<&'static str>> {
+        let of_types =
+            self.catalog().plugin_types().iter().flat_map(|it| (it.stored_data)(&self.storage()));
         let mut stored = BTreeMap::<_, Vec<_>>::new();
-        for plugin_type in self.catalog().plugin_types() {
-            for (owner, what) in (plugin_type.stored_data)(&self.storage()) {
-                let holds = stored.entry(owner).or_default();
-                if !holds.contains(&what) {
-                    holds.push(what);
-                }
+        for (owner, what) in of_types.chain(state.user.plugin_choices.kept()) {
+            let holds = stored.entry(owner).or_default();
+            if !holds.contains(&what) {
+                holds.push(what);
             }
         }
         stored
@@ -196,8 +207,4 @@ impl Host {
     fn storage(&self) -> Storage<'_> {
         Storage { home: self.home(), secrets: self.secret_store.as_deref() }
     }
-}
-
-fn owner_of(record: &Record) -> DataOwner {
-    DataOwner::new(record.id, record.place.authority.is_organization())
 }

@@ -2,12 +2,14 @@
 
 mod builder;
 mod edit;
+mod grants;
 mod leftovers;
 mod network;
 pub(crate) mod pending_secrets;
 mod read;
 mod reload;
 mod rules;
+mod running;
 mod switch;
 mod typed;
 #[cfg(feature = "watch")]
@@ -27,6 +29,7 @@ pub use self::edit::Edit;
 pub use self::leftovers::Leftover;
 pub use self::rules::Distribution;
 pub(crate) use self::rules::new_loader;
+pub use self::running::{Answer, Notice, NoticeKind, Runner};
 use self::typed::Decoded;
 use crate::catalog::Catalog;
 use crate::error::Error;
@@ -145,8 +148,10 @@ impl Host {
         let report = Report {
             changes: changes::between(self.catalog(), &old.view, &new.view),
             findings: new.outcome.all_findings(&new.view),
+            plugins: new.outcome.plugins_since(&old.outcome),
         };
         let is_news = !report.changes.is_empty()
+            || !report.plugins.is_empty()
             || report.findings != old.outcome.all_findings(&old.view)
             || old.outcome.fingerprint != new.outcome.fingerprint
             || !has_same_data;

@@ -5,10 +5,11 @@ use moonkeep_settings::Effective;
 use moonkeep_value::Finding;
 
 use super::Host;
-use crate::catalog::Action;
+use crate::catalog::{Action, DataOwner, split_key};
 use crate::error::{Error, ItemKind, Origin, identify};
 use crate::pass::{
-    Explanation, Info, Object, Plugin, PluginState, SettingDescription, SettingState, View,
+    Explanation, Info, Object, Plugin, PluginSettings, PluginState, SettingDescription,
+    SettingState, State, View,
 };
 
 impl Host {
@@ -21,9 +22,11 @@ impl Host {
     }
 
     /// Every setting with its schema, value, source and contact: the makings of a settings page.
+    /// Those that plugins declare come last.
     pub fn describe(&self) -> Vec<SettingDescription> {
-        let snapshot = self.snapshot();
-        snapshot.view.settings.settings().iter().map(|it| snapshot.view.describe(it)).collect()
+        let view = &self.snapshot().view;
+        let all = [&view.settings].into_iter().chain(view.of_plugins.values());
+        all.flat_map(|it| it.settings()).map(|it| view.describe(it)).collect()
     }
 
     /// Every value that anyone gives a setting, the winner, and why the others lost.
@@ -39,13 +42,30 @@ impl Host {
         key: &str,
         read: fn(&View, &Effective<usize>) -> T,
     ) -> Result<T, Error> {
-        let (setting, view) = (self.catalog().find_setting(key)?, &self.snapshot().view);
-        let unmentioned =
-            || view.state.settings(self.catalog(), Some(&self.layout)).effective(&setting);
-        Ok(view
-            .settings
-            .get(setting.key())
-            .map_or_else(|| read(view, &unmentioned()), |it| read(view, it)))
+        let view = &self.snapshot().view;
+        Ok(match view.setting(self.catalog().settings().get(key).map_or(key, |it| it.key())) {
+            Some(setting) => read(view, setting),
+            None => read(view, &self.effective(&view.state, key)?.0),
+        })
+    }
+
+    /// The setting with any spelling of `key` in `state`, and the plugin that declares it if one does.
+    pub(super) fn effective(
+        &self,
+        state: &State,
+        key: &str,
+    ) -> Result<(Effective<usize>, Option<DataOwner>), Error> {
+        let catalog = self.catalog();
+        if let Some((plugin, name)) = split_key(key).filter(|_| catalog.apis().next().is_some()) {
+            let layers = self.layout.layers().clone();
+            return PluginSettings::new(state, layers)
+                .one(plugin, name)
+                .map(|(it, owner)| (it, Some(owner)));
+        }
+        Ok((
+            state.settings(catalog, Some(&self.layout)).effective(&*catalog.find_setting(key)?),
+            None,
+        ))
     }
 
     /// The objects of one table as JSON, by number.

@@ -125,6 +125,10 @@ impl Host {
             survey.reconcile(&self.loader, old.clone(), layout, |state, findings| {
                 findings.extend(self.see_off(&old.plugins, state, Some(lock)));
             });
+        let plugins = match &self.snapshot().outcome {
+            earlier if earlier.fingerprint.is_some() => outcome.plugins_since(earlier),
+            _ => new.state.plugins_since(&old),
+        };
         // Most passes change nothing, and need neither a save nor the old state resolved.
         let mut changes = Vec::new();
         if new.state != old {
@@ -134,7 +138,7 @@ impl Host {
 
         outcome.state_was_unreadable = !stored.warnings.is_empty();
         outcome.findings.splice(..0, stored.warnings);
-        let report = Report { changes, findings: outcome.all_findings(&new) };
+        let report = Report { changes, findings: outcome.all_findings(&new), plugins };
         self.publish(new, Arc::new(outcome));
         Ok(report)
     }

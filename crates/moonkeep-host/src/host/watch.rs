@@ -61,7 +61,7 @@ impl Host {
                 error.hint().into_iter().fold(finding, Finding::with_help)
             });
             let findings = failure.into_iter().chain(self.findings()).collect();
-            let report = Report { changes: Vec::new(), findings };
+            let report = Report { findings, ..Report::default() };
             let mut subscribers = self.subscribers.lock().unwrap_or_else(PoisonError::into_inner);
             subscribers.retain(|subscriber| subscriber.send(report.clone()).is_ok());
         }

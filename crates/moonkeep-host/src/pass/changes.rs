@@ -12,7 +12,7 @@ use serde_json::Value as Json;
 
 use crate::catalog::Catalog;
 use crate::error::Origin;
-use crate::pass::{Object, Record, SettingState, View};
+use crate::pass::{Object, PluginChange, Record, SettingState, View};
 
 /// What a pass or an edit changed, or would change.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
@@ -22,6 +22,10 @@ pub struct Report {
     pub changes: Vec<Change>,
     /// Everything that is wrong afterwards.
     pub findings: Vec<Finding>,
+    /// The plugins that came, changed, broke, were switched or went. A host's first pass and a plan
+    /// know only those that came, went or have another `VERSION`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub plugins: Vec<PluginChange>,
 }
 
 /// One setting or object that differs. It holds no secret.
@@ -106,7 +110,9 @@ pub(crate) fn between(catalog: &Catalog, old: &View, new: &View) -> Vec<Change> 
     let sides = Sides::new(old, new);
     let mut changes = Vec::new();
     let settings = old.settings.settings().iter().zip(new.settings.settings());
-    for [before, after] in settings.flat_map(|(old, new)| old.pair_with(new)) {
+    let of_plugins = new.of_plugins.values().flat_map(|it| it.settings());
+    let of_plugins = of_plugins.filter_map(|new| Some((old.setting(new.key())?, new)));
+    for [before, after] in settings.chain(of_plugins).flat_map(|(old, new)| old.pair_with(new)) {
         let Some(either) = after.or(before) else { continue };
         let state = |it: Option<_>, view: &View| {
             it.map_or_else(

@@ -5,9 +5,11 @@
 //! that. Once the plugins have run, nothing here reads or writes a file.
 
 pub(crate) mod changes;
+mod choices;
 mod layout;
 mod load;
 mod plugin;
+mod plugin_changes;
 mod reconcile;
 mod review;
 mod state;
@@ -19,6 +21,7 @@ use moonkeep_plugins::{Discovery, Fingerprint, Folder, Root, discover};
 use moonkeep_value::Finding;
 
 pub use self::changes::{Cause, Change, ObjectChange, Reason, Report, SettingChange};
+use self::choices::PluginChoices;
 #[cfg(feature = "sync")]
 pub(crate) use self::layout::DEPLOYMENTS;
 pub(crate) use self::layout::{DEPLOYED, Files, HANGS, LOCAL, Layout, STAGED, STATE};
@@ -26,13 +29,14 @@ pub(crate) use self::load::{Candidate, Contribution, Decryption, HangList, Loade
 use self::load::{Disabled, Literals};
 pub(crate) use self::plugin::lossily;
 pub use self::plugin::{Plugin, PluginState};
+pub use self::plugin_changes::{PluginChange, PluginChangeKind};
 use self::reconcile::{Identified, Running, reconcile};
 use self::review::Review;
 pub(crate) use self::state::{Place, Record, State};
+pub(crate) use self::view::{Admission, LiveTables, PluginSettings, View};
 pub use self::view::{
     ExplainedLayer, Explanation, Info, Live, Object, Precedence, SettingDescription, SettingState,
 };
-pub(crate) use self::view::{LiveTables, View};
 use crate::catalog::Catalog;
 
 /// The first half of a pass: every plugin below some roots, loaded.
@@ -72,13 +76,21 @@ impl Survey {
         let mut survey =
             Self::of_discovery(loader, &discovery, &Disabled::new(stored, &loader.essential));
 
-        // An approval can require a disabled plugin, and only the other plugins tell if one does.
-        if survey.candidates.iter().any(|it| it.is_skipped && it.hash.is_some()) {
+        // The organization can require a disabled plugin, and only the other plugins tell if it does.
+        let has_api = catalog.apis().next().is_some();
+        let is_listable = |it: &Candidate| has_api && it.place.authority.is_organization();
+        if survey
+            .candidates
+            .iter()
+            .any(|it| it.is_skipped && (it.hash.is_some() || is_listable(it)))
+        {
             let (view, _) = survey.reconcile(loader, stored.clone(), Some(layout), |_, _| ());
-            let approvals = view.approvals(catalog);
+            let (approvals, required) = (view.approvals(catalog), view.admission().rules.required);
             for (candidate, folder) in survey.candidates.iter_mut().zip(discovery.folders) {
                 let approval = candidate.hash.as_ref().and_then(|it| approvals.get(it.as_str()));
-                if candidate.is_skipped && approval.is_some_and(|it| it.required) {
+                let is_listed = is_listable(candidate)
+                    && candidate.claimed_id.is_some_and(|id| required.contains(&id));
+                if candidate.is_skipped && (is_listed || approval.is_some_and(|it| it.required)) {
                     *candidate = loader.load_all(&[folder], &Disabled::default()).remove(0).into();
                 }
             }
@@ -159,16 +171,27 @@ fn review_by_type(catalog: &Catalog, plugins: &mut [Plugin]) {
     }
 }
 
-/// Gives each plugin its approval, and disables what the user has disabled and may disable.
+/// Gives each plugin its approval, disables what the user has disabled and may disable, and blocks
+/// what may not run.
 fn apply_switches(loader: &Loader, view: &View, plugins: &mut [Plugin]) {
-    let approvals = view.approvals(&loader.catalog);
+    let (approvals, admission) = (view.approvals(&loader.catalog), view.admission());
     for plugin in plugins {
+        plugin.is_required = plugin.authority.is_organization()
+            && plugin.id.is_some_and(|id| admission.rules.required.contains(&id));
         plugin.approval = plugin.hash.as_ref().and_then(|it| approvals.get(it.as_str())).cloned();
         if let Some(id) = plugin.id.filter(|id| view.state.user.disabled_plugins.contains(id))
             && plugin.state == PluginState::Active
             && plugin.may_be_disabled(id, &loader.essential).is_ok()
         {
             plugin.state = PluginState::Disabled;
+        }
+        if plugin.state == PluginState::Active
+            && plugin.plugin_type.as_ref().is_some_and(|it| loader.catalog.api(it).is_some())
+            && let Some((owner, candidate)) = plugin.owner().zip(plugin.candidate.as_ref())
+            && let Err(finding) = admission.admit(owner, &candidate.declared)
+        {
+            plugin.report(*finding);
+            plugin.state = PluginState::Blocked;
         }
     }
 }

@@ -11,7 +11,7 @@ use moonkeep_value::Finding;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
-use crate::catalog::{Approval, CONFIGURATION, Content, Peer, PluginType};
+use crate::catalog::{Approval, CONFIGURATION, Content, DataOwner, Peer, PluginType};
 use crate::error::{Error, Refusal, RefusalKind};
 use crate::pass::{Candidate, Identified};
 
@@ -32,6 +32,9 @@ pub enum PluginState {
     Superseded,
     /// Its folder was unreadable or not searched, and its last good version stays in force.
     Unreachable,
+    /// It loads, but the organization forbids it, or has locked one of its settings to a value that
+    /// it does not take.
+    Blocked,
 }
 
 /// One plugin. Of a plugin that has never loaded, little may be known.
@@ -66,6 +69,9 @@ pub struct Plugin {
     pub findings: Vec<Finding>,
     #[serde(skip)]
     pub(crate) candidate: Option<Arc<Candidate>>,
+    /// The organization keeps it from being disabled.
+    #[serde(skip)]
+    pub(crate) is_required: bool,
 }
 
 impl Plugin {
@@ -92,6 +98,19 @@ impl Plugin {
             .start(equip)?)
     }
 
+    /// The permissions that it asks for. See [`Host::grants`](crate::Host::grants) for what it has.
+    pub fn permissions(&self) -> impl Iterator<Item = &str> {
+        self.candidate.iter().flat_map(|it| &it.declared.permissions).map(String::as_str)
+    }
+
+    pub(crate) fn owner(&self) -> Option<DataOwner> {
+        Some(DataOwner::new(self.id?, self.authority.is_organization()))
+    }
+
+    pub(crate) fn has_code_of(&self, other: &Self) -> bool {
+        self.candidate.as_ref().map(|it| &it.code) == other.candidate.as_ref().map(|it| &it.code)
+    }
+
     /// Adds a finding that is not yet located.
     pub(crate) fn report(&mut self, finding: Finding) {
         if let Some(candidate) = &self.candidate {
@@ -111,7 +130,10 @@ impl Plugin {
     pub(crate) fn may_be_disabled(&self, id: Id, essential: &[Id]) -> Result<(), Refusal> {
         let (kind, reason) = if self.plugin_type.as_deref() == Some(CONFIGURATION) {
             (RefusalKind::Configuration, "is a configuration, and those cannot be disabled")
-        } else if essential.contains(&id) || self.approval.as_ref().is_some_and(|it| it.required) {
+        } else if essential.contains(&id)
+            || self.is_required
+            || self.approval.as_ref().is_some_and(|it| it.required)
+        {
             (RefusalKind::Required, "is required, and cannot be disabled")
         } else {
             return Ok(());
@@ -179,6 +201,7 @@ impl Plugin {
             approval: None,
             findings,
             candidate: plugin.candidate.clone(),
+            is_required: false,
         }
     }
 }

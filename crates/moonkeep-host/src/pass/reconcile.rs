@@ -1,7 +1,7 @@
 //! Which plugin is which, and what each contributes from now on. No I/O.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use moonkeep_contract::Id;
@@ -74,6 +74,7 @@ pub(crate) fn reconcile(
                 record.name = name.as_ref().map_or(record.name.clone(), ToString::to_string);
                 record.version = version.unwrap_or(record.version);
             } else if candidate.loaded().is_some() {
+                record.declared_settings.clone_from(&candidate.declared.settings);
                 record.managed = candidate.is_managed && !record.place.authority.is_organization();
             }
         }
@@ -144,6 +145,7 @@ fn renew(
         settings: contribution.settings.succeeding(&settings, catalog.settings()),
         objects: contribution.tables.succeeding(objects),
         terms: contribution.tables.succeeding_terms(terms),
+        declared_settings: BTreeMap::new(),
         unknown,
     }
 }

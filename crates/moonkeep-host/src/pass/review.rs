@@ -2,13 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
-use moonkeep_contract::{Contract, Id};
+use moonkeep_contract::codes::{INVALID_VALUE, UNKNOWN_KEY};
+use moonkeep_contract::{Contract, Id, Mode, Reader};
 use moonkeep_objects::{Reading, Stored};
 use moonkeep_plugins::Authority;
+use moonkeep_settings::Resolution;
 use moonkeep_value::{Finding, KeyPath, Severity};
 use serde_json::Value as Json;
 
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, PluginRules, choice, split_key};
 use crate::codes;
 use crate::pass::{Identified, Place, Record, Running, View};
 
@@ -52,11 +54,13 @@ impl<'a> Review<'a> {
         };
 
         for (key, claim) in contribution.settings.claims().iter() {
-            let (Some(now), Some(path)) =
-                (self.view.settings.get(key), contribution.settings.path_of(key))
-            else {
-                continue;
-            };
+            let Some(path) = contribution.settings.path_of(key) else { continue };
+            if let Some((plugin, name)) = split_key(key) {
+                findings.extend(self.judge_for(plugin, name, claim.value(), path));
+            } else if key == PluginRules::CAP {
+                findings.extend(self.unknown_permissions(claim.value(), path));
+            }
+            let Some(now) = self.view.setting(key) else { continue };
             findings.extend(self.dangling(now.setting.field().contract(), claim.value(), path));
             for unit in now.units().into_iter().filter(|it| !it.setting.field().is_additive()) {
                 if let Some(winner) =
@@ -81,6 +85,44 @@ impl<'a> Review<'a> {
             }
         }
         findings
+    }
+
+    /// Holds a `value` against the declaration of another plugin's setting.
+    fn judge_for(&self, plugin: Id, name: &str, value: &Json, path: &KeyPath) -> Vec<Finding> {
+        let declared = self.view.of_plugins.get(&plugin).map_or(&[][..], Resolution::settings);
+        if let Some(found) = declared.iter().find(|it| it.setting.field().name() == name) {
+            let mut reader = Reader::new(Mode::Strict);
+            found.setting.read(&value.into(), path, &mut reader);
+            return reader.into_findings();
+        }
+        let finding = match self.view.state.plugins.iter().find(|it| it.id == plugin) {
+            Some(record) => {
+                let names = Vec::from_iter(declared.iter().map(|it| it.setting.field().name()));
+                Finding::warning(
+                    UNKNOWN_KEY,
+                    format!("{} declares no setting `{name}`", record.origin()),
+                )
+                .with_help(choice(name, &names))
+            }
+            None => {
+                let message =
+                    format!("`{name}` is not checked, because the plugin {plugin} is not here");
+                Finding::new(Severity::Note, codes::ABSENT_PLUGIN, message)
+                    .with_help("to have it checked, check the two plugins together")
+            }
+        };
+        vec![finding.at(path.clone())]
+    }
+
+    /// Each entry of a `cap` that no API has.
+    fn unknown_permissions(&self, cap: &Json, path: &KeyPath) -> Vec<Finding> {
+        let rules = self.catalog.plugin_types().iter().filter_map(|it| it.permissions.as_ref());
+        let rules = rules.filter(|it| it.cap == PluginRules::CAP);
+        let unknown = cap.as_array().into_iter().flatten().filter_map(|entry| {
+            let causes = rules.clone().map(|it| it.language.usual_spelling(entry.as_str()?).err());
+            causes.collect::<Option<Vec<_>>>()?.pop()
+        });
+        unknown.map(|cause| Finding::warning(INVALID_VALUE, cause).at(path.clone())).collect()
     }
 
     fn dangling(&self, contract: &Contract, value: &Json, path: &KeyPath) -> Vec<Finding> {

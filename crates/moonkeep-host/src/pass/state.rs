@@ -11,7 +11,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value as Json};
 
+use crate::catalog::{DataOwner, SettingDeclarations};
 use crate::error::Origin;
+use crate::pass::PluginChoices;
 
 /// The user's own data and, apart from it, each plugin's last good contribution.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -37,6 +39,9 @@ pub(crate) struct UserData {
     /// The names of the plugins that are gone and have left something behind, by `ID`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) absent_plugins: BTreeMap<Id, String>,
+    /// What the user has granted and set for the plugins that run inside the app.
+    #[serde(skip_serializing_if = "PluginChoices::is_empty")]
+    pub(crate) plugin_choices: PluginChoices,
     /// What another build wrote.
     #[serde(flatten)]
     pub(crate) unknown: Map<String, Json>,
@@ -54,6 +59,7 @@ impl<'de> Deserialize<'de> for UserData {
             acceptances: Acceptances,
             disabled_plugins: BTreeSet<Id>,
             absent_plugins: BTreeMap<Id, String>,
+            plugin_choices: PluginChoices,
             #[serde(flatten)]
             unknown: Map<String, Json>,
         }
@@ -64,6 +70,7 @@ impl<'de> Deserialize<'de> for UserData {
             acceptances: flat.acceptances,
             disabled_plugins: flat.disabled_plugins,
             absent_plugins: flat.absent_plugins,
+            plugin_choices: flat.plugin_choices,
             unknown: flat.unknown,
         })
     }
@@ -100,12 +107,19 @@ pub(crate) struct Record {
     /// The entries whose terms it asks the user to accept.
     #[serde(default)]
     pub(crate) terms: BTreeSet<Id>,
+    /// The settings of its own that it declares, by name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) declared_settings: SettingDeclarations,
     /// What another build wrote.
     #[serde(flatten)]
     pub(crate) unknown: Map<String, Json>,
 }
 
 impl Record {
+    pub(crate) fn owner(&self) -> DataOwner {
+        DataOwner::new(self.id, self.place.authority.is_organization())
+    }
+
     pub(crate) fn origin(&self) -> Origin {
         let (plugin_name, contact) = (Some(self.name.clone()), self.contact.clone());
         Origin { plugin: Some(self.id), plugin_name, contact }
@@ -187,5 +201,6 @@ impl State {
         self.user.acceptances.retain(|id| asked_for.contains(&id));
         let present: HashSet<Id> = records.iter().map(|record| record.id).collect();
         self.user.absent_plugins.retain(|id, _| !present.contains(id));
+        self.user.plugin_choices.drop_empty();
     }
 }

@@ -4,6 +4,7 @@ mod aliases;
 mod bounds;
 mod catalog;
 mod editing;
+mod extensions;
 mod histories;
 mod installing;
 mod layers;

@@ -8,7 +8,7 @@ mod locate;
 use std::any::Any;
 use std::fmt;
 
-use moonkeep_contract::{Contract, Id, Marker, Mode, Reader, Secret};
+use moonkeep_contract::{Contract, Id, Mode, Reader, Secret};
 use moonkeep_snippet::Limits;
 use moonkeep_value::{Finding, KeyPath, Severity, Source, Value, nearest};
 use serde_json::Value as Json;
@@ -207,11 +207,7 @@ impl Imported {
         let secrets = self.secrets.iter().map(|(field, _)| {
             note(codes::NAMED_SECRET, format!("its `{field}` is kept as your secret{receivers}"))
         });
-        let marked = self.contract.marked(&self.fields).into_iter();
-        let nested = marked.filter(|it| it.marker == Marker::Secret).map(|secret| {
-            note(codes::NAMED_SECRET, format!("its `{}` is a secret, which it keeps{receivers}", secret.path))
-        });
-        files.chain(hosts).chain(secrets).chain(nested).collect()
+        files.chain(hosts).chain(secrets).collect()
     }
 }
 

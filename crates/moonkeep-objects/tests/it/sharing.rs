@@ -133,6 +133,6 @@ fn an_enum_with_data_travels_in_a_snippet_with_its_secret_apart() {
 
     let snippet = export(json!({ "Password": { "user": "me" } }));
     let snippet = snippet.replace(r#""me""#, &format!(r#""me", ["password"] = "{SEALED}""#));
-    let notes = import(&Importer::new(&registry), &snippet).unwrap().notes();
-    assert_eq!(notes[0].message, "its `login.Password.password` is a secret, which it keeps");
+    let refusal = import(&Importer::new(&registry), &snippet).unwrap_err();
+    assert!(refusal.contains("`login.Password.password` is a secret"), "{refusal}");
 }

@@ -91,6 +91,9 @@ impl Definitions<'_> {
         doc: &Doc,
     ) -> Result<Vec<String>, fmt::Error> {
         describe(out, doc)?;
+        if let Some(permission) = &function.needs {
+            writeln!(out, "--- Needs the permission `{}`.", one_line(permission))?;
+        }
         if function.is_async() {
             writeln!(out, "---@async")?;
         }

@@ -115,6 +115,16 @@ impl<T: Send + 'static> Class<T> {
         self.add(name, |full_name| Function::new_async(full_name, method))
     }
 
+    /// Refuses calls of the latest method without this [permission](crate::HostTable::needs).
+    ///
+    /// # Panics
+    /// If the class has no method yet.
+    pub fn needs(mut self, permission: &str) -> Self {
+        let method = self.erased.methods.last_mut().expect("`needs` must follow a method");
+        Arc::make_mut(&mut method.function).needs = Some(permission.to_owned());
+        self
+    }
+
     /// Charges each object's size to the memory limit, for as long as Lua holds the object.
     ///
     /// `size` tells how many bytes a value owns on the heap. It is asked when the object goes to

@@ -1,6 +1,7 @@
 //! A host function or method with its types erased, and the ways in which host code can fail.
 
 use std::any::{Any, TypeId};
+use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -29,12 +30,15 @@ enum Body {
     Async(Box<Start>),
 }
 
+#[derive(Clone)]
 pub(crate) struct Function {
     /// The name in messages, such as `fs.read` or `Buffer:line`.
     name: String,
     /// Present for a method.
     pub(crate) receiver: Option<Receiver>,
-    body: Contained<Body>,
+    /// The permission without which a call is refused.
+    pub(crate) needs: Option<String>,
+    body: Arc<Contained<Body>>,
     /// The types of the arguments, after a method's object.
     pub(crate) parameters: fn() -> Vec<Shape>,
 }
@@ -63,7 +67,13 @@ impl Function {
             Ok(data::to_row(&returned, results)?)
         };
         let body = Contained::new(Body::Blocking(Box::new(call)));
-        Self { name, receiver: None, body, parameters: parameters_of::<A> }
+        Self {
+            name,
+            receiver: None,
+            needs: None,
+            body: body.into(),
+            parameters: parameters_of::<A>,
+        }
     }
 
     #[inline]
@@ -82,7 +92,7 @@ impl Function {
 
     #[inline]
     pub(crate) fn is_async(&self) -> bool {
-        !matches!(*self.body, Body::Blocking(_))
+        !matches!(**self.body, Body::Blocking(_))
     }
 
     #[inline]
@@ -92,7 +102,7 @@ impl Function {
         arguments: &mut [Data],
         results: &mut Row,
     ) -> Result<(), Failure> {
-        match &*self.body {
+        match &**self.body {
             Body::Blocking(call) => call(&self.name, receiver, arguments, results),
             #[cfg(feature = "async")]
             Body::Async(_) => Err(self.cannot_wait().into()),
@@ -124,7 +134,13 @@ impl Function {
             Ok(future)
         };
         let body = Contained::new(Body::Async(Box::new(start)));
-        Self { name, receiver: None, body, parameters: parameters_of::<A> }
+        Self {
+            name,
+            receiver: None,
+            needs: None,
+            body: body.into(),
+            parameters: parameters_of::<A>,
+        }
     }
 
     pub(crate) fn start(
@@ -132,7 +148,7 @@ impl Function {
         receiver: &dyn Any,
         arguments: &mut [Data],
     ) -> Result<HostFuture, Failure> {
-        match &*self.body {
+        match &**self.body {
             Body::Async(start) => start(&self.name, receiver, arguments),
             Body::Blocking(_) => Err(self.cannot_wait().into()),
         }

@@ -132,6 +132,46 @@ impl HostTable {
         self
     }
 
+    /// Refuses calls of the latest function in any sandbox that lacks this
+    /// [permission](crate::SandboxBuilder::permission).
+    ///
+    /// ```
+    /// # use moonkeep_runtime::{ErrorKind, HostTable, Sandbox, Source};
+    /// let api = HostTable::new().function("clipboard", |()| Ok("text")).needs("clipboard:read");
+    /// let script = Source::new("plugin.lua", "clipboard()");
+    /// let refusal = Sandbox::builder().globals(api.clone()).build()?.run(&script).unwrap_err();
+    /// assert_eq!(refusal.kind(), ErrorKind::NotPermitted);
+    /// Sandbox::builder().globals(api).permission("clipboard:read").build()?.run(&script)?;
+    /// # Ok::<(), moonkeep_runtime::Error>(())
+    /// ```
+    ///
+    /// # Panics
+    /// If the latest entry is not a function, since that would leave something unguarded.
+    pub fn needs(mut self, permission: &str) -> Self {
+        match Arc::make_mut(&mut self.entries).last_mut().map(|entry| &mut entry.item) {
+            Some(Item::Function(function)) => {
+                Arc::make_mut(function).needs = Some(permission.to_owned())
+            }
+            _ => panic!("`needs` must follow a function"),
+        }
+        self
+    }
+
+    /// The names of its functions and values.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().map(|entry| entry.name.as_str())
+    }
+
+    /// The permission of each function and method that [needs](Self::needs) one.
+    pub fn permissions(&self) -> impl Iterator<Item = &str> {
+        let functions = self.entries.iter().filter_map(|entry| match &entry.item {
+            Item::Function(function) => Some(function),
+            Item::Value(_) => None,
+        });
+        let methods = self.classes.iter().flat_map(|it| &it.methods).map(|it| &it.function);
+        functions.chain(methods).filter_map(|function| function.needs.as_deref())
+    }
+
     /// The text of a file that tells the Lua language server about these globals and classes.
     ///
     /// The types of parameters follow from the Rust types. Their names, the results and the

@@ -36,6 +36,7 @@ pub(crate) struct Options {
     pub(crate) cancel: CancelHandle,
     /// The hint for a script that fails on a missing global, by the global's name.
     pub(crate) hints: BTreeMap<String, String>,
+    pub(crate) permissions: BTreeSet<String>,
 }
 
 /// What every function that Lua calls can reach.
@@ -44,6 +45,7 @@ pub(super) struct Context {
     pub(super) modules: Modules,
     printer: Box<dyn Fn(&str) + Send>,
     pub(super) hints: BTreeMap<String, String>,
+    permissions: BTreeSet<String>,
     /// The names of the sources that have been compiled. Only these appear in locations.
     pub(super) files: RefCell<BTreeSet<String>>,
     pub(super) hosted: Hosted,
@@ -65,6 +67,7 @@ impl Context {
             modules: options.modules,
             printer: options.print,
             hints: options.hints,
+            permissions: options.permissions,
             files: RefCell::default(),
             hosted: Hosted::default(),
             link: Arc::new(Link::new(options.limits)),
@@ -75,6 +78,18 @@ impl Context {
             exchange: super::task::Exchange::default(),
             raw,
             was_stopped: Cell::new(false),
+        }
+    }
+
+    /// Refuses a function that needs a permission which this sandbox lacks.
+    #[inline]
+    pub(super) fn permit(&self, function: &Function) -> Result<(), Error> {
+        match &function.needs {
+            Some(needed) if !self.permissions.contains(needed) => {
+                let message = format!("`{}` needs the permission `{needed}`", function.name());
+                Err(Error::new(ErrorKind::NotPermitted, message))
+            }
+            _ => Ok(()),
         }
     }
 
@@ -184,7 +199,10 @@ impl Context {
         results: &mut Row,
     ) -> Result<(), Error> {
         let touched = self.hosted.take_touched();
-        let outcome = self.in_host(function.name(), || function.call(receiver, arguments, results));
+        let outcome = self.in_host(function.name(), || {
+            self.permit(function)?;
+            function.call(receiver, arguments, results)
+        });
         self.measure_again(&touched)?;
         outcome
     }

@@ -57,7 +57,10 @@ impl Context {
         arguments: &mut [Data],
     ) -> Result<(), Error> {
         let touched = self.hosted.take_touched();
-        let future = self.in_host(function.name(), || function.start(receiver, arguments))?;
+        let future = self.in_host(function.name(), || {
+            self.permit(function)?;
+            function.start(receiver, arguments)
+        })?;
         let call = HostCall { function: function.clone(), future: Some(future), touched };
         if self.is_stopping() {
             // Dropping the future runs the host's code.

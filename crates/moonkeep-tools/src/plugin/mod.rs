@@ -7,23 +7,21 @@ use std::collections::BTreeSet;
 use std::io;
 use std::sync::Arc;
 
-use moonkeep_contract::codes::{INVALID_VALUE, LIMIT_PASSED, MISSING_FIELD, WRONG_TYPE};
-use moonkeep_contract::{Id, Root};
-use moonkeep_host::{DataOwner, Loading, Peer, PluginType, Storage};
-use moonkeep_store::{Entry, Home, Lock};
+use moonkeep_contract::Root;
+use moonkeep_contract::codes::{MISSING_FIELD, WRONG_TYPE};
+use moonkeep_host::{DataOwner, Loading, Peer, PermissionRules, PluginType, Storage};
+use moonkeep_store::{Entry, Lock};
 use moonkeep_value::{Finding, KeyPath, Value};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub(crate) use self::definition::{Definition, Setting, bad_name};
 use crate::identity::Identity;
-use crate::{Permission, audit, choices, ctx};
+use crate::{Permission, audit, choices, ctx, grants};
 
 pub(crate) const TOOLS: &str = "TOOLS";
-const PERMISSIONS: &str = "PERMISSIONS";
 
-/// The most tools, and the most permissions, that one plugin may declare.
-const LONGEST_LIST: usize = 5_000;
+const MOST_TOOLS: usize = 5_000;
 
 moonkeep_contract::roots! {
     pub(crate) enum Files {
@@ -52,24 +50,6 @@ impl ToolPlugin {
         &self.permissions
     }
 
-    fn read_permissions(&mut self, loading: &mut Loading<'_>) {
-        let (written, path) = (loading.global(PERMISSIONS), KeyPath::from(PERMISSIONS));
-        let Some(items) = written.as_list().or(written.is_nil().then_some(&[])) else {
-            let help = r#"write `PERMISSIONS = { "shell" }`"#;
-            return loading.report(not_a_list(&written, path).with_help(help));
-        };
-        if is_too_long(items.len(), PERMISSIONS, loading) {
-            return;
-        }
-        for (index, item) in (1..).zip(items) {
-            match item.as_str().unwrap_or(item.kind()).parse::<Permission>() {
-                Ok(permission) => drop(self.permissions.insert(permission)),
-                Err(error) => loading
-                    .report(Finding::error(INVALID_VALUE, error.to_string()).at(path.join(index))),
-            }
-        }
-    }
-
     fn read_tools(&mut self, loading: &mut Loading<'_>) {
         const EXAMPLE: &str = "write `TOOLS = { { Id = …, Description = …, Run = … } }`";
         let (written, path) = (loading.global(TOOLS), KeyPath::from(TOOLS));
@@ -81,7 +61,7 @@ impl ToolPlugin {
         let Some(entries) = written.entries().filter(|_| written["Id"].as_str().is_none()) else {
             return loading.refuse(not_a_list(&written, path).with_help(EXAMPLE));
         };
-        if is_too_long(entries.len(), TOOLS, loading) {
+        if !loading.allow_length(TOOLS, entries.len(), MOST_TOOLS) {
             return;
         }
         let mut taken = names::Taken::default();
@@ -121,8 +101,12 @@ impl PluginType for ToolPlugin {
         Files::roots()
     }
 
+    fn permission_rules() -> Option<PermissionRules> {
+        Some(grants::rules())
+    }
+
     fn finish(&mut self, loading: &mut Loading<'_>) {
-        self.read_permissions(loading);
+        self.permissions = loading.permissions().filter_map(|it| it.parse().ok()).collect();
         self.read_tools(loading);
     }
 
@@ -135,17 +119,6 @@ impl PluginType for ToolPlugin {
         claims.filter_map(|claim| Some((claim.position, withheld(claim.clash?)))).collect()
     }
 
-    /// What the plugin has stored stays: its folder may be missing by a slip, and nobody was asked.
-    fn removed(id: Id, lock: &Lock) -> io::Result<()> {
-        choices::change(Identity::local(id), lock, |own| own.granted.clear())
-            .map_err(io::Error::other)
-    }
-
-    fn granted(id: Id, home: &Home) -> Vec<String> {
-        let granted = choices::read(home).map(|choices| choices.granted(id)).unwrap_or_default();
-        granted.iter().map(Permission::to_string).collect()
-    }
-
     fn stored_data(storage: &Storage<'_>) -> Vec<(DataOwner, &'static str)> {
         Identity::with_data(storage)
             .into_iter()
@@ -156,17 +129,6 @@ impl PluginType for ToolPlugin {
     fn clear_data(owner: DataOwner, storage: &Storage<'_>, lock: &Lock) -> io::Result<()> {
         Identity::from(owner).clear(storage, lock)
     }
-}
-
-/// Reports a list that is longer than a plugin's may be.
-fn is_too_long(length: usize, global: &str, loading: &mut Loading<'_>) -> bool {
-    if length > LONGEST_LIST {
-        let message = format!("`{global}` has {length} entries, and the limit is {LONGEST_LIST}");
-        let finding = Finding::error(LIMIT_PASSED, message).at(global.into());
-        loading
-            .refuse(finding.with_help("look for a loop that adds too many, or split the plugin"));
-    }
-    length > LONGEST_LIST
 }
 
 fn not_a_list(found: &Value, path: KeyPath) -> Finding {

@@ -1,21 +1,19 @@
 //! What the user decides: grants, switches and settings.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use moonkeep_contract::Id;
 use moonkeep_guard::{Block, Gate};
-use moonkeep_host::Report;
 use moonkeep_host::codes::DATA_KEPT;
+use moonkeep_host::{Host, Report};
 use serde_json::{Map, Value as Json};
 
 use super::inventory::{Inventory, Owner};
 use super::{ToolSetting, ToolSettingSource, Toolbox};
 use crate::catalog::binding;
 use crate::ctx::PluginData;
-use crate::grants::{CAP, ToolPlugins, covers};
 use crate::identity::Identity;
-use crate::text::{listed, shortened};
+use crate::text::shortened;
 use crate::{Error, ErrorKind, Grants, Permission, choices};
 
 impl Toolbox {
@@ -34,31 +32,7 @@ impl Toolbox {
     /// It is no running tool plugin of the user's, does not declare one of them, or the cap leaves
     /// one out. Nothing is then granted.
     pub fn grant(&self, plugin: Id, permissions: &[Permission]) -> Result<Grants, Error> {
-        let owner = self.inventory()?.owner(plugin)?;
-        owner.require_local()?;
-        let declared = owner.content().map(|it| it.permissions().clone()).unwrap_or_default();
-        let cap = self.host.cached_settings::<ToolPlugins>().allowed_permissions.clone();
-        for permission in permissions {
-            if !covers(&declared, permission) {
-                let hint = match declared.is_empty() {
-                    true => "it needs no permission".to_owned(),
-                    false => format!("it asks for {}", listed(&declared)),
-                };
-                return Err(Error::refused(
-                    format!("the plugin does not ask for `{permission}`"),
-                    hint,
-                ));
-            }
-            let asked_for = BTreeSet::from([permission.clone()]);
-            if Grants::new(&asked_for, &asked_for, cap.as_ref()).held.is_empty() {
-                let message = format!("`{CAP}` does not allow `{permission}`");
-                return Err(Error::refused(message, "ask whoever manages that setting"));
-            }
-        }
-        choices::change(Identity::local(plugin), &self.host.home().lock()?, |own| {
-            own.granted.extend(permissions.iter().map(Permission::to_string));
-        })?;
-        self.grants(plugin)
+        self.change_grants(plugin, permissions, Host::grant)
     }
 
     /// Takes back each grant that one of `permissions` covers. The next call lacks it.
@@ -66,17 +40,22 @@ impl Toolbox {
     /// # Errors
     /// It is no running tool plugin of the user's, or a wider grant would still cover one of them.
     pub fn revoke(&self, plugin: Id, permissions: &[Permission]) -> Result<Grants, Error> {
-        let inventory = self.inventory()?;
-        inventory.owner(plugin)?.require_local()?;
-        let revoked: BTreeSet<Permission> = permissions.iter().cloned().collect();
-        let mut left =
-            inventory.choices.granted(plugin).into_iter().filter(|it| !covers(&revoked, it));
-        if let Some(wider) = left.find(|it| revoked.iter().any(|narrow| it.covers(narrow))) {
-            let hint = format!("revoke `{wider}`, and grant what is to stay");
-            return Err(Error::refused(format!("the grant `{wider}` covers more than that"), hint));
-        }
-        choices::change(Identity::local(plugin), &self.host.home().lock()?, |own| {
-            own.granted.retain(|text| !text.parse().is_ok_and(|it| covers(&revoked, &it)));
+        self.change_grants(plugin, permissions, Host::revoke)
+    }
+
+    fn change_grants(
+        &self,
+        plugin: Id,
+        permissions: &[Permission],
+        change: fn(&Host, Id, &[String]) -> Result<moonkeep_host::Grants, moonkeep_host::Error>,
+    ) -> Result<Grants, Error> {
+        self.inventory()?.owner(plugin)?;
+        let permissions = Vec::from_iter(permissions.iter().map(Permission::to_string));
+        change(&self.host, plugin, &permissions).map_err(|error| match error {
+            moonkeep_host::Error::Refused(_) => {
+                Error::refused(error.to_string(), error.hint().unwrap_or_default())
+            }
+            other => other.into(),
         })?;
         self.grants(plugin)
     }
@@ -200,15 +179,5 @@ impl Inventory<'_> {
         let (owner, setting) = found
             .ok_or_else(|| Error::unknown("setting", key, settings.map(|it| it.key.as_str())))?;
         Ok((owner.identity, setting.clone()))
-    }
-}
-
-impl Owner {
-    fn require_local(&self) -> Result<(), Error> {
-        if self.identity.is_organizations {
-            let message = "the organization deploys this plugin, so it has what it declares";
-            return Err(Error::refused(message, "to stop one of its tools, switch that off"));
-        }
-        Ok(())
     }
 }

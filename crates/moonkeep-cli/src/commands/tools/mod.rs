@@ -1,6 +1,5 @@
 //! The commands for tool plugins, and the options that they share.
 
-pub(super) mod grant;
 pub(crate) mod mcp;
 mod signals;
 pub(super) mod storage;

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value as Json;
 
-use super::{Recipient, Trial, grant, signals};
+use super::{Recipient, Trial, signals};
 use crate::commands::secret;
 use crate::context::Context;
 use crate::output;
@@ -180,7 +180,11 @@ fn write_tool(out: &mut String, tool: &moonkeep_tools::Tool) -> fmt::Result {
         held_back.help.iter().try_for_each(|help| write!(out, "; {}", Plain(help)))?;
         writeln!(out)?;
     }
-    grant::write_grants(out, &tool.permissions)?;
+    let grants = &tool.permissions;
+    crate::commands::grant::write_grants(
+        out,
+        [&grants.held, &grants.ungranted, &grants.forbidden],
+    )?;
     tool.settings.iter().try_for_each(|it| write!(out, "  ").and_then(|()| write_setting(out, it)))
 }
 

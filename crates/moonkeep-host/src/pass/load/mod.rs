@@ -23,7 +23,7 @@ pub(crate) use self::configuration::Contribution;
 pub(crate) use self::decryption::Decryption;
 pub(crate) use self::hangs::{HangList, Hangs};
 pub(crate) use self::unrun::{Disabled, Literals};
-use crate::catalog::{Approvals, CONFIGURATION, Catalog, Content, Loading};
+use crate::catalog::{Approvals, CONFIGURATION, Catalog, Content, Declared, Loading};
 use crate::pass::Place;
 
 /// The module that `plugin.lua` holds.
@@ -74,6 +74,9 @@ pub(crate) struct Candidate {
     pub(crate) copy: Option<Arc<tempfile::TempDir>>,
     /// Its `plugin.lua` and the modules that it loaded.
     pub(crate) sources: Sources,
+    pub(crate) declared: Declared,
+    /// All its Lua as it was when it loaded, to tell one version from another.
+    pub(crate) code: Vec<Source>,
     modules: Modules,
     limits: Limits,
 }
@@ -87,6 +90,7 @@ struct Run {
     findings: Vec<Finding>,
     globals: BTreeMap<String, Value>,
     is_managed: bool,
+    declared: Declared,
     sandbox: Option<Sandbox>,
 }
 
@@ -197,6 +201,8 @@ impl Loader {
             findings,
             globals: run.globals,
             sources,
+            declared: run.declared,
+            code: modules.known(),
             modules,
             limits: self.limits,
         }
@@ -228,10 +234,11 @@ impl Loader {
     }
 
     fn run_here(&self, folder: &Folder, entry: &Source, modules: &Modules) -> Run {
-        let mut sandbox = match run(entry, &folder.shown, modules, self.limits, |it| it) {
-            Ok(sandbox) => sandbox,
-            Err(error) => return Run::failed(error.to_finding()),
-        };
+        let mut sandbox =
+            match run(entry, &folder.shown, modules, self.limits, |it| self.explain_apis(it)) {
+                Ok(sandbox) => sandbox,
+                Err(error) => return Run::failed(error.to_finding()),
+            };
         let is_true = |global| matches!(sandbox.global(global), Ok(Value::Bool(true)));
         let is_managed = self.managed_flag.is_some_and(is_true);
         let mut globals = BTreeMap::new();
@@ -239,7 +246,15 @@ impl Loader {
         let mut loading = Loading::new(&self.catalog, self.target, folder, &mut sandbox, kept);
 
         // Reading goes on even once the plugin is known to be broken, to report every fault.
-        let yielded = loading.read_manifest().and_then(|plugin_type| {
+        let plugin_type = loading.read_manifest();
+        let api = plugin_type.and_then(|it| self.catalog.api(it.name));
+        let yielded = plugin_type.and_then(|plugin_type| {
+            if let Some(rules) = &plugin_type.permissions {
+                loading.read_permissions(rules);
+            }
+            if let Some(api) = api {
+                loading.read_needs(api);
+            }
             let content = (plugin_type.read)(&plugin_type.contract, &mut loading);
             content.zip(match plugin_type.name {
                 CONFIGURATION => configuration::read(&mut loading),
@@ -247,14 +262,34 @@ impl Loader {
             })
         });
         loading.report_misspelt_globals();
-        let Loading { manifest, mut findings, is_broken, .. } = loading;
+        let Loading { manifest, mut findings, mut is_broken, mut declared, .. } = loading;
+        let compiled = api.map(|api| sandbox.load(&modules.read(api.entry, &self.limits)?));
+        if let Some(Err(error)) = compiled {
+            findings.push(error.to_finding());
+            is_broken = true;
+        }
         let yielded = yielded.filter(|_| !is_broken);
         if let Some((_, contribution)) = &yielded {
             findings.extend(self.try_decrypting(contribution));
             // A module that a function requires later must be the one of this moment too.
             modules.pin(&self.limits);
+            declared.hash = api.and_then(|_| PluginHash::of_folder(&folder.path).ok());
         }
-        Run { manifest, yielded, findings, globals, is_managed, sandbox: Some(sandbox) }
+        Run { manifest, yielded, findings, globals, is_managed, declared, sandbox: Some(sandbox) }
+    }
+
+    /// Tells a `plugin.lua` that uses one of the app's APIs where that belongs.
+    fn explain_apis(&self, mut builder: SandboxBuilder) -> SandboxBuilder {
+        for api in self.catalog.apis() {
+            for global in api.global_names() {
+                let hint = format!(
+                    "`{ENTRY_FILE}` only describes the plugin; use `{global}` in `{}.lua`",
+                    api.entry
+                );
+                builder = builder.missing_global_hint(global, &hint);
+            }
+        }
+        builder
     }
 
     /// A plugin with a file that cannot be read has no hash, and so no approval.
@@ -277,6 +312,16 @@ impl Candidate {
     ) -> Result<Sandbox, moonkeep_runtime::Error> {
         let entry = self.modules.read(ENTRY_MODULE, &self.limits)?;
         run(&entry, &self.path, &self.modules, self.limits, equip)
+    }
+
+    /// Like [`start`](Self::start), but it runs the `module` alone.
+    pub(crate) fn start_module(
+        &self,
+        module: &str,
+        equip: impl FnOnce(SandboxBuilder) -> SandboxBuilder,
+    ) -> Result<Sandbox, moonkeep_runtime::Error> {
+        let entry = self.modules.read(module, &self.limits)?;
+        run(&entry, &self.path, &self.modules.clone().with_dotted_names(), self.limits, equip)
     }
 }
 

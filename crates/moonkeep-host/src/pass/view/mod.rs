@@ -1,5 +1,6 @@
 //! The settings and objects that result from a stored state.
 
+mod declared;
 mod live;
 mod misspelt;
 mod objects;
@@ -9,9 +10,11 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use moonkeep_contract::Id;
 use moonkeep_settings::{AppLayer, Resolution};
 use moonkeep_value::{Finding, Location};
 
+pub(crate) use self::declared::{Admission, PluginSettings};
 pub(crate) use self::live::LiveTables;
 pub use self::live::{Info, Live};
 pub use self::objects::Object;
@@ -27,6 +30,8 @@ pub(crate) struct View {
     pub(crate) state: State,
     /// It knows a plugin by its position in the state.
     pub(crate) settings: Resolution<usize>,
+    /// The settings that plugins declare, by `ID`.
+    pub(crate) of_plugins: BTreeMap<Id, Resolution<usize>>,
     /// The app's layers that `settings` has.
     pub(crate) layers: Arc<[AppLayer]>,
     /// By table, then by number.
@@ -51,9 +56,14 @@ impl View {
         let mut warnings: Vec<_> = settings::invalid(&state, &settings).map(unusable).collect();
         warnings.extend(settings::incompatible(&state, &settings));
         warnings.extend(settings.layer_findings(|it| state.origin(Some(*it)).to_string()));
+        let of_plugins = PluginSettings::new(&state, Arc::clone(&layers)).of_all();
+        for (plugin, settings) in &of_plugins {
+            warnings.extend(settings::invalid(&state, settings).map(unusable));
+            warnings.extend(declared::layer_findings(*plugin, settings, &state));
+        }
         let (objects, faults) = objects::resolve(catalog, &state, layout);
         warnings.extend(faults.into_iter().chain(misspelt::keys(catalog, &state)).map(unusable));
-        Self { state, settings, layers, objects, warnings }
+        Self { state, settings, of_plugins, layers, objects, warnings }
     }
 }
 

@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::Value as Json;
 
 use super::View;
-use crate::catalog::{Action, Approval, Approvals, Catalog};
+use crate::catalog::{Action, Approval, Approvals, Catalog, split_key};
 use crate::codes;
 use crate::error::{Error, Origin};
 use crate::pass::{Record, State};
@@ -211,7 +211,11 @@ impl View {
 pub(super) fn invalid(state: &State, settings: &Resolution<usize>) -> impl Iterator<Item = String> {
     settings.settings().iter().flat_map(Effective::with_parts).flat_map(move |setting| {
         let key = setting.key();
-        let invalid = setting.layers.iter().filter(|layer| layer.fate == Fate::Invalid);
+        // A configuration's fault about another plugin's setting is reported at its own line.
+        let is_of_app = split_key(key).is_none();
+        let invalid = setting.layers.iter().filter(move |layer| {
+            layer.fate == Fate::Invalid && (is_of_app || layer.plugin.is_none())
+        });
         let owners = invalid.map(|layer| state.origin(layer.plugin));
         owners.map(move |owner| format!("the value of `{key}` stored for {owner} is not valid"))
     })

@@ -1,0 +1,2 @@
+ID = "0b8e6c1a-52d4-4f7b-9c30-6a1f2e8d4b71"
+NAME, VERSION, TYPE = "Count", "1.0.0", "EXTENSION"
