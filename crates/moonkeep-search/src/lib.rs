@@ -120,8 +120,9 @@ impl Search {
             || self.has_documents(host)
     }
 
-    /// A file that cannot be read counts, so that a search names its fault.
-    fn has_documents(&self, host: &Host) -> bool {
+    /// Whether the knowledge base has any documents. This creates no file. One that cannot be read
+    /// counts, so that a search names its fault.
+    pub fn has_documents(&self, host: &Host) -> bool {
         host.home().path(&KNOWLEDGE_FILE).exists()
             && !matches!(self.keyword_index(host).and_then(|index| index.is_empty()), Ok(true))
     }

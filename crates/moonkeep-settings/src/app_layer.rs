@@ -33,6 +33,8 @@ pub struct AppLayer {
     label: Arc<str>,
     /// What the keys start with.
     start: String,
+    /// The loose form of the only section that counts. It is empty if all do.
+    only: String,
     values: Arc<Map<String, Json>>,
     faults: Vec<Finding>,
 }
@@ -59,6 +61,7 @@ impl AppLayer {
         Self {
             label: label.into(),
             start: String::new(),
+            only: String::new(),
             values: values.into(),
             faults: Vec::from_iter(fault),
         }
@@ -94,10 +97,19 @@ impl AppLayer {
         Self { start: format!("{key}.{}", self.start), ..self }
     }
 
+    /// Its keys inside `section` alone, for a registry that has only that section.
+    pub fn only(&self, section: &str) -> Self {
+        Self { only: loose(section), faults: Vec::new(), ..self.clone() }
+    }
+
     /// Checks the layer against `registry`, and adds what is wrong with it to `findings`.
     pub(crate) fn read(&self, registry: &Registry, findings: &mut Vec<Finding>) -> Values {
-        let mut reading =
-            Reading { registry, reader: Reader::new(Mode::UserInput), normalized: Vec::new() };
+        let mut reading = Reading {
+            registry,
+            only: &self.only,
+            reader: Reader::new(Mode::UserInput),
+            normalized: Vec::new(),
+        };
         for (name, value) in self.values.iter() {
             reading.add(&mut format!("{}{name}", self.start), value);
         }
@@ -110,6 +122,7 @@ impl AppLayer {
 
 struct Reading<'a> {
     registry: &'a Registry,
+    only: &'a str,
     reader: Reader<'a>,
     /// The values that their contracts take. Their sections' types have yet to see them.
     normalized: Vec<(Cow<'a, Setting>, Json)>,
@@ -117,6 +130,13 @@ struct Reading<'a> {
 
 impl<'a> Reading<'a> {
     fn add(&mut self, key: &mut String, value: &Json) {
+        if !self.only.is_empty() {
+            let key = loose(key);
+            let leads_there = value.is_object() && self.only.starts_with(&key);
+            if !leads_there && !key.starts_with(self.only) {
+                return;
+            }
+        }
         match (self.registry.find_loosely(key), value) {
             (_, Json::Null) => {}
             (Some(setting), _) if setting.is_open() => {}

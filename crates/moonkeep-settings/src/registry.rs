@@ -190,7 +190,11 @@ impl Registry {
     /// Like [`find`](Self::find), but letter case and separators do not matter where the key is
     /// then still unique.
     pub(crate) fn find_loosely(&self, key: &str) -> Option<Cow<'_, Setting>> {
-        self.find(key).or_else(|| self.find(self.loose_keys.get(&loose(key))?.as_ref()?))
+        let declared = |key: &str| self.get(self.loose_keys.get(&loose(key))?.as_ref()?);
+        self.find(key).or_else(|| declared(key).map(Cow::Borrowed)).or_else(|| {
+            let mut splits = key.rmatch_indices('.').chain(key.rmatch_indices('_'));
+            splits.find_map(|(at, _)| declared(&key[..at])?.entry(&key[at + 1..]).map(Cow::Owned))
+        })
     }
 
     /// Gives each key to one setting. A declared key beats an alias, and that beats the key of a

@@ -107,8 +107,9 @@ impl UserSettings {
     /// `reader` the mode [`UserInput`](moonkeep_contract::Mode::UserInput). It also gets a warning
     /// if one of the app's layers hides the value.
     ///
-    /// A struct or a merged map may have locked parts, if `value` leaves those as they are. Returns
-    /// the settings under which something was stored.
+    /// A struct or a merged map may have locked parts, if `value` leaves those as they are. Nor is a
+    /// part stored that it leaves as a layer gives it. Returns the settings under
+    /// which something was stored.
     ///
     /// # Errors
     /// The setting is locked or not the user's to set, or the value is not valid. A lock is the
@@ -126,8 +127,14 @@ impl UserSettings {
         changed.store(now, value, &mut stored)?;
         *self = changed;
 
+        let is_saved = |key: &str| {
+            let mut rests = stored.iter().filter_map(|it| key.strip_prefix(it.key()));
+            rests.any(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
         for unit in now.units() {
-            let Some(label) = &unit.resolved.label else { continue };
+            let Some(label) = unit.resolved.label.as_ref().filter(|_| is_saved(unit.key())) else {
+                continue;
+            };
             let message = format!("`{}` is saved, but the layer {label:?} hides it", unit.key());
             let finding = Finding::warning(codes::HIDDEN_BY_LAYER, message);
             reader.report(finding.with_help("take it out of that layer").at(unit.key().into()));
@@ -151,9 +158,10 @@ impl UserSettings {
         }
         for part in &now.parts {
             let value = value[part.setting.field().name()].clone();
-            // What is absent already needs no mark that it is.
+            // A layer's value is never saved, and what is absent needs no mark that it is.
+            let is_given = !part.editable || part.resolved.source == Source::AppLayer;
             let stays =
-                value == part.resolved.value && (!part.editable || part.setting.is_absent(&value));
+                value == part.resolved.value && (is_given || part.setting.is_absent(&value));
             if !stays {
                 self.store(part, value, stored)?;
             }

@@ -59,13 +59,16 @@ impl Identity {
         let mut found: Vec<_> = PluginData::owners(storage.home).collect();
         #[cfg(feature = "knowledge")]
         found.extend(crate::knowledge::owners(storage.home).map(|it| (it, "documents")));
+        let secrets = storage.secrets.and_then(|store| store.list().ok());
+        // The store knows best. In a restored home, the choices name secrets that it never had.
+        let named_secrets = if secrets.is_some() { "settings" } else { "secrets" };
         for (plugin, own) in choices::read(storage.home).unwrap_or_default().iter() {
             found.extend((!own.settings.is_empty()).then_some((plugin, "settings")));
-            found.extend((!own.secrets.is_empty()).then_some((plugin, "secrets")));
+            found.extend((!own.secrets.is_empty()).then_some((plugin, named_secrets)));
             found.extend((!own.granted.is_empty()).then_some((plugin, "permissions")));
         }
-        let secrets = storage.secrets.and_then(|store| store.list().ok()).unwrap_or_default();
-        found.extend(secrets.iter().filter_map(Self::of_secret).map(|it| (it, "secrets")));
+        found
+            .extend(secrets.iter().flatten().filter_map(Self::of_secret).map(|it| (it, "secrets")));
         found
     }
 

@@ -94,3 +94,24 @@ fn a_withdrawn_plugin_and_a_tried_folder_leave_theirs_too() {
     machine.json(&["plugin", "remove", "Keeper", "--yes"]);
     assert_eq!((sides(), documents(&machine)), (vec![], 0));
 }
+
+#[test]
+fn a_removal_that_cannot_clear_everything_fails_and_says_why() {
+    let machine = machine!();
+    machine.install("p", source());
+    count(&machine);
+    machine.write("home/tools.json", r#"{"format": 99}"#);
+    let removal = machine.run(&["plugin", "remove", "Keeper", "--yes"]);
+    assert!(
+        removal.stderr.contains("tools.json") && !removal.stderr.contains("are cleared"),
+        "{removal}"
+    );
+    assert_eq!(fs::read_dir(machine.path("home/tool-storage")).unwrap().count(), 0);
+}
+
+#[test]
+fn listing_documents_creates_no_database() {
+    let machine = machine!();
+    assert_eq!(documents(&machine), 0);
+    assert!(!machine.path("home/knowledge.sqlite").exists());
+}

@@ -72,7 +72,10 @@ impl Knowledge {
                 context.emit(&hits, |out| write_hits(out, &hits))
             }
             Self::List => {
-                let documents = unembedded()?.documents(Visible::All)?;
+                let documents = match knowledge::Search::default().has_documents(&host) {
+                    true => unembedded()?.documents(Visible::All)?,
+                    false => Vec::new(),
+                };
                 context.emit(&documents, |out| write_documents(out, &documents))
             }
             Self::Remove { name, plugin } => {

@@ -8,12 +8,15 @@ use moonkeep_plugins::PluginHash;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+const HASH_DIGITS: usize = 64;
+
 /// Which plugins may run inside the app, and what they may do.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "PascalCase")]
 pub(crate) struct PluginRules {
     /// The only permissions that any such plugin can have, the organization's too. Without this list
     /// there is no cap, and an empty one allows none.
+    #[schemars(transform = organization_only)]
     allowed_permissions: Option<BTreeSet<String>>,
     /// The only local plugins that may run, each by its hash or its ID. Any plugin can write any ID,
     /// so only a hash allows one securely. Without this list, all may.
@@ -38,7 +41,7 @@ impl TryFrom<String> for HashOrId {
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
         let text = text.trim();
-        if text.len() == 64 && text.chars().all(|it| it.is_ascii_hexdigit()) {
+        if text.len() == HASH_DIGITS && text.chars().all(|it| it.is_ascii_hexdigit()) {
             return Ok(Self(text.to_uppercase()));
         }
         let id =
@@ -57,7 +60,8 @@ impl PluginRules {
             [id.to_string(), hash.map(PluginHash::to_string).unwrap_or_default()].map(HashOrId);
         let is_in = |list: &BTreeSet<HashOrId>| names.iter().any(|name| list.contains(name));
         // A plugin must not escape the list by a file that keeps it from being hashed.
-        if is_in(&self.forbidden) || (hash.is_none() && !self.forbidden.is_empty()) {
+        let may_be_in = hash.is_none() && self.forbidden.iter().any(|it| it.0.len() == HASH_DIGITS);
+        if is_in(&self.forbidden) || may_be_in {
             return Some("Plugins.Forbidden");
         }
         self.allowed.as_ref().is_some_and(|it| !is_in(it)).then_some("Plugins.Allowed")

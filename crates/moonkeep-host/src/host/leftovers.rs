@@ -35,8 +35,10 @@ impl Host {
         let now = self.snapshot();
         let (state, plugins) = (&now.view.state, &now.outcome.plugins);
         let seen = plugins.iter().filter_map(Plugin::owner);
-        let present: HashSet<DataOwner> =
-            state.plugins.iter().map(Record::owner).chain(seen).collect();
+        // A dormant record whose plugin a pass has not seen only waits for its `removed` hook.
+        let has_looked = now.outcome.fingerprint.is_some();
+        let recorded = state.plugins.iter().filter(|it| !(it.dormant && has_looked));
+        let present: HashSet<DataOwner> = recorded.map(Record::owner).chain(seen).collect();
         let mut stored = self.stored_data(state);
         stored.retain(|owner, _| !present.contains(owner));
         for &id in &state.user.disabled_plugins {

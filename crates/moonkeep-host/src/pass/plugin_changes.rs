@@ -97,16 +97,16 @@ impl State {
         };
         let in_force = |record: &&Record| !record.dormant;
         let mut old: HashMap<_, _> =
-            earlier.plugins.iter().filter(in_force).map(|it| (it.id, it.version)).collect();
+            earlier.plugins.iter().filter(in_force).map(|it| (it.id, it)).collect();
         let mut changes = Vec::new();
         for record in self.plugins.iter().filter(in_force) {
-            match old.remove(&record.id) {
-                None => changes.push(change(PluginChangeKind::Came, record)),
-                Some(version) if version != record.version => {
-                    changes.push(change(PluginChangeKind::Changed, record))
-                }
-                Some(_) => {}
-            }
+            let kind = match old.remove(&record.id) {
+                None => PluginChangeKind::Came,
+                Some(old) if old.code.is_some() && record.code.is_none() => PluginChangeKind::Broke,
+                Some(old) if (old.version, &old.code) == (record.version, &record.code) => continue,
+                Some(_) => PluginChangeKind::Changed,
+            };
+            changes.push(change(kind, record));
         }
         let gone = earlier.plugins.iter().filter(in_force).filter(|it| old.contains_key(&it.id));
         changes.extend(gone.map(|record| change(PluginChangeKind::Went, record)));

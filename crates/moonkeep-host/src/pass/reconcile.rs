@@ -76,6 +76,9 @@ pub(crate) fn reconcile(
             } else if candidate.loaded().is_some() {
                 record.declared_settings.clone_from(&candidate.declared.settings);
                 record.managed = candidate.is_managed && !record.place.authority.is_organization();
+                record.code = catalog.api(&record.plugin_type).map(|_| candidate.digest());
+            } else {
+                record.code = None;
             }
         }
     }
@@ -146,6 +149,7 @@ fn renew(
         objects: contribution.tables.succeeding(objects),
         terms: contribution.tables.succeeding_terms(terms),
         declared_settings: BTreeMap::new(),
+        code: None,
         unknown,
     }
 }

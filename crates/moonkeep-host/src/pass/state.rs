@@ -110,6 +110,9 @@ pub(crate) struct Record {
     /// The settings of its own that it declares, by name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) declared_settings: SettingDeclarations,
+    /// A digest of its Lua files, if it runs inside the app and is not broken.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) code: Option<String>,
     /// What another build wrote.
     #[serde(flatten)]
     pub(crate) unknown: Map<String, Json>,

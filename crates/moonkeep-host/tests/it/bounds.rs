@@ -56,3 +56,10 @@ fn a_huge_key_breaks_its_plugin() {
     home.deploy(1, "S[('x'):rep(5000)] = 1");
     assert!(findings(&home.open()).contains("`CONFIG` has a key of more than 4096 bytes"));
 }
+
+#[test]
+fn a_configuration_with_too_much_text_is_not_stored() {
+    let home = Scratch::new();
+    home.deploy(1, "local s = ('x'):rep(1 << 20) for i = 1, 33 do S['X' .. i] = s end");
+    assert!(findings(&home.open()).contains("`CONFIG` holds more than 32 MiB of text"));
+}

@@ -83,3 +83,31 @@ fn a_value_that_is_set_under_a_layer_shows_when_the_layer_goes() {
     let [Change::Setting(change)] = &changes[..] else { panic!("{changes:?}") };
     assert_eq!((change.new.source, change.cause.reason), (Source::User, Reason::AppLayer));
 }
+
+#[test]
+fn setting_a_whole_value_saves_nothing_that_a_layer_gives() {
+    let home = Scratch::new();
+    let host = editor(&home).open().unwrap();
+    host.set("Editor.Font.Size", 10).unwrap();
+    host.set_layers([AppLayer::new(
+        "flags",
+        json!({"editor.font.size": 40, "editor.keys.f9": "run"}),
+    )]);
+    let mut now = host.settings::<Editor>();
+    now.font.family = "Fira".into();
+    host.set("Editor.Font", now.font).unwrap();
+    host.set("Editor.Keys", now.keys).unwrap();
+    host.set_layers([]);
+    let now = host.settings::<Editor>();
+    assert_eq!(now.font, Font { family: "Fira".into(), size: 10 });
+    assert!(!now.keys.contains_key("f9"));
+}
+
+#[test]
+fn a_layer_may_spell_the_key_of_a_map_loosely() {
+    let home = Scratch::new();
+    let variables = [("ED_EDITOR_KEYS__f1", "help"), ("ED_editor.keys.page_up", "back")];
+    let layer = AppLayer::from_variables("environment", "ED_", variables);
+    let keys = editor(&home).layer(layer).open().unwrap().settings::<Editor>().keys;
+    assert_eq!(Vec::from_iter(keys.keys()), ["ctrl+s", "f1", "page_up"]);
+}

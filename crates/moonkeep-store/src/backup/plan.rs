@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
+use std::io;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -10,6 +11,8 @@ use serde::Serialize;
 use super::manifest::{Item, parent};
 use super::survey::{Node, Survey, survey};
 use super::transfer::{Meter, Phase, Progress};
+use crate::disk::{self, Readers};
+use crate::entry::DAMAGED;
 use crate::error::Context;
 use crate::home::join;
 use crate::journal::{Direction, Move};
@@ -99,6 +102,32 @@ impl Plan {
     /// before the database goes into the home.
     fn arriving(&self) -> impl Iterator<Item = (&String, &(Entry, Item))> {
         self.coming.iter().filter(|(name, (entry, _))| !entry.is_sidecar(name))
+    }
+
+    /// Copies each damaged database that leaves to the folder `damaged`, since no backup holds it.
+    pub(super) fn set_damaged_aside(&self, home: &Home) -> Result<(), Error> {
+        for (name, entry) in &self.leaving {
+            let (Some(kind), (_, Node::File(_))) = (entry.database(name), &self.current[name])
+            else {
+                continue;
+            };
+            let file = join(home.root(), name);
+            if kind.check(&file)?.is_ok() {
+                continue;
+            }
+            let now = jiff::Timestamp::now().as_millisecond();
+            let copy = join(&home.path(&DAMAGED), &format!("{name}.{now}"));
+            for suffix in [""].iter().chain(kind.sidecars()) {
+                let (from, to) =
+                    (disk::with_suffix(&file, suffix), disk::with_suffix(&copy, suffix));
+                if let Some(mut source) = disk::found(File::open(&from)).cannot("read", &from)? {
+                    disk::write_with(&to, Readers::Owner, |draft| {
+                        io::copy(&mut source, draft).map(drop).cannot("write", &to)
+                    })?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Keeps everyone from writing to the databases that leave, and brings the list of their

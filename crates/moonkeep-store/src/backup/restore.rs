@@ -143,6 +143,7 @@ impl Restore<'_> {
         if !plan.moves().is_empty() {
             let workspace = Workspace::new(&self.home)?;
             self.prepare(&plan, &merged, &workspace)?;
+            plan.set_damaged_aside(&self.home)?;
             let holds = plan.hold_databases(&self.home)?;
             journal::commit(lock, workspace, plan.moves())?;
             drop(holds);

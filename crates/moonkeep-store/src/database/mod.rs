@@ -57,6 +57,14 @@ impl Database {
         }
     }
 
+    /// Checks a database that others may be using.
+    pub(crate) fn check(self, file: &Path) -> Result<Result<(), Damage>, Error> {
+        match self {
+            #[cfg(feature = "sqlite")]
+            Self::Sqlite => sqlite::check(file),
+        }
+    }
+
     /// Waits for running transactions, and keeps others from starting until the result is dropped.
     pub(crate) fn hold(self, file: &Path) -> Result<Box<dyn Any>, Error> {
         match self {

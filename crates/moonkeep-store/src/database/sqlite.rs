@@ -80,15 +80,21 @@ fn copy_files(file: &Path, copy: &Path) -> Result<(), Error> {
     Ok(())
 }
 
-pub(super) fn recover_and_check(file: &Path) -> Result<Result<(), Damage>, Error> {
+pub(super) fn check(file: &Path) -> Result<Result<(), Damage>, Error> {
     let check = |sql: Connection| sql.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0));
-    let verdict = match open(file).and_then(check) {
+    Ok(match open(file).and_then(check) {
         Ok::<String, _>(verdict) if verdict == "ok" => Ok(()),
         Ok(_) => Err(Damage("it fails SQLite's integrity check".to_owned())),
         // The schema needs a collation or a function that only the app has.
         Err(error) if error.sqlite_error_code() == Some(ErrorCode::Unknown) => Ok(()),
+        // What a crash left in a read-only file cannot be undone, and is no damage.
+        Err(error) if is_read_only(&error) => Ok(()),
         Err(error) => Err(classify("check", file, &error)?),
-    };
+    })
+}
+
+pub(super) fn recover_and_check(file: &Path) -> Result<Result<(), Damage>, Error> {
+    let verdict = check(file)?;
     for suffix in SIDECARS {
         let sidecar = disk::with_suffix(file, suffix);
         disk::found(fs::remove_file(&sidecar)).cannot("remove", &sidecar)?;

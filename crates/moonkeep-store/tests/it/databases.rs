@@ -209,3 +209,13 @@ fn a_damaged_database_is_neither_backed_up_nor_restored() {
     target.restore(&file).unwrap();
     assert_eq!((values(&target), target.path("shards/readme.txt").exists()), ([2, 1], true));
 }
+
+#[test]
+fn a_restore_keeps_a_copy_of_a_damaged_database_that_it_takes_away() {
+    let home = fixture();
+    home.write(NAMES[1], "XXXX, and then the user's data");
+    home.restore(&home.back_up()).unwrap();
+    let folder = home.path(&format!("damaged/{}", NAMES[1])).with_file_name("");
+    let copies = fs::read_dir(folder).unwrap().map(|it| fs::read(it.unwrap().path()).unwrap());
+    assert_eq!(Vec::from_iter(copies), [b"XXXX, and then the user's data"]);
+}

@@ -1,7 +1,7 @@
 //! Sending events, and calling commands.
 
 use std::collections::BTreeSet;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
 use moonkeep_runtime::{Arguments, Error as ScriptError, ErrorKind};
@@ -107,7 +107,7 @@ impl Runner {
         }
     }
 
-    /// Calls all `targets` in one job. If that is given up, a new job goes on after the one that hung.
+    /// Calls all `targets` in one job. After one that hung and has been judged, a new job goes on.
     pub(super) fn deliver<R: DeserializeOwned + Send + 'static>(
         &self,
         targets: Arc<[Target]>,
@@ -123,9 +123,14 @@ impl Runner {
                 let (targets, arguments, results) = job;
                 for Target { instance, handler } in &targets[done..] {
                     let result = instance.is_running().then(|| handler.callback.apply(&arguments));
+                    let hung =
+                        matches!(&result, Some(Err(it)) if it.kind() == ErrorKind::TimeLimit);
                     // The results are gone if this job was given up meanwhile.
                     let Some(results) = &mut *lock(&results) else { return };
                     results.push(result);
+                    if hung {
+                        return;
+                    }
                 }
             });
             let mut results = lock(&results).take().unwrap_or_default();
@@ -178,7 +183,14 @@ impl Runner {
     /// Tells of a handler's failure, and stops a plugin that keeps failing.
     fn judge(&self, Target { instance, handler }: &Target, error: Option<&ScriptError>) {
         use ErrorKind::*;
-        let Some(error) = error else { return handler.failures.store(0, Ordering::Relaxed) };
+        let count = |counter: &AtomicU32| counter.fetch_add(1, Ordering::Relaxed).saturating_add(1);
+        let Some(error) = error else {
+            if handler.failures.swap(0, Ordering::Relaxed) > 0 {
+                let forgiven = handler.timeouts.swap(0, Ordering::Relaxed);
+                instance.timeouts.fetch_sub(forgiven, Ordering::Relaxed);
+            }
+            return;
+        };
         if !instance.is_running() {
             return;
         }
@@ -188,10 +200,23 @@ impl Runner {
             // These are not this plugin's doing.
             Busy | WorkerLimit => return,
             Abandoned => "it could not be interrupted".to_owned(),
-            _ => match handler.failures.fetch_add(1, Ordering::Relaxed).saturating_add(1) {
-                failures if failures < self.most_failures => return,
-                failures => format!("one of its functions has failed {failures} times in a row"),
-            },
+            kind => {
+                // Time limits add up over its functions, or each could hold the app up in turn.
+                let timeouts = (kind == TimeLimit).then(|| {
+                    let timeouts = count(&instance.timeouts);
+                    count(&handler.timeouts);
+                    timeouts
+                });
+                match (count(&handler.failures), timeouts) {
+                    (failures, _) if failures >= self.most_failures => {
+                        format!("one of its functions has failed {failures} times in a row")
+                    }
+                    (_, Some(timeouts)) if timeouts >= self.most_failures => {
+                        format!("its functions have passed the time limit {timeouts} times")
+                    }
+                    _ => return,
+                }
+            }
         };
         instance.stop();
         let finding = Finding::error(codes::KEEPS_FAILING, cause)

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, Weak};
 
 use moonkeep_contract::Id;
+use moonkeep_runtime::ErrorKind;
 use moonkeep_value::Finding;
 use serde_json::Value as Json;
 
@@ -57,6 +58,8 @@ struct Round<'a> {
     admission: Admission<'a>,
     notices: Vec<Notice>,
     changed_settings: Vec<(Arc<Instance>, NewValues)>,
+    /// A start was refused for no fault of the plugin's, so the next call tries again.
+    lacked_a_worker: bool,
 }
 
 impl Runner {
@@ -67,13 +70,9 @@ impl Runner {
     }
 
     /// Starts a plugin anew, also one that was stopped for failing. Its state in Lua is lost.
+    /// From a host function, that happens before the next event or command.
     pub fn restart(&self, plugin: Id) {
-        let mut slots = lock(&self.slots);
-        let forgotten = slots.extract_if(|owner, _| owner.id == plugin);
-        forgotten.filter_map(|(_, slot)| slot.instance).for_each(|it| it.stop());
-        let mut roster = lock(&self.roster);
-        *roster = Arc::new(Roster { instances: roster.instances.clone(), ..Roster::default() });
-        drop((roster, slots));
+        lock(&self.restarts).push(plugin);
         self.refresh();
     }
 
@@ -81,15 +80,21 @@ impl Runner {
     pub(super) fn roster(&self) -> Arc<Roster> {
         let current = || Arc::clone(&lock(&self.roster));
         let roster = current();
-        if roster.is_for(&self.host.snapshot()) || self.threads.is_inside_a_call() {
+        let is_current = |roster: &Roster, snapshot: &Arc<Snapshot>| {
+            roster.is_for(snapshot) && lock(&self.restarts).is_empty()
+        };
+        if is_current(&roster, &self.host.snapshot()) || self.threads.is_inside_a_call() {
             return roster;
         }
         let mut slots = lock(&self.slots);
         // Another thread may have caught up meanwhile.
         let (roster, snapshot) = (current(), self.host.snapshot());
-        if roster.is_for(&snapshot) {
+        if is_current(&roster, &snapshot) {
             return roster;
         }
+        let restarts = std::mem::take(&mut *lock(&self.restarts));
+        let forgotten = slots.extract_if(|owner, _| restarts.contains(&owner.id));
+        forgotten.filter_map(|(_, slot)| slot.instance).for_each(|it| it.stop());
 
         let view = &snapshot.view;
         let mut round = Round {
@@ -98,6 +103,7 @@ impl Runner {
             admission: view.admission(),
             notices: Vec::new(),
             changed_settings: Vec::new(),
+            lacked_a_worker: false,
         };
         let mut old = std::mem::take(&mut *slots);
         let mut instances = Vec::new();
@@ -113,7 +119,7 @@ impl Runner {
             round.stop(slot.instance, None);
         }
         let roster = Arc::new(Roster {
-            snapshot: Arc::downgrade(&snapshot),
+            snapshot: if round.lacked_a_worker { Weak::new() } else { Arc::downgrade(&snapshot) },
             instances,
             handlers: Mutex::default(),
         });
@@ -161,16 +167,18 @@ impl Runner {
 
 impl Round<'_> {
     fn follow(&mut self, Slot { instance, mut failed }: Slot, plugin: &Plugin) -> Slot {
+        let is_update = instance.as_ref().is_some_and(|it| !it.plugin.has_code_of(plugin));
+        let rejects_a_lock = || plugin.findings.iter().any(|it| it.code == codes::REJECTED_LOCK);
         let terms = match plugin.state {
             PluginState::Active => self.terms(plugin).ok(),
-            PluginState::Broken | PluginState::Unreachable => None,
+            PluginState::Broken | PluginState::Unreachable if !self.is_disabled(plugin) => None,
+            PluginState::Blocked if is_update && rejects_a_lock() => None,
             _ => {
                 self.stop(instance, plugin.findings.iter().find(|it| it.is_error()).cloned());
                 return Slot::default();
             }
         };
-        let is_started =
-            terms.is_some() && instance.as_ref().is_some_and(|it| it.plugin.has_code_of(plugin));
+        let is_started = terms.is_some() && instance.is_some() && !is_update;
         let was_tried = failed
             .as_ref()
             .is_some_and(|(tried, under)| tried.has_code_of(plugin) && *under == terms);
@@ -180,11 +188,7 @@ impl Round<'_> {
             let plugin = Arc::new(plugin.clone());
             let cause = match terms.clone().map(|terms| self.start(&plugin, terms)) {
                 Some(Ok(new)) => {
-                    // Calls that are under way may end in the old version, unless it may do more.
-                    instance
-                        .iter()
-                        .filter(|old| !old.held.is_subset(&new.held))
-                        .for_each(|old| old.stop());
+                    instance.iter().for_each(|old| new.succeed(old));
                     return Slot { instance: Some(new), failed: None };
                 }
                 Some(Err(notice)) => notice.finding,
@@ -195,9 +199,15 @@ impl Round<'_> {
                 _ => NoticeKind::NotStarted,
             };
             self.notices.push(Notice { kind, plugin: Arc::clone(&plugin), finding: cause });
-            failed = Some((plugin, terms));
+            failed = (!self.lacked_a_worker).then_some((plugin, terms));
         }
         Slot { instance: instance.and_then(|it| self.keep(it)), failed }
+    }
+
+    /// A plugin that does not load has that as its state, even if the user has disabled it.
+    fn is_disabled(&self, plugin: &Plugin) -> bool {
+        let id = plugin.id.filter(|id| self.view.state.user.disabled_plugins.contains(id));
+        id.is_some_and(|id| plugin.may_be_disabled(id, &self.runner.host.loader.essential).is_ok())
     }
 
     /// Holds a version that was started earlier to today's policy, grants and settings.
@@ -234,6 +244,8 @@ impl Round<'_> {
         let candidate =
             plugin.candidate.as_ref().expect("only a plugin that has loaded is started");
         let started = self.runner.start(plugin, candidate, terms);
+        self.lacked_a_worker |=
+            started.as_ref().is_err_and(|it| it.kind() == ErrorKind::WorkerLimit);
         let instance = started
             .map_err(|error| Notice::new(NoticeKind::NotStarted, plugin, Some(traced(&error))))?;
         self.notices.push(Notice::new(NoticeKind::Started, plugin, None));

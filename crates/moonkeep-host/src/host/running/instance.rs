@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use moonkeep_runtime::{Callback, CancelHandle, Error, HostTable, Sandbox};
 use serde_json::Value as Json;
@@ -30,6 +30,10 @@ pub(super) struct Instance {
     shared: Arc<Shared>,
     sandbox: Mutex<Option<Sandbox>>,
     cancel: CancelHandle,
+    /// The versions that it has replaced, in which calls may still be under way.
+    predecessors: Mutex<Vec<Weak<Self>>>,
+    /// The sum of its handlers' `timeouts`.
+    pub(super) timeouts: AtomicU32,
 }
 
 /// What the built-in functions share with the runner.
@@ -45,6 +49,8 @@ pub(super) struct Handler {
     pub(super) callback: Callback,
     /// How often in a row it has failed.
     pub(super) failures: AtomicU32,
+    /// How many of those failures were passed time limits.
+    pub(super) timeouts: AtomicU32,
 }
 
 /// A handler or a command, with the plugin that has added it.
@@ -88,6 +94,8 @@ impl Runner {
             shared,
             sandbox: Some(sandbox).into(),
             cancel,
+            predecessors: Mutex::default(),
+            timeouts: AtomicU32::new(0),
         }))
     }
 }
@@ -97,11 +105,24 @@ impl Instance {
         !self.cancel.is_cancelled()
     }
 
-    /// Ends it at once, with any calls that are under way.
+    /// Ends it at once, with any calls that are under way in it or in its predecessors.
     pub(super) fn stop(&self) {
         self.cancel.cancel();
         let sandbox = lock(&self.sandbox).take();
         drop(sandbox);
+        let predecessors = std::mem::take(&mut *lock(&self.predecessors));
+        predecessors.iter().filter_map(Weak::upgrade).for_each(|it| it.stop());
+    }
+
+    /// Takes the place of `old`. Calls that are under way may end there, unless it may do more.
+    pub(super) fn succeed(&self, old: &Arc<Self>) {
+        if !old.held.is_subset(&self.held) {
+            return old.stop();
+        }
+        let mut predecessors = std::mem::take(&mut *lock(&old.predecessors));
+        predecessors.retain(|it| it.strong_count() > 0);
+        predecessors.push(Arc::downgrade(old));
+        *lock(&self.predecessors) = predecessors;
     }
 
     pub(super) fn handlers(self: &Arc<Self>, event: &str) -> Vec<Target> {
@@ -131,7 +152,7 @@ impl Instance {
 
 /// `on`, `command` and `setting` for one plugin.
 fn built_in(api: &Api, shared: &Arc<Shared>, additions: &Arc<AtomicU64>) -> HostTable {
-    let handler = |callback| Arc::new(Handler { callback, failures: AtomicU32::new(0) });
+    let handler = |callback| Arc::new(Handler { callback, failures: 0.into(), timeouts: 0.into() });
     let room_for = |count: usize| match count {
         MOST_HANDLERS.. => Err(format!("a plugin may add at most {MOST_HANDLERS}")),
         _ => Ok(()),

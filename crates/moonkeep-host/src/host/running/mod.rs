@@ -11,6 +11,7 @@ use std::fmt;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use moonkeep_contract::Id;
 use moonkeep_runtime::SandboxBuilder;
 
 pub use self::calls::Answer;
@@ -62,6 +63,8 @@ pub struct Runner {
     /// Whoever catches up with the host holds this lock.
     slots: Mutex<HashMap<DataOwner, Slot>>,
     roster: Mutex<Arc<Roster>>,
+    /// The plugins that are to start anew in the next round of catching up.
+    restarts: Mutex<Vec<Id>>,
     /// How many handlers the plugins have added so far.
     additions: Arc<AtomicU64>,
 }
@@ -88,6 +91,7 @@ impl Runner {
             threads: Threads::default(),
             slots: Mutex::default(),
             roster: Mutex::default(),
+            restarts: Mutex::default(),
             additions: Arc::default(),
         })
     }
@@ -108,7 +112,8 @@ impl Runner {
         Self { equip: Arc::new(equip), ..self }
     }
 
-    /// Stops a plugin when one of its handlers has failed this many times in a row. The default is 3.
+    /// Stops a plugin when one of its handlers has failed this many times in a row, or when such runs
+    /// of failures hold this many passed time limits together. The default is 3.
     #[must_use]
     pub fn failure_limit(self, failures: u32) -> Self {
         Self { most_failures: failures, ..self }

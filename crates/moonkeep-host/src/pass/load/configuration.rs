@@ -1,13 +1,16 @@
 //! Reading the `CONFIG` table of a configuration plugin.
 
 use moonkeep_contract::Mode;
-use moonkeep_contract::codes::{MISSING_FIELD, WRONG_TYPE};
+use moonkeep_contract::codes::{LIMIT_PASSED, MISSING_FIELD, WRONG_TYPE};
 use moonkeep_value::{Finding, Key, KeyPath, Value};
 
 use crate::catalog::{Loading, SETTINGS};
 use crate::pass::Place;
 
 const CONFIG: &str = "CONFIG";
+
+/// What a configuration says is stored in the home, and every start reads it.
+const MOST_TEXT_MIB: usize = 32;
 
 /// What a plugin says today.
 #[derive(Default)]
@@ -22,6 +25,12 @@ pub(super) fn read(loading: &mut Loading<'_>) -> Option<Contribution> {
     let catalog = loading.catalog;
     let (config, path) = (loading.global(CONFIG), KeyPath::from(CONFIG));
     if !demand_table(loading, &config, &path) {
+        return None;
+    }
+    if text_bytes(&config) > MOST_TEXT_MIB << 20 {
+        let message = format!("`{CONFIG}` holds more than {MOST_TEXT_MIB} MiB of text");
+        let help = "shorten it, or keep long texts in files";
+        loading.refuse(Finding::error(LIMIT_PASSED, message).with_help(help).at(path));
         return None;
     }
     let (settings, settings_path) = (&config[SETTINGS], path.join(SETTINGS));
@@ -53,4 +62,14 @@ fn demand_table(loading: &mut Loading<'_>, value: &Value, path: &KeyPath) -> boo
     };
     loading.refuse(finding.with_help(format!("begin with `{path} = {{}}`")).at(path.clone()));
     false
+}
+
+fn text_bytes(value: &Value) -> usize {
+    match value {
+        Value::String(text) => text.len(),
+        Value::List(items) => items.iter().map(text_bytes).sum(),
+        Value::Map(entries) => entries.iter().map(|(key, it)| key.len() + text_bytes(it)).sum(),
+        Value::Irregular(entries) => entries.values().map(text_bytes).sum(),
+        _ => 0,
+    }
 }

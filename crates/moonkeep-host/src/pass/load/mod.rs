@@ -18,6 +18,7 @@ use moonkeep_plugins::{
 };
 use moonkeep_runtime::{ErrorKind, Limits, Modules, Sandbox, SandboxBuilder, Worker};
 use moonkeep_value::{Finding, Source, Value};
+use sha2::{Digest, Sha256};
 
 pub(crate) use self::configuration::Contribution;
 pub(crate) use self::decryption::Decryption;
@@ -263,7 +264,9 @@ impl Loader {
         });
         loading.report_misspelt_globals();
         let Loading { manifest, mut findings, mut is_broken, mut declared, .. } = loading;
-        let compiled = api.map(|api| sandbox.load(&modules.read(api.entry, &self.limits)?));
+        let compiled = api.map(|api| {
+            sandbox.load(&modules.clone().with_dotted_names().read(api.entry, &self.limits)?)
+        });
         if let Some(Err(error)) = compiled {
             findings.push(error.to_finding());
             is_broken = true;
@@ -284,7 +287,7 @@ impl Loader {
             for global in api.global_names() {
                 let hint = format!(
                     "`{ENTRY_FILE}` only describes the plugin; use `{global}` in `{}.lua`",
-                    api.entry
+                    api.entry.replace('.', "/")
                 );
                 builder = builder.missing_global_hint(global, &hint);
             }
@@ -320,8 +323,16 @@ impl Candidate {
         module: &str,
         equip: impl FnOnce(SandboxBuilder) -> SandboxBuilder,
     ) -> Result<Sandbox, moonkeep_runtime::Error> {
-        let entry = self.modules.read(module, &self.limits)?;
-        run(&entry, &self.path, &self.modules.clone().with_dotted_names(), self.limits, equip)
+        let modules = self.modules.clone().with_dotted_names();
+        run(&modules.read(module, &self.limits)?, &self.path, &modules, self.limits, equip)
+    }
+
+    /// What tells its Lua files from any others.
+    pub(crate) fn digest(&self) -> String {
+        let parts = self.code.iter().flat_map(|it| [it.name(), it.text()]);
+        let digest = parts
+            .fold(Sha256::new(), |sum, it| sum.chain_update(it.len().to_string()).chain_update(it));
+        format!("{:.16x}", digest.finalize())
     }
 }
 

@@ -78,23 +78,16 @@ impl<'a> PluginSettings<'a> {
             let record = &self.state.plugins[position];
             resolver = resolver.plugin(position, record.place.author(), &record.settings);
         }
-        self.layers.iter().fold(resolver, Resolver::layer)
+        let section = section_of(owner.id);
+        self.layers.iter().fold(resolver, |resolver, layer| resolver.layer(&layer.only(&section)))
     }
 }
 
-/// What the app's layers get wrong about one plugin's settings. All their other keys are unknown to
-/// that plugin, and none of its business.
-pub(super) fn layer_findings(
-    plugin: Id,
-    settings: &Resolution<usize>,
-    state: &State,
-) -> Vec<Finding> {
-    let mut findings = settings.layer_findings(|it| state.origin(Some(*it)).to_string());
-    findings.retain(|finding| match finding.path.as_ref().and_then(|it| it.keys().first()) {
-        Some(Key::Name(key)) => split_key(key).is_some_and(|(id, _)| id == plugin),
-        _ => false,
-    });
-    findings
+/// The plugin whose setting a layer's finding is about, however the layer spells the key.
+pub(super) fn plugin_of(finding: &Finding) -> Option<Id> {
+    let Key::Name(key) = finding.path.as_ref()?.keys().first()? else { return None };
+    let key = key.replace(['.', '-', '_'], "").to_lowercase();
+    key.strip_prefix(&PluginRules::SECTION.to_lowercase())?.get(..32)?.parse().ok()
 }
 
 /// Decides which plugins may run inside the app, in one view.
@@ -135,17 +128,20 @@ impl Admission<'_> {
                 format!("{origin} does not let this plugin run, by `{key}`"),
             );
             let contact = origin.contact.as_deref().unwrap_or("your administrator");
-            return Err(finding
-                .with_help(format!("remove or disable it, or ask {contact}"))
-                .at("ID".into())
-                .into());
+            let help = match declared.hash {
+                Some(_) => format!("remove or disable it, or ask {contact}"),
+                None => "it has no hash; take links and unreadable files out of its folder".into(),
+            };
+            return Err(finding.with_help(help).at("ID".into()).into());
         }
         let Some(registry) = registry_of(owner.id, &declared.settings) else {
             return Ok(Json::Null);
         };
         let settings = self.settings.resolve(&registry, owner);
         for setting in settings.settings() {
-            let mut claims = setting.layers.iter().filter(|it| it.plugin.is_some());
+            // Or a local configuration could stop a plugin that the user may not disable.
+            let counts = |by: usize| !owner.organization || state.plugins[by].owner().organization;
+            let mut claims = setting.layers.iter().filter(|it| it.plugin.is_some_and(counts));
             let strongest = claims.find(|it| it.source == Source::Lock || it.fate != Fate::Invalid);
             if let Some(lock) = strongest.filter(|it| it.fate == Fate::Invalid) {
                 let (name, origin) = (setting.setting.field().name(), state.origin(lock.plugin));

@@ -55,11 +55,14 @@ impl View {
         let settings = state.settings(catalog, layout).resolve();
         let mut warnings: Vec<_> = settings::invalid(&state, &settings).map(unusable).collect();
         warnings.extend(settings::incompatible(&state, &settings));
-        warnings.extend(settings.layer_findings(|it| state.origin(Some(*it)).to_string()));
         let of_plugins = PluginSettings::new(&state, Arc::clone(&layers)).of_all();
-        for (plugin, settings) in &of_plugins {
+        let describe = |plugin: &usize| state.origin(Some(*plugin)).to_string();
+        let is_the_apps =
+            |it: &Finding| declared::plugin_of(it).is_none_or(|id| !of_plugins.contains_key(&id));
+        warnings.extend(settings.layer_findings(describe).into_iter().filter(is_the_apps));
+        for settings in of_plugins.values() {
             warnings.extend(settings::invalid(&state, settings).map(unusable));
-            warnings.extend(declared::layer_findings(*plugin, settings, &state));
+            warnings.extend(settings.layer_findings(describe));
         }
         let (objects, faults) = objects::resolve(catalog, &state, layout);
         warnings.extend(faults.into_iter().chain(misspelt::keys(catalog, &state)).map(unusable));

@@ -196,3 +196,12 @@ fn async_code_gets_events_and_commands_that_await() {
     assert_eq!(Vec::from_iter(answers.into_iter().map(|it| it.result.ok())), [None, Some(8)]);
     assert_eq!(on_another_thread(app.runner.call_async::<i64>("double", 21)).unwrap(), 42);
 }
+
+#[test]
+fn many_handlers_that_loop_share_the_failure_limit() {
+    let app = impatient();
+    app.install(1, "", "for i = 1, 30 do app.on('ping', function() while true do end end) end");
+    app.install(2, "", &counting("fine"));
+    assert_eq!(app.ping(), ["time-limit", "time-limit", "time-limit", "fine1"]);
+    assert!(app.notices().contains("have passed the time limit 3 times"));
+}

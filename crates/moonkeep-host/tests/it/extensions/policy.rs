@@ -107,3 +107,28 @@ fn the_organization_keeps_its_own_plugins_from_being_disabled() {
         ErrorKind::Refused(RefusalKind::Required)
     );
 }
+
+#[test]
+fn the_user_cannot_stop_the_organizations_plugin_by_a_lock_or_a_cap() {
+    let app = App::new();
+    let manifest = format!("{ASKING} SETTINGS = {{ N = {{ Type = 'integer', Default = 1 }} }}");
+    write_plugin(&app.home, "plugins/.config", 1, &manifest, PASTING);
+    let local = format!("S['Plugins.{}.N'] = 'x' S['Plugins.AllowedPermissions'] = {{}}", id(1));
+    app.home.install(2, &local);
+    app.host.reload().unwrap();
+    assert!(app.host.set("Plugins.AllowedPermissions", [""; 0]).is_err());
+    assert_eq!(app.ping(), ["copied"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_plugin_without_a_hash_is_blocked_only_where_hashes_are_forbidden() {
+    let app = App::new();
+    app.install(1, "", &counting("a"));
+    std::os::unix::fs::symlink("nowhere", app.home.path("plugins/e1/.#main.lua")).unwrap();
+    app.configure(&format!("S['Plugins.Forbidden'] = {{ '{}' }}", id(2)));
+    assert_eq!(app.ping(), ["a1"]);
+    app.configure("S['Plugins.Forbidden'] = { ('A'):rep(64) }");
+    assert_eq!(app.ping(), [""; 0]);
+    assert!(findings(&app.host).contains("it has no hash"));
+}

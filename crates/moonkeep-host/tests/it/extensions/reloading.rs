@@ -88,3 +88,74 @@ fn reports_tell_what_has_happened_to_each_plugin() {
     app.host.reload().unwrap();
     expect(Went);
 }
+
+#[test]
+fn a_first_pass_tells_of_edits_and_breakage_too() {
+    let home = Scratch::new();
+    let kinds = ["", "", "-- An edit.", "app.on(", "app.on(", ""].map(|main| {
+        write_plugin(&home, "plugins", 1, "", main);
+        let host = Host::builder(catalog(), home.path("")).build().unwrap();
+        host.reload().unwrap().plugins.pop().map(|it| it.kind)
+    });
+    assert_eq!(kinds, [Some(Came), None, Some(Changed), Some(Broke), None, Some(Changed)]);
+}
+
+#[test]
+fn disabling_reaches_the_last_good_version_of_a_broken_plugin() {
+    let app = App::new();
+    app.install(1, "", &counting("a"));
+    app.ping();
+    app.home.write("plugins/e1/plugin.lua", &format!("ID = '{}' NAME =", id(2)));
+    app.host.reload().unwrap();
+    assert_eq!(app.ping(), ["a2"]);
+    app.host.disable_plugin(id(1)).unwrap();
+    assert_eq!(app.ping(), [""; 0]);
+}
+
+#[test]
+fn disabling_ends_a_call_in_a_version_that_was_replaced() {
+    let (started, has_started) = std::sync::mpsc::channel();
+    let app = App::with(|runner| {
+        runner.equip(move |_, sandbox| {
+            let started = started.clone();
+            sandbox.globals(HostTable::new().function("started", move |()| Ok(started.send(())?)))
+        })
+    });
+    app.install(1, "", "app.command('long', function() started() while true do end end)");
+    std::thread::scope(|scope| {
+        let call = scope.spawn(|| app.runner.call::<()>("long", ()));
+        has_started.recv().unwrap();
+        app.install(1, "", "");
+        app.runner.refresh();
+        app.host.disable_plugin(id(1)).unwrap();
+        app.runner.refresh();
+        let error = call.join().unwrap().unwrap_err().to_string();
+        assert!(error.contains("cancel"), "{error}");
+    });
+}
+
+#[test]
+fn a_host_function_may_restart_a_plugin_while_another_starts() {
+    let cell = Arc::new(std::sync::OnceLock::<std::sync::Weak<App>>::new());
+    let seen = Arc::clone(&cell);
+    let restart = HostTable::new().function("restart", move |()| {
+        seen.get().unwrap().upgrade().unwrap().runner.restart(id(1));
+        Ok(())
+    });
+    let app = Arc::new(App::with(|it| it.equip(move |_, it| it.globals(restart.clone()))));
+    cell.set(Arc::downgrade(&app)).unwrap();
+    app.install(1, "", &counting("a"));
+    app.ping();
+    app.install(2, "", "restart()");
+    assert_eq!([app.ping(), app.ping(), app.ping()], [["a2"], ["a1"], ["a2"]]);
+}
+
+#[test]
+fn the_entry_module_may_be_in_a_folder() {
+    let home = Scratch::new();
+    write_plugin(&home, "plugins", 1, "", "");
+    home.write("plugins/e1/lua/init.lua", &counting("a"));
+    let catalog = Catalog::builder("ed").api(api().entry("lua.init")).build().unwrap();
+    let runner = Runner::new(Host::open(catalog, home.path("")).unwrap(), TYPE).unwrap();
+    assert_eq!(runner.emit::<String>("ping", ()).unwrap().remove(0).result.unwrap(), "a1");
+}

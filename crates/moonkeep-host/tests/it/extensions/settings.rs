@@ -139,3 +139,26 @@ fn each_type_of_setting_reaches_the_plugin() {
         app.runner.call::<()>("get", "Mood").unwrap_err().to_string().contains("have no \"Mood\"")
     );
 }
+
+#[test]
+fn an_update_that_rejects_a_lock_leaves_the_last_good_version_running() {
+    let app = App::new();
+    app.install(1, WIDTH, TELLING);
+    app.configure(&format!("S['{}'] = 72", key()));
+    app.ping();
+    app.install(1, &WIDTH.replace("Min = 20", "Min = 80"), TELLING);
+    assert_eq!(app.ping(), ["72"]);
+}
+
+#[test]
+fn a_variable_sets_a_plugins_setting() {
+    let app = App::new();
+    app.install(1, WIDTH, TELLING);
+    let name = format!("ED_{}", key().replace(['.', '-'], "_").to_uppercase());
+    let layer = |name: &str| [AppLayer::from_variables("environment", "ED_", [(name, "44")])];
+    app.host.set_layers(layer(&name));
+    assert_eq!((app.ping(), findings(&app.host)), (vec!["44".to_owned()], String::new()));
+    app.host.set_layers(layer(&name.replace("WIDTH", "WIDHT")));
+    let helps = Vec::from_iter(app.host.findings().into_iter().filter_map(|it| it.help));
+    assert_eq!(helps, [format!("did you mean `{}`?", key())]);
+}
