@@ -29,6 +29,12 @@ const { contents } = await client.readResource({ uri });
 assert.deepEqual(contents, [{ uri, mimeType: "text/csv", text: "city,sum\r\nKöln,3\r\n" }]);
 console.log("read an artifact");
 
+const [minutes] = (await client.listPrompts()).prompts;
+assert.deepEqual(minutes.arguments.map((argument) => argument.name), ["notes", "language", "tasks"]);
+const { messages } = await client.getPrompt({ name: minutes.name, arguments: { notes: "Köln", language: "German" } });
+assert.equal(messages.at(-1).content.text, "Write minutes in German.\n\nNotes:\nKöln");
+console.log("listed and got a prompt");
+
 const slow = { name: "run_python", arguments: { code: "import time; time.sleep(120)", seconds: 120 } };
 await assert.rejects(client.callTool(slow, undefined, { signal: AbortSignal.timeout(1000) }));
 const log = () => readFileSync(`${process.env.MOONKEEP_HOME}/tool-audit/current.jsonl`, "utf8");

@@ -47,6 +47,14 @@ pub fn configuration(number: u32, name: &str, body: &str) -> String {
     plugin(number, name, "CONFIGURATION", &body)
 }
 
+/// An assistant whose form has one text area, `text`, and `body` from line 3 on.
+pub fn assistant(number: u32, name: &str, body: &str) -> String {
+    let form = "ASSISTANT = { Title = NAME, Description = '', SystemPrompt = '', SubmitText = '', \
+        AllowProfiles = false, UI = { Type = 'FORM', Children = { \
+        { Type = 'TEXT_AREA', Props = { Name = 'text', Label = 'Text' } } } } }";
+    plugin(number, name, "ASSISTANT", &format!("{form}\n{body}"))
+}
+
 /// The repository's root.
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this package lies in the repository")

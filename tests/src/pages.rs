@@ -18,6 +18,7 @@ pages! {
     contributing: "CONTRIBUTING.md",
     adding_an_object_type: "docs/adding-an-object-type.md",
     architecture: "docs/architecture.md",
+    assistants: "docs/assistants.md",
     ci: "docs/ci.md",
     commands: "docs/commands.md",
     configuration: "docs/configuration.md",

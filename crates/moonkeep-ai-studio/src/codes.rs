@@ -16,7 +16,7 @@ pub const LETTER_CASE: Code = Code::new("letter-case");
 pub const REFERENCE_SPELLING: Code = Code::new("reference-spelling");
 /// No approval has the hash of an assistant.
 pub const UNAPPROVED_ASSISTANT: Code = Code::new("unapproved-assistant");
-/// An assistant's form is not checked.
+/// No finding has this code. It stays for programs that name it.
 pub const UNCHECKED_ASSISTANT: Code = Code::new("unchecked-assistant");
 /// A weaker plugin locks what a stronger one makes an editable default.
 pub const LOCK_UNDER_DEFAULT: Code = Code::new("lock-under-default");
@@ -32,3 +32,15 @@ pub const OVERWRITTEN: Code = Code::new("overwritten");
 pub const INCOMPLETE_ADDRESS: Code = Code::new("incomplete-address");
 /// A placeholder of a new plugin has not been filled in.
 pub const PLACEHOLDER: Code = Code::new("placeholder");
+/// A part of an assistant's form would be dropped or ignored.
+pub const INVALID_FORM: Code = Code::new("invalid-form");
+/// An assistant's function has returned something that cannot be used.
+pub const INVALID_RESULT: Code = Code::new("invalid-result");
+/// An image of an assistant is fetched from the web, or can change without changing the hash.
+pub const UNREVIEWED_IMAGE: Code = Code::new("unreviewed-image");
+/// A language lacks texts that the base language has.
+pub const MISSING_TEXTS: Code = Code::new("missing-texts");
+/// A language has texts that the base language lacks.
+pub const OBSOLETE_TEXTS: Code = Code::new("obsolete-texts");
+/// A translation has other placeholders than the base language's text.
+pub const OTHER_PLACEHOLDERS: Code = Code::new("other-placeholders");

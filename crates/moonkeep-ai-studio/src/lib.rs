@@ -3,8 +3,10 @@
 //! [`catalog`] lists AI Studio's [`settings`], [`objects`], [`live`] content and types of
 //! [`plugins`]. With it, a host or a checker reads the plugins that are written for AI Studio.
 //!
-//! **Invariant:** this crate only declares. Reading, precedence and clean-up belong to the engine,
-//! which treats this catalog like that of any other app.
+//! [`assistant`] fills in an assistant's form, and [`adoption`] takes over a user's own data.
+//!
+//! **Invariant:** this crate knows only AI Studio's formats. Precedence and clean-up belong to the
+//! engine, which treats this catalog like that of any other app.
 //!
 //! The types follow AI Studio as it grows. Any struct may gain a field, a fractional number too, so
 //! none is `Eq`. Any enum may gain a value at any position, so store names and never discriminants.
@@ -24,6 +26,8 @@
 //! ```
 
 mod address;
+pub mod adoption;
+pub mod assistant;
 mod choices;
 pub mod codes;
 mod deployment;
@@ -42,16 +46,29 @@ use moonkeep_host::{Action, Catalog, CatalogBuilder, EncryptionChoice};
 
 /// The earliest release that plugins can be judged for.
 const V26_8_1: Version = Version::new(26, 8, 1);
+const V26_9_1: Version = Version::new(26, 9, 1);
+const V26_10_1: Version = Version::new(26, 10, 1);
+const V26_11_1: Version = Version::new(26, 11, 1);
 
 /// Everything that AI Studio declares.
 pub fn catalog() -> Catalog {
     builder().build().expect("the declarations are fixed, and every test builds them")
 }
 
+/// Whether `catalog` has started from [`builder`].
+pub fn is_registered(catalog: &Catalog) -> bool {
+    catalog.settings().get("DataAssistantPluginAudit.MinimumLevel").is_some()
+}
+
 /// The declarations of [`catalog`], for a binary that adds its own.
 pub fn builder() -> CatalogBuilder {
     Catalog::builder("AI Studio")
         .release("26.8.1")
+        .release("26.8.2")
+        .release("26.9.1")
+        .release("26.10.1")
+        .release("26.11.1")
+        .release("26.11.2")
         .settings::<settings::App>("DataApp")
         .settings::<settings::AssistantsPage>("DataAssistantsPage")
         .settings::<settings::Tools>("DataTools")

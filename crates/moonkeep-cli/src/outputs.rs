@@ -17,6 +17,8 @@ moonkeep_contract::roots! {
         printed "output/check" => host::Check,
         /// What `apply`, `plan` and `plugin remove` print.
         printed "output/report" => host::Report,
+        /// What `plan --each` prints.
+        printed "output/plans" => Vec<host::VariantPlan>,
         /// What `status` prints.
         printed "output/status" => commands::status::HomeStatus,
 
@@ -27,6 +29,8 @@ moonkeep_contract::roots! {
 
         /// What `explain` prints.
         printed "output/explain" => host::Explanation,
+        /// What `explain` prints for words that are no key.
+        printed "output/matches" => host::Matches,
         /// What `get KEY`, `set` and `reset` print.
         printed "output/setting" => host::SettingState,
         /// What `get` prints without a key.
@@ -80,6 +84,13 @@ moonkeep_contract::roots! {
         printed "output/sync" => host::Synced,
         /// Each line that `watch` prints.
         printed "output/watch" => commands::watch::WatchEvent,
+
+        /// What `adopt` prints.
+        printed "output/adoption" => moonkeep_ai_studio::adoption::Adoption where feature = "ai-studio",
+        /// What `assistant list` prints.
+        printed "output/assistants" => Vec<commands::assistant::AssistantSummary> where feature = "ai-studio",
+        /// What `assistant run` prints.
+        printed "output/assistant-request" => moonkeep_ai_studio::assistant::Request where feature = "ai-studio",
 
         /// What `tool list` prints.
         printed "output/tools" => Vec<moonkeep_tools::Tool> where feature = "tools",

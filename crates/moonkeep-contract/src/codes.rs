@@ -28,3 +28,5 @@ pub const LIMIT_PASSED: Code = Code::new("limit-passed");
 pub const TOO_MANY_FINDINGS: Code = Code::new("too-many-findings");
 /// A value has the type that it had in an earlier release, and is converted.
 pub const FORMER_TYPE: Code = Code::new("former-type");
+/// It is not known whether the targeted release has a name.
+pub const UNKNOWN_RELEASE: Code = Code::new("unknown-release");

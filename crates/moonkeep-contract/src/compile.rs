@@ -376,6 +376,7 @@ impl<'a> Node<'a> {
         Ok(History {
             added_after: self.parse("x-added-after").map(release).transpose()?,
             removed_after: self.parse("x-removed-after").map(release).transpose()?,
+            unsure_until: self.parse("x-unsure-until").map(release).transpose()?,
             former_names,
         })
     }

@@ -132,6 +132,12 @@ pub fn removed_after(release: &'static str) -> impl FnMut(&mut Schema) {
     move |schema| set(schema, "x-removed-after", release)
 }
 
+/// It is not known in which release the change of [`added_after`], [`removed_after`] or [`formerly`]
+/// came, only that those after `release` have it. The releases in between take the name, with a note.
+pub fn unsure_until(release: &'static str) -> impl FnMut(&mut Schema) {
+    move |schema| set(schema, "x-unsure-until", release)
+}
+
 /// Up to and including the release `until`, the field or enum value was called `name`. For a
 /// setting, give the whole former key, with its section.
 pub fn formerly(name: &'static str, until: &'static str) -> impl FnMut(&mut Schema) {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use moonkeep_value::{Finding, KeyPath};
+use moonkeep_value::{Finding, KeyPath, Severity};
 
 use crate::{InvalidValue, codes};
 
@@ -84,6 +84,8 @@ impl fmt::Display for Target {
 pub struct History {
     pub(crate) added_after: Option<Version>,
     pub(crate) removed_after: Option<Version>,
+    /// The last release for which it is not known whether it has the change.
+    pub(crate) unsure_until: Option<Version>,
     /// Each with the last release that used it, oldest first.
     pub(crate) former_names: Vec<(String, Version)>,
 }
@@ -98,6 +100,8 @@ pub enum Naming {
     Former(Finding),
     /// It means nothing there, as this error says.
     Unknown(Finding),
+    /// It is not known whether that release has it, as this note says.
+    Unsure(Finding),
 }
 
 impl History {
@@ -114,7 +118,9 @@ impl History {
     /// What `target` calls the thing that is now called `name`, if it has it at all.
     pub fn name_in<'a>(&'a self, name: &'a str, target: Target) -> Option<&'a str> {
         let exists = self.added_after.is_none_or(|release| target.is_after(release))
-            && self.removed_after.is_none_or(|release| !target.is_after(release));
+            && self
+                .removed_after
+                .is_none_or(|release| !target.is_after(self.unsure_until.unwrap_or(release)));
         let former = self.former_names.iter().find(|(_, until)| !target.is_after(*until));
         exists.then(|| former.map_or(name, |(former, _)| former))
     }
@@ -125,6 +131,19 @@ impl History {
             let finding = Finding::error(codes::NOT_IN_RELEASE, message);
             Naming::Unknown(finding.with_help(help).at(path.clone()))
         };
+        let changed_after =
+            self.added_after.or(self.removed_after).or(self.former_names.last().map(|it| it.1));
+        if let Some((first, last)) = changed_after.zip(self.unsure_until)
+            && target.is_after(first)
+            && !target.is_after(last)
+        {
+            let message = format!("it is not known whether release {target} has `{written}`");
+            let finding = Finding::new(Severity::Note, codes::UNKNOWN_RELEASE, message);
+            let finding = finding
+                .with_help("try it on that release")
+                .with_note(format!("this changed at some time after {first}"));
+            return Naming::Unsure(finding.at(path.clone()));
+        }
         let is_outdated =
             |(former, until): &(String, Version)| former == written && target.is_after(*until);
         match (self.name_in(name, target), self.removed_after) {

@@ -103,7 +103,7 @@ pub enum ProviderFamily {
     #[schemars(transform = added_after("26.8.1"))]
     LiteLlm,
     /// Requesty.
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.9.1"))]
     Requesty,
 }
 

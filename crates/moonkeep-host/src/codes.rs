@@ -61,3 +61,7 @@ pub const ABSENT_PLUGIN: Code = Code::new("absent-plugin");
 pub const KEEPS_FAILING: Code = Code::new("keeps-failing");
 /// Two running plugins offer a command of the same name.
 pub const DUPLICATE_COMMAND: Code = Code::new("duplicate-command");
+/// A file that a plugin ships comes, goes or changes.
+pub const CHANGED_FILE: Code = Code::new("changed-file");
+/// One variant of a fleet has another value than a lock of the shared plugins.
+pub const REPLACED_LOCK: Code = Code::new("replaced-lock");

@@ -66,6 +66,7 @@ pub use catalog::{
 pub use check::PluginSet as Lineup;
 pub use check::{
     Check, Checker, Lints, NewPlugin, PluginSet, Scenario, SettingClaim, Subject, TableEntry,
+    VariantPlan,
 };
 #[cfg(feature = "sync")]
 pub use distribution::{
@@ -74,7 +75,8 @@ pub use distribution::{
 pub use distribution::{Hashed, InstallPreview, Installation, Packed};
 pub use error::{Error, ErrorKind, ItemKind, Origin, Refusal, RefusalKind};
 pub use host::{
-    Answer, Distribution, Edit, Host, HostBuilder, Leftover, Notice, NoticeKind, Runner,
+    Answer, Distribution, Edit, Host, HostBuilder, Leftover, Matches, MatchingObject, Notice,
+    NoticeKind, Runner,
 };
 pub use pass::{
     Cause, Change, ExplainedLayer, Explanation, Info, Live, Object, ObjectChange, Plugin,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use moonkeep_contract::codes::{INVALID_VALUE, LIMIT_PASSED, UNKNOWN_KEY, WRONG_TYPE};
-use moonkeep_contract::{Contract, Reader, Target};
+use moonkeep_contract::{Contract, Naming, Reader, Target};
 use moonkeep_value::{Finding, Key, KeyPath, Severity, Value};
 
 use crate::{Author, Claim, Claims, Registry, Setting, codes};
@@ -231,15 +231,21 @@ impl<'a> Table<'a, '_> {
         setting: &Setting,
         suffix: &str,
     ) -> Result<Option<(&'a Value, KeyPath)>, Invalid> {
-        let mut found = Ok(None);
+        let mut written = Vec::new();
         for spelling in setting.spellings() {
             let key = format!("{spelling}{suffix}");
             let value = &self.entries[&key];
-            if value.is_nil() {
-                continue;
+            if !value.is_nil() {
+                let path = self.path.join(key.as_str());
+                written.push((setting.judge(spelling, self.reader.target(), &path), value, path));
             }
-            let path = self.path.join(key.as_str());
-            let naming = setting.judge(spelling, self.reader.target(), &path);
+        }
+        // A plugin may write a key under each of its names, to serve several releases.
+        if written.iter().any(|(naming, ..)| *naming == Naming::Current) {
+            written.retain(|(naming, ..)| *naming == Naming::Current);
+        }
+        let mut found = Ok(None);
+        for (naming, value, path) in written {
             let counts = self.reader.admit(naming);
             if !matches!(found, Ok(Some(_))) {
                 found = if counts { Ok(Some((value, path))) } else { Err(Invalid) };

@@ -83,6 +83,8 @@ pub struct Finding {
     pub remedy: Option<Remedy>,
     /// Consequences and background.
     pub notes: Vec<String>,
+    /// All that the message counts, which may be too many to show.
+    pub items: Vec<String>,
     /// The key it is about.
     pub path: Option<KeyPath>,
     /// Where that key is written.
@@ -101,6 +103,7 @@ impl Finding {
             help: None,
             remedy: None,
             notes: Vec::new(),
+            items: Vec::new(),
             path: None,
             location: None,
             excerpt: None,
@@ -177,6 +180,9 @@ struct FlatFinding<'a> {
     help: Option<&'a str>,
     /// Consequences and background.
     notes: &'a [String],
+    /// All that the message counts.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    items: &'a [String],
     /// The key, as Lua would write it.
     path: Option<String>,
     file: Option<&'a str>,
@@ -195,6 +201,7 @@ impl Serialize for Finding {
             message: &self.message,
             help: self.help.as_deref(),
             notes: &self.notes,
+            items: &self.items,
             path: self.path.as_ref().map(KeyPath::to_string),
             file: location.map(|location| location.file.as_str()),
             line: location.and_then(|location| location.line),

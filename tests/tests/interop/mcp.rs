@@ -27,5 +27,8 @@ fn the_official_client_lists_calls_cancels_reads_and_hears() {
         .expect("Node.js is installed");
     let steps = String::from_utf8_lossy(&output.stdout);
     assert!(output.status.success(), "{steps}{}", String::from_utf8_lossy(&output.stderr));
-    assert_eq!(steps, "listed\ncalled\nread an artifact\ncancelled\nsaw the list change\n");
+    assert_eq!(
+        steps,
+        "listed\ncalled\nread an artifact\nlisted and got a prompt\ncancelled\nsaw the list change\n"
+    );
 }

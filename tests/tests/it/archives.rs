@@ -1,7 +1,7 @@
 //! Packing, hashing, and archives as the paths of `check` and `plan`.
 
 use insta::assert_snapshot;
-use moonkeep_tests::{Machine, configuration, id, machine, plugin, zip};
+use moonkeep_tests::{Machine, assistant, configuration, id, machine, plugin, zip};
 
 const CHAT: &str = r#"S["DataApp.StartPage"] = "CHAT""#;
 
@@ -85,7 +85,7 @@ fn a_bad_archive_is_refused_by_name_and_leaves_nothing_behind() {
 fn packing_names_the_archive_for_the_server_and_repeats_its_bytes() {
     let machine = machine!();
     machine.write("base/plugin.lua", configuration(1, "Base", CHAT));
-    machine.write("base/helper/plugin.lua", plugin(2, "Helper", "ASSISTANT", ""));
+    machine.write("base/helper/plugin.lua", assistant(2, "Helper", ""));
     assert_snapshot!(machine.run(&["plugin", "pack", "base", "-o", "www"]));
     let first = std::fs::read(machine.path(&format!("www/{}.zip", id(1)))).unwrap();
 
@@ -121,7 +121,7 @@ fn a_plugin_with_errors_for_the_target_is_not_packed() {
 fn a_tree_without_a_main_plugin_is_not_packed() {
     let machine = machine!();
     machine.write("all/a/plugin.lua", configuration(1, "A", ""));
-    machine.write("all/b/plugin.lua", plugin(2, "B", "ASSISTANT", ""));
+    machine.write("all/b/plugin.lua", assistant(2, "B", ""));
     assert_eq!(machine.json(&["plugin", "pack", "all"])["id"], id(1));
     machine.write("all/c/plugin.lua", configuration(3, "C", ""));
     assert_snapshot!(machine.run(&["plugin", "pack", "all"]));

@@ -60,7 +60,7 @@ fn an_unknown_name_leads_to_the_known_ones() {
     help: `moonkeep info list` names them all
     ");
     let help = machine.run(&["object", "list", "--help"]).stdout;
-    assert!(help.contains(", PROFILES") && help.contains("26.8.1, latest"), "{help}");
+    assert!(help.contains(", PROFILES") && help.contains("26.11.2, latest"), "{help}");
 }
 
 #[test]
@@ -100,7 +100,7 @@ fn bash_completes_commands_options_keys_tables_and_releases() {
         ("moonkeep check --st", "--strict"),
         ("moonkeep get DataApp.StartP", "DataApp.StartPage"),
         ("moonkeep object list PRO", "PROFILES"),
-        ("moonkeep check --target 2", "26.8.1"),
+        ("moonkeep check --target 26.8", "26.8.1 26.8.2"),
     ] {
         assert_eq!(complete(&machine, line), offered, "{line}");
     }

@@ -13,7 +13,7 @@ fn install(machine: &Machine, source: &str) -> Run {
 }
 
 fn assistant(number: u32, body: &str) -> String {
-    plugin(number, "Helper", "ASSISTANT", body)
+    moonkeep_tests::assistant(number, "Helper", body)
 }
 
 /// What `plugin list` says of the plugin "Helper".

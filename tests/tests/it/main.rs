@@ -2,6 +2,7 @@
 
 mod acme;
 mod archives;
+mod assistants;
 mod authoring;
 mod bad_input;
 mod deployment_faults;
@@ -20,6 +21,7 @@ mod policy;
 mod pull_request;
 mod recovery;
 mod sharing;
+mod shipping;
 mod syncing;
 mod target;
 mod tools;

@@ -87,7 +87,10 @@ fn judging(tour: &mut Tour) {
     tour.run("report", "plan");
     tour.run("report", "plan --with broken --without Admin");
     tour.run("report", "plan --from broken --to home/plugins/.config");
+    tour.run("plans", "plan --from broken --to broken --each home/plugins/.config");
     tour.run("report", "apply");
+    tour.run("assistants", "assistant list");
+    tour.run("assistant-request", "assistant run Minutes --click example");
     tour.run("status", "status");
     tour.run("status", "status --files");
 }
@@ -98,6 +101,11 @@ fn settings_and_objects(tour: &mut Tour) {
     tour.run("setting", "get DataApp.StartPage");
     tour.run("setting", "set DataApp.IsSavingEnergy true");
     tour.run("explain", "explain DataApp.StartPage");
+    tour.run("matches", "explain provider");
+    let installed = r#"{"Version": "V6", "App": {"ShowVision": false}, "EnabledPlugins": ["a"]}"#;
+    tour.machine.write("studio/settings.json", installed);
+    tour.run("adoption", "adopt studio --yes");
+    assert_eq!(tour.machine.read("studio/settings.json"), installed);
     tour.run("setting", "reset DataApp.IsSavingEnergy");
     tour.run("failure", "set DataApp.IsSavingEnergy perhaps");
 

@@ -1,6 +1,6 @@
 //! A repository with a base and departments, as its CI sees it.
 
-use moonkeep_tests::{Machine, configuration, id, machine, plugin};
+use moonkeep_tests::{Machine, assistant, configuration, id, machine};
 
 fn profile(number: u32, name: &str) -> String {
     let fields =
@@ -93,14 +93,14 @@ fn a_department_without_a_plugin_is_an_error() {
 #[test]
 fn an_archive_is_linted_like_its_folder() {
     let machine = fleet(["", "", ""]);
-    machine.write("base/helper/plugin.lua", plugin(4, "Helper", "ASSISTANT", ""));
+    machine.write("base/helper/plugin.lua", assistant(4, "Helper", ""));
     let hash = machine.json(&["plugin", "hash", "base/helper"])["hash"].clone();
     let misnamed = format!("{}.zip", id(9));
     machine.json(&["plugin", "pack", "base", "--output", &misnamed]);
     let findings = machine.json(&["check", &misnamed])["findings"].clone();
     let codes: Vec<_> = findings.as_array().unwrap().iter().map(|it| &it["code"]).collect();
-    assert_eq!(codes, ["misplaced-configuration", "unchecked-assistant", "unapproved-assistant"]);
-    assert!(findings[2]["help"].as_str().unwrap().contains(hash.as_str().unwrap()));
+    assert_eq!(codes, ["misplaced-configuration", "unapproved-assistant"]);
+    assert!(findings[1]["help"].as_str().unwrap().contains(hash.as_str().unwrap()));
 }
 
 #[test]
@@ -110,13 +110,13 @@ fn an_annotation_is_one_line_whatever_the_plugin_says() {
 S["a\n::add-mask::b"] = 1"#;
     machine.write("a,b/plugin.lua", configuration(1, "Base", body));
     machine.write("c/plugin.lua", "error('first\\r\\n::stop-commands::x ##[error]y')");
-    machine.write("d/plugin.lua", configuration(2, "Helper", r#"TYPE = "ASSISTANT""#));
+    machine.write("d/plugin.lua", assistant(2, "Helper", ""));
     let run = machine.run(&["check", "./a,b", "c", "--format", "github"]);
     insta::assert_snapshot!(run);
     assert!(run.stdout.lines().rev().skip(1).all(|line| line.contains(" title=")), "{run}");
     let run = machine.run(&["check", "d", "--format", "github"]);
     assert!(
-        run.stdout.starts_with("::notice title=unchecked-assistant,file=d/plugin.lua"),
+        run.stdout.starts_with("::notice title=unapproved-assistant,file=d/plugin.lua"),
         "{run}"
     );
 }
@@ -186,11 +186,16 @@ fn a_plan_tells_of_texts_that_users_must_accept_again() {
     insta::assert_snapshot!(edits.map(|it| plan(&it)).join("---\n"), @r#"
     note[live-content]: MANDATORY_INFOS 00000000-0000-4000-8000-000000000001 of "Base" changes
      |
-     = note: every user is asked to accept it
+     = note: Markdown: - Be careful.
+     = note: Markdown: + Be very careful.
+     = note: every user is asked to accept it again
 
     Plan: 1 text to change. 0 errors, 0 warnings for target latest.
     ---
     note[live-content]: MANDATORY_INFOS 00000000-0000-4000-8000-000000000001 of "Base" changes
+     |
+     = note: AcceptButtonText: - Yes
+     = note: AcceptButtonText: + OK
 
     Plan: 1 text to change. 0 errors, 0 warnings for target latest.
     ---

@@ -50,9 +50,9 @@ fn the_variable_names_the_target_unless_the_flag_does() {
 
 #[test]
 fn an_unknown_release_is_wrong_usage() {
-    let run = with("").run(&["check", "base", "--target", "26.9.1"]);
+    let run = with("").run(&["check", "base", "--target", "26.9.2"]);
     assert_eq!(run.code, 2);
-    assert!(run.stderr.contains("choose 26.8.1 or latest"), "{run}");
+    assert!(run.stderr.contains("26.11.2 or latest"), "{run}");
 }
 
 #[test]

@@ -1,14 +1,12 @@
-//! Lints on where a plugin lies, and on who vouches for it.
+//! Lints on where a plugin lies.
 
 use moonkeep_contract::Id;
-use moonkeep_host::{PluginSet, PluginType, Subject};
-use moonkeep_value::{Finding, Severity};
+use moonkeep_host::{PluginType, Subject};
+use moonkeep_value::Finding;
 
 use super::is_of_type;
 use crate::codes;
-use crate::plugins::{Assistant, Configuration};
-
-const APPROVALS: &str = "DataAssistantPluginAudit.EnterpriseApprovedPlugins";
+use crate::plugins::Configuration;
 
 /// A repository names its folders as it likes. Only `.config/<name>`, or a GUID for a name, shows
 /// how a plugin is to be deployed.
@@ -36,33 +34,4 @@ pub(super) fn folder_name(subject: &Subject<'_>) -> Option<Finding> {
         _ => return None,
     };
     Some(finding.with_help(format!("name it after the plugin's `ID`, {id}")).at("ID".into()))
-}
-
-pub(super) fn assistant(subject: &Subject<'_>, plugins: &PluginSet<'_>) -> Vec<Finding> {
-    if subject.plugin().content::<Assistant>().is_none() {
-        return Vec::new();
-    }
-    let message = "this assistant's form is not checked, only its metadata and its Lua";
-    let note = Finding::new(Severity::Note, codes::UNCHECKED_ASSISTANT, message);
-    let findings = [note].into_iter().chain(missing_approval(subject, plugins));
-    findings.map(|finding| finding.at("TYPE".into())).collect()
-}
-
-fn missing_approval(subject: &Subject<'_>, plugins: &PluginSet<'_>) -> Option<Finding> {
-    let plugin = subject.plugin();
-    if !plugin.authority.is_organization() || plugin.approval.is_some() {
-        return None;
-    }
-    let help = match &plugin.hash {
-        Some(hash) => format!("add \"{hash}\" to `{APPROVALS}`"),
-        None => "make all its files readable, so that it has a hash".to_owned(),
-    };
-    // Only a configuration can approve. Without one, this is an author checking their own work.
-    let could_be_approved = plugins.subjects().iter().any(|it| is_of_type(it, Configuration::TYPE));
-    let severity = if could_be_approved { Severity::Warning } else { Severity::Note };
-    let message = "no approval matches this assistant's hash";
-    let finding = Finding::new(severity, codes::UNAPPROVED_ASSISTANT, message)
-        .with_help(help)
-        .with_note("any change to its Lua files changes the hash, even one of line ends");
-    Some(finding)
 }

@@ -10,7 +10,7 @@ use moonkeep_value::{Finding, Key, KeyPath};
 
 use super::values::written_at;
 use super::{CONFIG, SETTINGS};
-use crate::V26_8_1;
+use crate::{V26_8_1, V26_11_1};
 
 const OVERRIDE: &str = ".AllowUserOverride";
 
@@ -87,10 +87,13 @@ impl SettingFault<'_> {
         }
         let name_there = setting.field().history().name_in(setting.key(), target);
         let is_known =
-            target == Target::Latest || name_there == Some(key.trim_end_matches(OVERRIDE));
+            target.is_after(V26_11_1) || name_there == Some(key.trim_end_matches(OVERRIDE));
         let last_key = self.path.keys().last();
         let note = match key {
             _ if !finding.is_error() || finding.code == NOT_MANAGEABLE => return None,
+            _ if !is_known && key.starts_with("DataVisualBriefing.") => {
+                "the sample configuration of 26.8.1 names this key, but that release ignores it without a word"
+            }
             _ if !is_known => "AI Studio ignores this key without a word",
             _ if key.ends_with(OVERRIDE) => "AI Studio applies the value, and locks it",
             "DataTools.MinimumProviderConfidenceByToolId" => "AI Studio refuses the whole plugin",

@@ -3,9 +3,12 @@
 //! Together with the releases in the declarations, this keeps a promise: a plugin without errors or
 //! warnings for a release loads there, and every line of it takes effect.
 
+mod assistants;
+mod built_in_tools;
 mod change_notes;
 mod deployment;
 mod finding_notes;
+mod languages;
 mod overlaps;
 mod slips;
 mod source;
@@ -46,7 +49,10 @@ impl Lints for StudioLints {
         findings.extend(values::quoted_scalars(subject));
         findings.extend(values::icons(subject));
         findings.extend(deployment::folder_name(subject));
-        findings.extend(deployment::assistant(subject, plugins));
+        findings.extend(values::attachments(subject));
+        findings.extend(built_in_tools::names_and_values(subject));
+        findings.extend(languages::against_base(subject, plugins));
+        findings.extend(assistants::all(subject, plugins));
         findings.extend(overlaps::locks_under_defaults(subject, plugins));
         findings.extend(overlaps::repeated_texts(subject, plugins));
         findings

@@ -8,8 +8,9 @@ use moonkeep_value::{Finding, Key, Severity, Value};
 
 use super::{CONFIG, is_of_type};
 use crate::address::is_web_url;
+use crate::assistant::{ASSISTANT, HELPERS};
 use crate::codes;
-use crate::plugins::{Configuration, Language, MODELS, Models, TEXTS};
+use crate::plugins::{Assistant, Configuration, Language, MODELS, Models, TEXTS};
 
 /// The globals of any Lua since 5.1, since portable code asks whether one is there.
 const STANDARD_GLOBALS: &str = "_VERSION assert bit32 collectgarbage coroutine debug dofile error \
@@ -24,24 +25,27 @@ const REFLECTIVE_GLOBALS: &[&str] = &["_G", "_ENV", "load"];
 const PLACEHOLDERS: &[&str] =
     &["NAME", "DESCRIPTION", "AUTHORS", "SUPPORT_CONTACT", "LANG_NAME", TEXTS, MODELS];
 
-/// The global that holds what a running plugin is for. Assistants are left out, because AI Studio
-/// may give them further globals.
+/// The global that holds what a running plugin is for.
 fn content_table(subject: &Subject<'_>) -> Option<&'static str> {
-    let tables = [(Configuration::TYPE, CONFIG), (Language::TYPE, TEXTS), (Models::TYPE, MODELS)];
+    let tables = [
+        (Configuration::TYPE, CONFIG),
+        (Language::TYPE, TEXTS),
+        (Models::TYPE, MODELS),
+        (Assistant::TYPE, ASSISTANT),
+    ];
     let (_, table) = tables.into_iter().find(|(name, _)| is_of_type(subject, name))?;
     (subject.plugin().state == PluginState::Active).then_some(table)
 }
 
 /// `False` or an unquoted `CHAT` is nil to Lua, and assigning nil leaves no trace in the result.
 pub(super) fn undefined_globals(subject: &Subject<'_>, uses: &[GlobalUse]) -> Vec<Finding> {
-    if content_table(subject).is_none() {
-        return Vec::new();
-    }
     if uses.iter().filter_map(global_of).any(|name| REFLECTIVE_GLOBALS.contains(&name)) {
         return Vec::new();
     }
     let assigned = uses.iter().filter(|used| used.is_assigned).filter_map(global_of);
-    let defined: HashSet<&str> = assigned.chain(STANDARD_GLOBALS.split_whitespace()).collect();
+    let helpers = HELPERS.into_iter().filter(|_| is_of_type(subject, Assistant::TYPE));
+    let defined: HashSet<&str> =
+        assigned.chain(STANDARD_GLOBALS.split_whitespace()).chain(helpers).collect();
     let findings = uses.iter().filter_map(|used| {
         let name = global_of(used).filter(|name| !defined.contains(name))?;
         let help = match name.to_ascii_lowercase().as_str() {

@@ -1,12 +1,15 @@
 //! Lints on values that Moonkeep reads more kindly than AI Studio does.
 
 use moonkeep_contract::codes::{INVALID_PATH, NOT_IN_RELEASE, WRONG_TYPE};
-use moonkeep_contract::{Id, Marked, Marker};
+use moonkeep_contract::{Found, Id, Marked, Marker, PluginPath};
 use moonkeep_host::{PluginSet, SettingClaim, Subject};
+use moonkeep_objects::Descriptor as _;
+use moonkeep_plugins::disk;
 use moonkeep_value::{Finding, Key, KeyPath, Remedy, Value, decode_text};
 
 use super::CONFIG;
-use crate::{V26_8_1, codes};
+use crate::objects::ChatTemplate;
+use crate::{V26_8_1, V26_9_1, V26_10_1, codes};
 
 /// The fields in which a quoted number or boolean is a bad value, each with what comes of that.
 const UNQUOTED: &[(&str, &str, &str)] = &[
@@ -47,13 +50,13 @@ pub(super) fn empty_ids(subject: &Subject<'_>, plugins: &PluginSet<'_>) -> Vec<F
     // Lua cannot write nil as a value, so only an ID given as "" is read as null.
     let empty = subject.claims().filter(|it| it.claim.value().is_null());
     let findings =
-        empty.filter(|_| !target.is_after(V26_8_1)).map(|SettingClaim { path, .. }| {
+        empty.filter(|_| !target.is_after(V26_10_1)).map(|SettingClaim { path, .. }| {
             Finding::error(
                 NOT_IN_RELEASE,
                 format!("release {target} takes no empty string for an ID"),
             )
             .with_help("write a GUID, remove the line, or target a later release")
-            .with_note("AI Studio treats the key as absent, and so leaves the choice to the user")
+            .with_note("AI Studio treats the key as absent, and so leaves the choice to the user, whatever its sample says")
             .at(path.clone())
         });
     findings.collect()
@@ -71,7 +74,7 @@ pub(super) fn marked_strings(subject: &Subject<'_>, plugins: &PluginSet<'_>) -> 
         for Marked { marker, path: inner, text, .. } in contract.marked(value) {
             let finding = match marker {
                 Marker::Reference(_) => odd_reference(text, ignores_case),
-                Marker::Secret if text.starts_with("ENC:v2:") && !target.is_after(V26_8_1) => {
+                Marker::Secret if text.starts_with("ENC:v2:") && !target.is_after(V26_9_1) => {
                     let message = format!("release {target} cannot decrypt `ENC:v2:` values");
                     let help = format!("encrypt it anew, for the target {target}");
                     let finding = Finding::error(NOT_IN_RELEASE, message).with_help(help);
@@ -109,6 +112,34 @@ pub(super) fn quoted_scalars(subject: &Subject<'_>) -> Vec<Finding> {
         Some(finding.with_help("remove the quotes").with_note(*fate).at(path))
     });
     findings.collect()
+}
+
+/// AI Studio does not mind a missing attachment, so loading does not either.
+pub(super) fn attachments(subject: &Subject<'_>) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for entry in subject.entries().filter(|entry| entry.table == ChatTemplate::TABLE) {
+        let path = entry.path.join("FileAttachments");
+        for (index, written) in (1..).zip(written_at(subject, &path).as_list().unwrap_or_default())
+        {
+            let file = written.as_str().and_then(|it| it.parse::<PluginPath>().ok());
+            let Some(file) = file.filter(|it| !it.is_empty() && it.is_relative()) else { continue };
+            let cause = match disk::look_up(subject.files(), &file.as_str().replace('\\', "/")) {
+                Found::Nothing => "is not in the plugin",
+                Found::Folder => "is a folder",
+                _ => continue,
+            };
+            let finding = Finding::warning(
+                INVALID_PATH,
+                format!("the attachment {:?} {cause}", file.as_str()),
+            );
+            findings.push(
+                finding
+                    .with_help("correct the path and its letter case, or add the file")
+                    .at(path.join(index)),
+            );
+        }
+    }
+    findings
 }
 
 pub(super) fn icons(subject: &Subject<'_>) -> Vec<Finding> {

@@ -1,3 +1,4 @@
+use encoding_rs::Encoding;
 use moonkeep_contract::Text;
 use moonkeep_contract::policy::{added_after, strict, trimmed};
 use moonkeep_objects::{LiveContent, Rules};
@@ -10,7 +11,7 @@ use crate::choices::choices;
 /// A mail server of the organization, offered when the user adds a mailbox.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
-#[schemars(transform = added_after("26.8.1"))]
+#[schemars(transform = added_after("26.9.1"))]
 #[non_exhaustive]
 pub struct MailboxProvider {
     /// The name that the user sees.
@@ -31,6 +32,10 @@ pub struct MailboxProvider {
     #[serde(default)]
     #[schemars(transform = strict)]
     pub username_hint: String,
+    /// The encoding in which the server wants names and passwords. Absent means UTF-8.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(transform = trimmed, transform = strict, transform = added_after("26.11.1"), example = &"utf-8")]
+    pub password_encoding: Option<Text>,
     /// A web page that helps with signing in.
     #[serde(default)]
     #[schemars(transform = trimmed, transform = strict)]
@@ -64,6 +69,19 @@ impl LiveContent for MailboxProvider {
                 "`Host` must be a host name or an IP address",
                 "leave out the scheme, and give the port as `Port`",
             );
+        }
+        if let Some(name) = &self.password_encoding {
+            let (field, remedy) =
+                ("PasswordEncoding", "write one such as utf-8, windows-1252 or shift_jis");
+            // .NET also has code pages that the web's list of encodings lacks.
+            let may_be_a_code_page =
+                ["ibm", "cp", "dos", "x-"].iter().any(|it| name.to_lowercase().starts_with(it));
+            match Encoding::for_label(name.as_bytes()) {
+                Some(encoding) if encoding.is_ascii_compatible() => {}
+                Some(_) => rules.refuse(field, "`PasswordEncoding` must leave ASCII unchanged", remedy),
+                None if may_be_a_code_page => rules.warn(field, "this encoding is not known here, and AI Studio drops the entry unless .NET has it", remedy),
+                None => rules.refuse(field, "`PasswordEncoding` names no usable encoding", remedy),
+            }
         }
         if !self.help_url.is_empty() && !is_web_url(&self.help_url) {
             let remedy = "write the whole address, starting with `https://`";

@@ -1,6 +1,6 @@
 use std::collections::{BTreeSet, HashSet};
 
-use moonkeep_contract::policy::{added_after, refers_to, trimmed};
+use moonkeep_contract::policy::{added_after, refers_to, trimmed, unsure_until};
 use moonkeep_contract::{Id, PluginPath, Ref, Text};
 use moonkeep_guard::RetrievalMode;
 use moonkeep_objects::{Descriptor, Exporting, Import, Importing, Rules};
@@ -33,19 +33,19 @@ pub struct ChatTemplate {
     #[serde(default)]
     pub file_attachments: Vec<PluginPath>,
     /// The tools and collections to start with. Absent means the chat's usual ones, and empty none.
-    #[schemars(transform = trimmed, transform = added_after("26.8.1"))]
+    #[schemars(transform = trimmed, transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     pub tool_ids: Option<BTreeSet<Text>>,
     /// The LLM provider to start with.
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     pub provider_id: Option<Ref<LlmProvider>>,
     /// The profile to start with. The nil GUID means none.
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     pub profile_id: Option<Ref<Profile>>,
     /// The workspace in which the chat is kept.
-    #[schemars(transform = trimmed, transform = added_after("26.8.1"))]
+    #[schemars(transform = trimmed, transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     pub workspace_name: Option<Text>,
     /// The data sources to start with. Absent means the chat's usual options.
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     pub data_source_options: Option<DataSourceOptions>,
 }
 

@@ -1,6 +1,6 @@
 //! What the three kinds of provider have in common.
 
-use moonkeep_contract::policy::{added_after, file_of, inside_plugin, removed_after};
+use moonkeep_contract::policy::{added_after, file_of, inside_plugin, removed_after, unsure_until};
 use moonkeep_contract::{PluginPath, Secret};
 use moonkeep_guard::ProviderFamily;
 use moonkeep_objects::{Exporting, Importing, Owner, Rules, UserSecret};
@@ -40,7 +40,7 @@ pub struct Connection {
     pub allow_user_provided_api_key: bool,
     /// Asks the user for one key, which serves all of the plugin's providers that set this.
     #[serde(default, rename = "PromptForUserAPIKey")]
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     pub prompt_for_user_api_key: bool,
     /// An SVG file of at most 32 KiB inside the plugin, shown beside the provider.
     #[schemars(transform = inside_plugin, transform = file_of("svg", 32 * 1024))]
@@ -63,7 +63,7 @@ choices! {
     /// The software that serves a self-hosted model.
     pub enum ModelServer {
         None, LmStudio, LlamaCpp, WhisperCpp, Ollama, Vllm,
-        #[schemars(transform = added_after("26.8.1"))]
+        #[schemars(transform = added_after("26.9.1"))]
         Llmman,
     }
 
@@ -73,39 +73,39 @@ choices! {
         #[default]
         None,
         Cerebras, Fireworks, Novita, TogetherAi,
-        #[schemars(transform = added_after("26.8.1"))]
+        #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
         Automatic,
-        #[schemars(transform = added_after("26.8.1"))]
+        #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
         Cheapest,
-        #[schemars(transform = added_after("26.8.1"))]
+        #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
         Preferred,
-        #[schemars(transform = added_after("26.8.1"))]
+        #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
         Baseten,
-        #[schemars(transform = added_after("26.8.1"))]
+        #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
         Cohere,
-        #[schemars(transform = added_after("26.8.1"))]
+        #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
         Deepinfra,
-        #[schemars(transform = added_after("26.8.1"))]
+        #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
         FeatherlessAi,
-        #[schemars(transform = added_after("26.8.1"))]
+        #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
         Groq,
-        #[schemars(transform = added_after("26.8.1"))]
+        #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
         Nscale,
-        #[schemars(transform = added_after("26.8.1"))]
+        #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
         Ovhcloud,
-        #[schemars(transform = added_after("26.8.1"))]
+        #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
         PublicAi,
-        #[schemars(transform = added_after("26.8.1"))]
+        #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
         Scaleway,
-        #[schemars(transform = added_after("26.8.1"))]
+        #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
         Zai,
-        #[schemars(transform = removed_after("26.8.1"))]
+        #[schemars(transform = removed_after("26.8.1"), transform = unsure_until("26.11.1"))]
         Hyperbolic,
-        #[schemars(transform = removed_after("26.8.1"))]
+        #[schemars(transform = removed_after("26.8.1"), transform = unsure_until("26.11.1"))]
         Sambanova,
-        #[schemars(transform = removed_after("26.8.1"))]
+        #[schemars(transform = removed_after("26.8.1"), transform = unsure_until("26.11.1"))]
         NebiusAiStudio,
-        #[schemars(transform = removed_after("26.8.1"))]
+        #[schemars(transform = removed_after("26.8.1"), transform = unsure_until("26.11.1"))]
         HfInferenceApi,
     }
 }

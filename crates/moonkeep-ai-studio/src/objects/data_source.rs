@@ -1,4 +1,4 @@
-use moonkeep_contract::policy::{added_after, except, strict, trimmed};
+use moonkeep_contract::policy::{added_after, except, strict, trimmed, unsure_until};
 use moonkeep_contract::{Secret, Text};
 use moonkeep_guard::{OutboundRestriction, SecurityPolicy};
 use moonkeep_objects::{Descriptor, Exporting, Import, Importing, Owner, Rules};
@@ -60,7 +60,7 @@ pub struct DataSource {
     pub max_matches: u16,
     /// Where tools may send data once a chat holds passages from here.
     #[serde(default = "default_restriction")]
-    #[schemars(transform = strict, transform = added_after("26.8.1"))]
+    #[schemars(transform = strict, transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     pub outbound_data_restriction: OutboundRestriction,
 }
 

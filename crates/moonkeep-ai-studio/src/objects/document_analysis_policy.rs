@@ -28,7 +28,7 @@ pub struct DocumentAnalysisPolicy {
     pub minimum_provider_confidence: ConfidenceLevel,
     /// The only tools and collections that the analysis may use.
     #[serde(default)]
-    #[schemars(transform = trimmed, transform = added_after("26.8.1"))]
+    #[schemars(transform = trimmed, transform = added_after("26.8.2"))]
     pub allowed_tool_ids: BTreeSet<Text>,
     /// The LLM provider to start with.
     #[serde(default)]

@@ -1,5 +1,5 @@
 use moonkeep_contract::PluginPath;
-use moonkeep_contract::policy::{added_after, existing_file, inside_plugin};
+use moonkeep_contract::policy::{added_after, existing_file, inside_plugin, unsure_until};
 use moonkeep_objects::{Descriptor, Exporting, Import, Importing, Rules, UserSecret};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -19,20 +19,20 @@ pub struct EmbeddingProvider {
     pub connection: Connection,
     /// Where Hugging Face passes the requests.
     #[serde(default, rename = "HFInferenceProvider")]
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     pub inference_provider: InferenceProvider,
     /// The model's tokenizer, as a file inside the plugin.
     #[serde(default)]
     #[schemars(transform = inside_plugin, transform = existing_file)]
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     pub tokenizer_path: PluginPath,
     /// The most tokens in one text.
     #[serde(default = "default_token_limit")]
-    #[schemars(range(min = 1), transform = added_after("26.8.1"))]
+    #[schemars(range(min = 1), transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     pub token_limit: u32,
     /// The most texts in one request.
     #[serde(default = "default_batch_size")]
-    #[schemars(range(min = 1), transform = added_after("26.8.1"))]
+    #[schemars(range(min = 1), transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     pub embedding_batch_size: u32,
 }
 

@@ -1,5 +1,5 @@
 use moonkeep_contract::PluginPath;
-use moonkeep_contract::policy::{added_after, existing_file, inside_plugin};
+use moonkeep_contract::policy::{added_after, existing_file, inside_plugin, unsure_until};
 use moonkeep_guard::CapabilityOverrides;
 use moonkeep_objects::{Descriptor, Exporting, Import, Importing, Rules, UserSecret};
 use schemars::JsonSchema;
@@ -24,7 +24,7 @@ pub struct LlmProvider {
     /// The model's tokenizer, as a file inside the plugin.
     #[serde(default)]
     #[schemars(transform = inside_plugin, transform = existing_file)]
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     pub tokenizer_path: PluginPath,
     /// JSON members to add to each request, without the braces around them.
     #[serde(default)]

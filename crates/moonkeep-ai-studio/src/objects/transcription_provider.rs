@@ -1,4 +1,4 @@
-use moonkeep_contract::policy::added_after;
+use moonkeep_contract::policy::{added_after, unsure_until};
 use moonkeep_objects::{Descriptor, Exporting, Import, Importing, Rules, UserSecret};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -17,7 +17,7 @@ pub struct TranscriptionProvider {
     pub connection: Connection,
     /// Where Hugging Face passes the requests.
     #[serde(default, rename = "HFInferenceProvider")]
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     pub inference_provider: InferenceProvider,
 }
 

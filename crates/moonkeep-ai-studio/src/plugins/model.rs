@@ -1,4 +1,4 @@
-use moonkeep_contract::policy::{added_after, read_apart};
+use moonkeep_contract::policy::{added_after, read_apart, unsure_until};
 use moonkeep_guard::ModelEntry;
 use moonkeep_host::{Loading, PluginType};
 use schemars::JsonSchema;
@@ -10,7 +10,7 @@ pub(crate) const MODELS: &str = "MODELS";
 
 /// A plugin that says what models can do, in its list `MODELS`.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
-#[schemars(transform = added_after("26.8.1"))]
+#[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
 #[non_exhaustive]
 pub struct Models {
     /// What it says about itself.

@@ -20,10 +20,10 @@ pub struct AssistantPluginAudit {
     #[default(true)]
     pub require_audit_before_activation: bool,
     /// The LLM provider that does the audit.
-    #[schemars(transform = formerly("DataAssistantPluginAudit.PreselectedAgentProvider", "26.8.1"))]
+    #[schemars(transform = formerly("DataAssistantPluginAudit.PreselectedAgentProvider", "26.11.1"))]
     pub preselected_provider: Option<Ref<LlmProvider>>,
     /// The confidence that a provider needs to be used for this.
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.11.1"))]
     pub minimum_provider_confidence: ConfidenceLevel,
     /// The lowest result with which a plugin passes.
     pub minimum_level: AuditLevel,

@@ -1,7 +1,7 @@
 //! The section `DataBatchProcessing`.
 
 use moonkeep_contract::Ref;
-use moonkeep_contract::policy::{added_after, formerly, refers_to};
+use moonkeep_contract::policy::{added_after, formerly, refers_to, unsure_until};
 use moonkeep_guard::ConfidenceLevel;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -41,14 +41,14 @@ pub struct BatchProcessing {
     /// Processes the files of subfolders too.
     pub include_subdirectories: bool,
     /// Processes hidden files and folders too.
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.9.1"))]
     pub include_hidden_files_and_folders: bool,
     /// The patterns of the files and folders to leave out, separated by semicolons.
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.9.1"))]
     #[default(EXCLUDE_PATTERNS.to_owned())]
     pub exclude_patterns: String,
     /// The largest file that is processed, in megabytes.
-    #[schemars(range(min = 1), transform = added_after("26.8.1"))]
+    #[schemars(range(min = 1), transform = added_after("26.9.1"))]
     #[default(1024)]
     pub max_file_size_megabytes: u32,
     /// Where the prompt comes from.
@@ -63,7 +63,7 @@ pub struct BatchProcessing {
     /// Whether each result gets a file, or a row in one table.
     pub output_mode: OutputMode,
     /// The format of the result files.
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     pub result_file_format: ResultFileFormat,
     /// The file name of the result table.
     pub csv_file_name: String,
@@ -78,7 +78,7 @@ pub struct BatchProcessing {
     #[default(6)]
     pub minimum_delay_seconds: u32,
     /// The longest pause between two files, in seconds.
-    #[schemars(range(min = 6, max = 300), transform = added_after("26.8.1"))]
+    #[schemars(range(min = 6, max = 300), transform = added_after("26.11.1"))]
     #[default(10)]
     pub maximum_delay_seconds: u32,
     /// The confidence that a provider needs to be used for this.
@@ -96,7 +96,7 @@ choices! {
     #[derive(Default)]
     pub enum OutputMode {
         #[default]
-        #[schemars(transform = formerly("MARKDOWN_FILES", "26.8.1"))]
+        #[schemars(transform = formerly("MARKDOWN_FILES", "26.8.1"), transform = unsure_until("26.11.1"))]
         IndividualFiles,
         TableOnly,
     }

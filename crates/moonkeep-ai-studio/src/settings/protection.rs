@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use moonkeep_contract::policy::{added_after, keyed_by, no_override, refers_to};
+use moonkeep_contract::policy::{added_after, keyed_by, no_override, refers_to, unsure_until};
 use moonkeep_guard::{ConfidenceLevel, ConfidenceScheme, OutboundRestriction, ProviderFamily};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -41,7 +41,7 @@ pub struct DataSourceSecurity {
     #[schemars(transform = no_override)]
     pub trusted_provider_ids: BTreeSet<String>,
     /// The loosest restriction on tools that any data source can have.
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     pub minimum_outbound_data_restriction: OutboundRestriction,
 }
 
@@ -51,9 +51,9 @@ pub struct DataSourceSecurity {
 #[non_exhaustive]
 pub struct Mailboxes {
     /// The loosest restriction on tools that any mailbox can have.
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.9.1"))]
     pub minimum_outbound_data_restriction: OutboundRestriction,
     /// Admits only the mail servers listed in `MAILBOX_PROVIDERS`.
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.9.1"))]
     pub allow_only_organization_mail_servers: bool,
 }

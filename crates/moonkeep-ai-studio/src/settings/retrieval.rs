@@ -1,7 +1,7 @@
 //! The sections about indexing data, and the agents that prepare it for a chat.
 
 use moonkeep_contract::Ref;
-use moonkeep_contract::policy::{added_after, advisory, formerly};
+use moonkeep_contract::policy::{added_after, advisory, formerly, unsure_until};
 use moonkeep_guard::ConfidenceLevel;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,10 +15,10 @@ use crate::objects::LlmProvider;
 #[non_exhaustive]
 pub struct DataSourceIndexing {
     /// The shortest pause between two steps, in seconds.
-    #[schemars(range(max = 300), transform = added_after("26.8.1"))]
+    #[schemars(range(max = 300), transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     pub minimum_pause_between_steps_seconds: u32,
     /// The longest pause between two steps, in seconds.
-    #[schemars(range(max = 300), transform = added_after("26.8.1"))]
+    #[schemars(range(max = 300), transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     pub maximum_pause_between_steps_seconds: u32,
 }
 
@@ -28,13 +28,13 @@ pub struct DataSourceIndexing {
 #[non_exhaustive]
 pub struct TextContentCleaner {
     /// Starts with the preselected options of this section.
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.11.1"))]
     pub preselect_options: bool,
     /// The LLM provider to start with.
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.11.1"))]
     pub preselected_provider: Option<Ref<LlmProvider>>,
     /// The confidence that a provider needs to be used for this.
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.11.1"))]
     pub minimum_provider_confidence: ConfidenceLevel,
 }
 
@@ -44,13 +44,13 @@ pub struct TextContentCleaner {
 #[non_exhaustive]
 pub struct DataSourceSelection {
     /// Starts with the preselected options of this section.
-    #[schemars(transform = formerly("DataAgentDataSourceSelection.PreselectAgentOptions", "26.8.1"))]
+    #[schemars(transform = formerly("DataAgentDataSourceSelection.PreselectAgentOptions", "26.11.1"))]
     pub preselect_options: bool,
     /// The LLM provider to start with.
-    #[schemars(transform = formerly("DataAgentDataSourceSelection.PreselectedAgentProvider", "26.8.1"))]
+    #[schemars(transform = formerly("DataAgentDataSourceSelection.PreselectedAgentProvider", "26.11.1"))]
     pub preselected_provider: Option<Ref<LlmProvider>>,
     /// The confidence that a provider needs to be used for this.
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.11.1"))]
     pub minimum_provider_confidence: ConfidenceLevel,
 }
 
@@ -60,20 +60,20 @@ pub struct DataSourceSelection {
 #[non_exhaustive]
 pub struct RetrievalContextValidation {
     /// Checks retrieved passages before they reach the chat.
-    #[schemars(transform = formerly("DataAgentRetrievalContextValidation.EnableRetrievalContextValidation", "26.8.1"))]
+    #[schemars(transform = formerly("DataAgentRetrievalContextValidation.EnableRetrievalContextValidation", "26.11.1"))]
     pub enable_retrieval_context_validation: bool,
     /// Starts with the preselected options of this section.
-    #[schemars(transform = formerly("DataAgentRetrievalContextValidation.PreselectAgentOptions", "26.8.1"))]
+    #[schemars(transform = formerly("DataAgentRetrievalContextValidation.PreselectAgentOptions", "26.11.1"))]
     pub preselect_options: bool,
     /// The LLM provider to start with.
-    #[schemars(transform = formerly("DataAgentRetrievalContextValidation.PreselectedAgentProvider", "26.8.1"))]
+    #[schemars(transform = formerly("DataAgentRetrievalContextValidation.PreselectedAgentProvider", "26.11.1"))]
     pub preselected_provider: Option<Ref<LlmProvider>>,
     /// The confidence that a provider needs to be used for this.
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.11.1"))]
     pub minimum_provider_confidence: ConfidenceLevel,
     /// How many passages are checked at once.
     #[schemars(transform = advisory(1, 100))]
-    #[schemars(transform = formerly("DataAgentRetrievalContextValidation.NumParallelValidations", "26.8.1"))]
+    #[schemars(transform = formerly("DataAgentRetrievalContextValidation.NumParallelValidations", "26.11.1"))]
     #[default(3)]
     pub num_parallel_validations: i32,
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use moonkeep_contract::PluginPath;
-use moonkeep_contract::policy::{added_after, existing_file, existing_folder};
+use moonkeep_contract::policy::{added_after, existing_file, existing_folder, unsure_until};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
@@ -16,29 +16,29 @@ use crate::choices::choices;
 #[non_exhaustive]
 pub struct SlideBuilder {
     /// Starts with the preselected options of this section.
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     #[default(true)]
     pub preselect_options: bool,
     /// The presentation that serves as the template.
-    #[schemars(transform = existing_file, transform = added_after("26.8.1"))]
+    #[schemars(transform = existing_file, transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     pub template_path: PluginPath,
     /// The text at the foot of each slide.
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     pub preselected_footer_text: String,
     /// The most bullet points on one slide.
-    #[schemars(range(max = 7), transform = added_after("26.8.1"))]
+    #[schemars(range(max = 7), transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     pub preselected_max_bullet_points_per_slide: u32,
     /// Leaves a picture placeholder in place when no picture fills it.
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     pub preselected_keep_empty_picture_placeholders: bool,
     /// The folder from which pictures are taken.
-    #[schemars(transform = existing_folder, transform = added_after("26.8.1"))]
+    #[schemars(transform = existing_folder, transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     pub preselected_picture_library_path: PluginPath,
     /// The template's layout for each purpose of a slide.
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     pub preselected_layouts: BTreeMap<LayoutPurpose, String>,
     /// What becomes of each of the template's own slides, by its number.
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     pub preselected_template_slide_uses: BTreeMap<i32, TemplateSlideUse>,
 }
 

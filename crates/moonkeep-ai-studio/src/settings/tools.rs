@@ -14,22 +14,22 @@ use smart_default::SmartDefault;
 #[non_exhaustive]
 pub struct Tools {
     /// Lets models call tools at all.
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.8.2"))]
     #[default(true)]
     pub enable_tools: bool,
     /// The tools and collections that the organization switches off.
-    #[schemars(transform = no_override, transform = added_after("26.8.1"))]
+    #[schemars(transform = no_override, transform = added_after("26.8.2"))]
     pub disabled_tool_ids: BTreeSet<String>,
     /// The tools and collections that the user switches off.
-    #[schemars(transform = user_only, transform = added_after("26.8.1"))]
+    #[schemars(transform = user_only, transform = added_after("26.8.2"))]
     pub user_disabled_tool_ids: BTreeSet<String>,
     /// The confidence that a provider needs to be offered a tool, by tool or collection.
-    #[schemars(transform = except("UNKNOWN"), transform = added_after("26.8.1"))]
+    #[schemars(transform = except("UNKNOWN"), transform = added_after("26.8.2"))]
     pub minimum_provider_confidence_by_tool_id: BTreeMap<String, ConfidenceLevel>,
     /// Tool settings that beat the user's, keyed `toolId.fieldName`.
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.8.2"))]
     pub locked_tool_settings: BTreeMap<String, String>,
     /// Tool settings that apply where the user has none, keyed `toolId.fieldName`.
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.8.2"))]
     pub default_tool_settings: BTreeMap<String, String>,
 }

@@ -71,8 +71,7 @@ fn declared(key: &str) -> Json {
     let (field, schema) = (setting.field(), setting.field().contract().schema());
     let since = match field.history().added_after() {
         None => "26.8.1",
-        Some(release) if release.to_string() == "26.8.1" => "later",
-        Some(release) => panic!("{key} names the unknown release {release}"),
+        Some(_) => "later",
     };
     let tables = items(&schema["x-refers-to"]).map(|name| {
         CATALOG.object_types().iter().find(|it| it.schema_name() == name).unwrap().table()

@@ -8,7 +8,9 @@ use moonkeep_value::Finding;
 use crate::support::{Home, id, provider};
 
 const OLD: &str = "26.8.1";
-const ASSISTANT: &str = "TYPE = 'ASSISTANT'";
+const ASSISTANT: &str =
+    "TYPE = 'ASSISTANT' ASSISTANT = { Title = '', Description = '', SystemPrompt = '',
+    SubmitText = '', AllowProfiles = false, UI = { Type = 'FORM', Children = {} } }";
 
 /// Each finding with its code, and the text that it points at.
 fn show(findings: &[Finding]) -> String {
@@ -279,24 +281,18 @@ fn a_folder_is_at_fault_only_where_its_name_says_how_it_is_deployed() {
 #[test]
 fn an_assistant_needs_an_approval_of_its_present_hash() {
     let home = Home::with(&[ASSISTANT]);
-    insta::assert_snapshot!(show(&home.check("latest").findings), @r"
-    note[unchecked-assistant] at <'ASSISTANT'>: this assistant's form is not checked, only its metadata and its Lua
-    note[unapproved-assistant] at <'ASSISTANT'>: no approval matches this assistant's hash
-    ");
+    insta::assert_snapshot!(show(&home.check("latest").findings), @"note[unapproved-assistant] at <'ASSISTANT'>: no approval matches this assistant's hash");
 
     let hash = PluginHash::of_folder(&home.folder("1")).unwrap().as_str().to_lowercase();
     let approval = "CONFIG.SETTINGS['DataAssistantPluginAudit.EnterpriseApprovedPlugins']";
     home.deploy("2", &format!("ID = \"{}\"\n{approval} = {{ '{hash}' }}", id(2)));
-    insta::assert_snapshot!(show(&home.check(OLD).findings), @"note[unchecked-assistant] at <'ASSISTANT'>: this assistant's form is not checked, only its metadata and its Lua");
+    insta::assert_snapshot!(show(&home.check(OLD).findings), @"");
 
     home.write("1/helper.lua", "-- new");
     let findings = home.check(OLD).findings;
-    insta::assert_snapshot!(show(&findings), @r"
-    note[unchecked-assistant] at <'ASSISTANT'>: this assistant's form is not checked, only its metadata and its Lua
-    warning[unapproved-assistant] at <'ASSISTANT'>: no approval matches this assistant's hash
-    ");
+    insta::assert_snapshot!(show(&findings), @"warning[unapproved-assistant] at <'ASSISTANT'>: no approval matches this assistant's hash");
     let hash = PluginHash::of_folder(&home.folder("1")).unwrap();
-    assert!(findings[1].help.as_ref().unwrap().contains(hash.as_str()));
+    assert!(findings[0].help.as_ref().unwrap().contains(hash.as_str()));
 }
 
 #[test]

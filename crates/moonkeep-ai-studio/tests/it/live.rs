@@ -38,6 +38,13 @@ fn mailbox(fields: &str) -> String {
 }
 
 #[test]
+fn a_password_encoding_must_leave_ascii_unchanged() {
+    let with = |name| mailbox(&format!("Host = 'imap.example.org', PasswordEncoding = '{name}'"));
+    assert_eq!(["utf-8", "Windows-1252", "shift_jis"].map(with), ["993"; 3]);
+    assert!(["utf-16", "klingon"].map(with).iter().all(|it| it.starts_with("error: ")));
+}
+
+#[test]
 fn a_mail_servers_port_follows_its_transport_security() {
     assert_eq!(mailbox("Host = 'imap.example.org', HelpUrl = 'https://example.org/mail'"), "993");
     assert_eq!(mailbox("Host = '2001:db8::1', TransportSecurity = 'starttls'"), "143");

@@ -1,7 +1,9 @@
 //! AI Studio's catalog, held to the facts of its formats through real plugins.
 
 mod acme;
+mod adoption;
 mod approvals;
+mod assistants;
 mod facts;
 mod guard;
 mod guide;
@@ -11,5 +13,6 @@ mod live;
 mod metadata;
 mod notes;
 mod objects;
+mod releases;
 mod sharing;
 mod support;

@@ -86,12 +86,11 @@ fn custom_categories_are_trimmed_and_distinct() {
 }
 
 #[test]
-fn an_assistant_is_read_as_far_as_its_metadata() {
+fn an_assistant_with_a_bad_form_still_has_its_metadata() {
     let assistant = "TYPE, CONFIG = 'ASSISTANT', nil; ASSISTANT = { BuildPrompt = function() end }";
     let plugins = Home::with(&[assistant]).open().plugins();
-    assert_eq!(plugins[0].findings, []);
     assert_eq!(plugins[0].content::<Assistant>().unwrap().metadata.authors, ["IT"]);
-    assert_ne!(findings(&format!("{assistant}; SOURCE_URL = ''")), "");
+    assert!(findings(&format!("{assistant}; SOURCE_URL = ''")).contains("SOURCE_URL"));
 }
 
 #[test]

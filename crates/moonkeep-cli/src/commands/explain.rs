@@ -1,7 +1,7 @@
 use std::fmt::Write as _;
 
 use anyhow::Result;
-use moonkeep_host::{ExplainedLayer, Explanation, Precedence};
+use moonkeep_host::{Error, ExplainedLayer, Explanation, Host, MatchingObject, Precedence};
 use moonkeep_settings::{Fate, Source};
 
 use crate::context::Context;
@@ -9,16 +9,23 @@ use crate::render::{self, Plain};
 
 /// Show every value that anyone gives a setting, the winner, and why the others lost
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  moonkeep explain DataApp.StartPage")]
+#[command(
+    after_help = "Examples:\n  moonkeep explain DataApp.StartPage\n  moonkeep explain \"add provider\""
+)]
 pub(crate) struct Explain {
-    /// The setting, with its section
+    /// The setting with its section, or words to look for among settings and objects
     key: String,
 }
 
 impl Explain {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let host = context.open()?;
-        let explanation = host.explain(&self.key)?;
+        let explanation = match host.explain(&self.key) {
+            Err(unknown @ Error::Unknown { .. }) => {
+                return search(context, &host, &self.key, unknown);
+            }
+            explanation => explanation?,
+        };
         let of_app = context.catalog().settings().find(&self.key);
         let of_plugin = || {
             host.describe()
@@ -48,6 +55,40 @@ impl Explain {
             advice.iter().try_for_each(|advice| writeln!(out, "\n{}", Plain(advice)))
         })
     }
+}
+
+/// Shows what `words` may stand for, or else gives the error that there is no such setting.
+fn search(context: &Context, host: &Host, words: &str, unknown: Error) -> Result<()> {
+    let matches = host.search(words);
+    if matches.settings.is_empty() && matches.objects.is_empty() {
+        return Err(unknown.into());
+    }
+    context.emit(&matches, |out| {
+        matches.settings.iter().try_for_each(|state| render::setting(out, state))?;
+        for MatchingObject { table, object, .. } in &matches.objects {
+            let (origin, name, id) = (&object.origin, &object.name, object.id);
+            let supplier = if origin.plugin.is_some() {
+                format!("comes from {origin}")
+            } else {
+                "is the user's own".to_owned()
+            };
+            let contact = origin
+                .contact
+                .as_ref()
+                .map(|it| format!("; to have it changed, ask {it}"))
+                .unwrap_or_default();
+            writeln!(out, "{table} {name:?} ({id}) {}{}", Plain(supplier), Plain(contact))?;
+        }
+        match matches.settings.first() {
+            Some(first) => writeln!(
+                out,
+                "\nFor the layers of one setting: {} explain {}",
+                context.program(),
+                Plain(&first.key)
+            ),
+            None => Ok(()),
+        }
+    })
 }
 
 fn who(layer: &ExplainedLayer) -> String {

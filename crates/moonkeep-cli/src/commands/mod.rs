@@ -1,6 +1,10 @@
 //! The commands, one file for each or for a few that belong together.
 
+#[cfg(feature = "ai-studio")]
+mod adopt;
 mod apply;
+#[cfg(feature = "ai-studio")]
+pub(crate) mod assistant;
 mod backup;
 mod check;
 mod completions;
@@ -57,6 +61,8 @@ pub(crate) enum Command {
     Object(object::Object),
     Export(share::Export),
     Import(share::Import),
+    #[cfg(feature = "ai-studio")]
+    Adopt(adopt::Adopt),
     #[command(subcommand)]
     #[command(after_help = "Example:\n  moonkeep secret list")]
     Secret(secret::Secret),
@@ -68,6 +74,10 @@ pub(crate) enum Command {
         after_help = "Examples:\n  moonkeep plugin new CONFIGURATION base\n  moonkeep plugin list"
     )]
     Plugin(plugin::Plugin),
+    #[cfg(feature = "ai-studio")]
+    #[command(subcommand)]
+    #[command(after_help = "Example:\n  moonkeep assistant list")]
+    Assistant(assistant::Assistant),
     #[cfg(feature = "tools")]
     #[command(subcommand)]
     #[command(after_help = "Example:\n  moonkeep tool list")]
@@ -106,6 +116,10 @@ impl Command {
             Self::Object(command) => command.run(context).map(done),
             Self::Export(command) => command.run(context).map(done),
             Self::Import(command) => command.run(context),
+            #[cfg(feature = "ai-studio")]
+            Self::Adopt(command) => command.run(context).map(done),
+            #[cfg(feature = "ai-studio")]
+            Self::Assistant(command) => command.run(context),
             Self::Secret(command) => command.run(context).map(done),
             Self::Info(command) => command.run(context).map(done),
             Self::Plugin(command) => command.run(context).map(done),
@@ -142,6 +156,10 @@ impl Command {
                     .iter()
                     .any(|it| it.import() != moonkeep_objects::Import::Never),
             ),
+            #[cfg(feature = "ai-studio")]
+            ("adopt", moonkeep_ai_studio::is_registered(catalog)),
+            #[cfg(feature = "ai-studio")]
+            ("assistant", moonkeep_ai_studio::is_registered(catalog)),
             ("secret", catalog.has_secrets()),
             ("info", !catalog.live_types().is_empty()),
             #[cfg(feature = "tools")]

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write as _};
 
-use moonkeep_host::codes::{LIVE_CONTENT, PERMISSIONS_LAPSED};
+use moonkeep_host::codes::{CHANGED_FILE, LIVE_CONTENT, PERMISSIONS_LAPSED};
 use moonkeep_host::{Cause, Change, ObjectChange, Reason, Report, SettingChange};
 
 use super::{Plain, count, source, style};
@@ -14,16 +14,32 @@ pub(crate) enum Tense {
     Applied,
 }
 
-/// As [`changes`], but it does not say "No changes" where the findings tell of some: live content
-/// that differs, or permissions that lapse.
+/// As [`changes`], but it does not say "No changes" where the findings tell of some: files or live
+/// content that differ, or permissions that lapse.
 pub(crate) fn report(out: &mut String, report: &Report, tense: Tense) -> fmt::Result {
     let number_of = |code| report.findings.iter().filter(|finding| finding.code == code).count();
     let (texts, lapses) = (number_of(LIVE_CONTENT), number_of(PERMISSIONS_LAPSED));
+    let files = report
+        .findings
+        .iter()
+        .filter(|it| it.code == CHANGED_FILE)
+        .map(|it| it.items.len().max(1))
+        .sum();
     let (title, summary) = match tense {
-        _ if !report.changes.is_empty() || texts + lapses == 0 => {
+        _ if !report.changes.is_empty() || texts + files + lapses == 0 => {
             return changes(out, &report.changes, tense);
         }
-        Tense::Planned if texts > 0 => ("Plan", format!("{} to change", count(texts, "text"))),
+        Tense::Planned if texts + files > 0 => {
+            let counts =
+                [(texts, "text"), (files, "file")].into_iter().filter(|(number, _)| *number > 0);
+            (
+                "Plan",
+                format!(
+                    "{} to change",
+                    Vec::from_iter(counts.map(|(number, noun)| count(number, noun))).join(" and ")
+                ),
+            )
+        }
         Tense::Planned => {
             ("Plan", format!("permissions of {} to withdraw", count(lapses, "plugin")))
         }

@@ -45,7 +45,12 @@ pub(crate) fn finding(finding: &Finding) -> String {
     };
     let help = finding.help.iter().map(|it| Level::HELP.message(format!("{}{command}", Plain(it))));
     let notes = finding.notes.iter().map(|note| Level::NOTE.message(Plain(note).to_string()));
-    Renderer::styled().render(&[group.elements(help.chain(notes))])
+    let items = finding.items.first().map(|first| match finding.items.len() {
+        1 => Level::NOTE.message(format!("that is {}", Plain(first))),
+        _ => Level::NOTE
+            .message(format!("the first is {}, and `--json` lists them all", Plain(first))),
+    });
+    Renderer::styled().render(&[group.elements(help.chain(notes).chain(items))])
 }
 
 /// The bytes of `line` that `location` means. Without a column, that is all but the indentation.

@@ -239,7 +239,12 @@ fn policy(old: View<'_>, new: View<'_>) -> Vec<String> {
     let only_in = |one: View<'_>, other: View<'_>, keyword| {
         let list = |view: View<'_>| view.get(keyword).and_then(Json::as_array).cloned();
         let others = list(other).unwrap_or_default();
-        list(one).into_iter().flatten().filter(move |it| !others.contains(it))
+        // A former name comes with its last release, which may be corrected.
+        let name = |it: &Json| it.get(0).unwrap_or(it).clone();
+        list(one)
+            .into_iter()
+            .flatten()
+            .filter(move |it| others.iter().all(|other| name(other) != name(it)))
     };
     (gained.map(|keyword| format!("the field is now `{keyword}`")))
         .chain(only_in(new, old, "x-except").map(|it| format!("the value {it} is gone")))

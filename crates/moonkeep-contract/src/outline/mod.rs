@@ -53,6 +53,8 @@ pub struct Outline<'a> {
     sections: Vec<(&'a str, &'a Contract)>,
     tables: Vec<Table<'a>>,
     further_definitions: Vec<&'a str>,
+    /// Markdown that follows a plugin type's globals in the reference, by the type's name.
+    further_reference: Vec<(&'a str, &'a str)>,
 }
 
 /// A table below `CONFIG`.
@@ -83,8 +85,18 @@ struct Member<'a> {
 impl<'a> Outline<'a> {
     /// An empty outline. Whatever is added to it counts only if `target` has it.
     pub fn new(app: &'a str, target: Target) -> Self {
-        let (plugin_types, sections, tables, further_definitions) = Default::default();
-        Self { app, target, manifest: None, plugin_types, sections, tables, further_definitions }
+        let (plugin_types, sections, tables, further_definitions, further_reference) =
+            Default::default();
+        Self {
+            app,
+            target,
+            manifest: None,
+            plugin_types,
+            sections,
+            tables,
+            further_definitions,
+            further_reference,
+        }
     }
 
     /// Takes the fields of `globals` as what every plugin sets.
@@ -102,10 +114,17 @@ impl<'a> Outline<'a> {
         self
     }
 
-    /// Adds LuaLS definitions that are written out, for what no contract describes.
+    /// Adds LuaLS `definitions` and Markdown for the `reference` of one plugin type, for what no
+    /// contract describes.
     #[doc(hidden)]
-    pub fn further_definitions(mut self, blocks: &[&'a str]) -> Self {
-        self.further_definitions.extend(blocks);
+    pub fn written_out(
+        mut self,
+        plugin_type: &'a str,
+        definitions: &'a [String],
+        reference: &'a str,
+    ) -> Self {
+        self.further_definitions.extend(definitions.iter().map(String::as_str));
+        self.further_reference.push((plugin_type, reference));
         self
     }
 

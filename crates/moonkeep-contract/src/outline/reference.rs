@@ -61,7 +61,13 @@ impl Page<'_> {
         let outline = self.outline;
         let entry = |(name, contract): (&str, &Contract)| {
             let globals = self.fields("Global", &outline.members(contract), Vec::new());
-            (name.to_owned(), joined([self.about(contract), globals]))
+            let further = outline
+                .further_reference
+                .iter()
+                .filter(|(of, _)| *of == name)
+                .map(|(_, text)| *text)
+                .collect();
+            (name.to_owned(), joined([self.about(contract), globals, further]))
         };
         let all = outline.manifest.map(|it| ("Every plugin", it)).into_iter();
         Chapter {

@@ -74,7 +74,10 @@ impl Outline<'_> {
         if self.target != Target::Latest {
             return Vec::new();
         }
-        let added = history.added_after.map(|release| format!("Newer than {release}."));
+        let added = history.added_after.map(|release| match history.unsure_until {
+            Some(_) => format!("Newer than {release}, in an unknown release."),
+            None => format!("Newer than {release}."),
+        });
         let former = history.former_names.iter();
         added
             .into_iter()

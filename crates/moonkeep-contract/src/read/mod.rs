@@ -117,7 +117,8 @@ impl<'a> Reader<'a> {
     /// Reports a verdict on a name, and says whether that name counts.
     pub fn admit(&mut self, naming: Naming) -> bool {
         let counts = !matches!(naming, Naming::Unknown(_));
-        if let Naming::Former(finding) | Naming::Unknown(finding) = naming {
+        if let Naming::Former(finding) | Naming::Unknown(finding) | Naming::Unsure(finding) = naming
+        {
             self.report(finding);
         }
         counts

@@ -1,6 +1,6 @@
 //! What a provider's settings say about its model.
 
-use moonkeep_contract::policy::added_after;
+use moonkeep_contract::policy::{added_after, unsure_until};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +16,7 @@ pub struct CapabilityOverrides {
     pub audio_input: Option<bool>,
     /// Whether the model can call tools.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.8.2"))]
     pub function_calling: Option<bool>,
     /// Whether the model takes several images at once.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -39,16 +39,16 @@ pub struct CapabilityOverrides {
     pub reasoning_by_default: Option<bool>,
     /// The context window, in tokens.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(range(min = 1), transform = added_after("26.8.1"))]
+    #[schemars(range(min = 1), transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     #[schemars(example = 32_768)]
     pub context_window: Option<u32>,
     /// The most images in one message.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     pub max_images_per_message: Option<u32>,
     /// The most images in one request.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(transform = added_after("26.8.1"))]
+    #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
     #[schemars(example = 10)]
     pub max_images_per_request: Option<u32>,
 }

@@ -152,7 +152,6 @@ fn attach(api: Api, plugin_types: &mut Vec<Registered>) -> Result<(), String> {
     if plugin_type.permissions.replace(api.permission_rules()).is_some() {
         return Err(format!("`{name}` has an API or rules for permissions already; keep one"));
     }
-    plugin_type.definitions.push(api.definitions());
     plugin_type.api = Some(api);
     Ok(())
 }

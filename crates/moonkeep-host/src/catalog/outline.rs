@@ -14,8 +14,8 @@ impl Catalog {
         let mut outline = Outline::new(self.name(), target).manifest(Manifest::contract());
         for plugin_type in self.plugin_types() {
             outline = outline.plugin_type(plugin_type.name, &plugin_type.contract);
-            let definitions = Vec::from_iter(plugin_type.definitions.iter().map(String::as_str));
-            outline = outline.further_definitions(&definitions);
+            let texts = plugin_type.texts();
+            outline = outline.written_out(plugin_type.name, &texts.definitions, &texts.reference);
         }
         for section in self.settings().sections() {
             outline = outline.settings(section.name(), section.contract());

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::io;
+use std::sync::OnceLock;
 
 use moonkeep_contract::{Contract, Id, Root, Unsupported};
 use moonkeep_plugins::Authority;
@@ -33,6 +34,21 @@ pub trait PluginType: DeserializeOwned + JsonSchema + Send + Sync + 'static {
 
     /// LuaLS definitions of what the fields cannot describe, such as host functions.
     const DEFINITIONS: &'static [&'static str] = &[];
+
+    /// Like [`TEMPLATE`](Self::TEMPLATE), for a text that is generated.
+    fn template() -> String {
+        Self::TEMPLATE.to_owned()
+    }
+
+    /// Like [`DEFINITIONS`](Self::DEFINITIONS), for texts that are generated.
+    fn definitions() -> Vec<String> {
+        Self::DEFINITIONS.iter().map(|&it| it.to_owned()).collect()
+    }
+
+    /// Markdown about what the fields cannot describe, for the reference.
+    fn reference() -> String {
+        String::new()
+    }
 
     /// The roots of the JSON that is stored for plugins of this type, to publish their schemas.
     fn roots() -> Vec<Root> {
@@ -162,8 +178,8 @@ pub(crate) struct Registered {
     pub(crate) name: &'static str,
     pub(crate) contract: Contract,
     pub(crate) home_entries: &'static [Entry],
-    pub(crate) template: &'static str,
-    pub(crate) definitions: Vec<String>,
+    pub(super) texts: fn() -> Texts,
+    pub(super) generated: OnceLock<Texts>,
     pub(crate) permissions: Option<PermissionRules>,
     /// Present if such plugins run inside the app.
     pub(crate) api: Option<Api>,
@@ -175,14 +191,35 @@ pub(crate) struct Registered {
     pub(crate) clear_data: fn(DataOwner, &Storage<'_>, &Lock) -> io::Result<()>,
 }
 
+/// What a plugin type has written out for authors.
+#[derive(Debug)]
+pub(crate) struct Texts {
+    pub(crate) template: String,
+    pub(crate) definitions: Vec<String>,
+    pub(crate) reference: String,
+}
+
 impl Registered {
+    /// They are made on first use, since an app's start never needs them.
+    pub(crate) fn texts(&self) -> &Texts {
+        self.generated.get_or_init(|| {
+            let mut texts = (self.texts)();
+            texts.definitions.extend(self.api.as_ref().map(Api::definitions));
+            texts
+        })
+    }
+
     pub(super) fn of<T: PluginType>() -> Result<Self, Unsupported> {
         Ok(Self {
             name: T::TYPE,
             contract: Contract::of::<T>()?,
             home_entries: T::HOME_ENTRIES,
-            template: T::TEMPLATE,
-            definitions: T::DEFINITIONS.iter().map(|&it| it.to_owned()).collect(),
+            texts: || Texts {
+                template: T::template(),
+                definitions: T::definitions(),
+                reference: T::reference(),
+            },
+            generated: OnceLock::new(),
             permissions: T::permission_rules(),
             api: None,
             roots: T::roots,

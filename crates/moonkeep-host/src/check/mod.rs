@@ -1,10 +1,12 @@
 //! Judging plugins without changing a home: checks, lints, plans and new plugins.
 
 mod each;
+mod files;
 mod lints;
 mod live;
 mod new_plugin;
 mod plan;
+mod secrets;
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -17,6 +19,7 @@ use moonkeep_value::{Finding, Location};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub use self::each::VariantPlan;
 pub use self::lints::{Lints, PluginSet, SettingClaim, Subject, TableEntry};
 pub use self::new_plugin::NewPlugin;
 pub use self::plan::Scenario;
@@ -94,18 +97,24 @@ impl Checker {
 
     /// What changes for a user who has the plugins of `from`, has chosen nothing, and gets those of
     /// `to` instead. The findings are those of `to`, those about the paths of `from`, and a note
-    /// for each entry of live content that differs.
+    /// for each file and each entry of live content that differs.
     pub fn compare(&self, from: &[impl AsRef<Path>], to: &[impl AsRef<Path>]) -> Report {
+        self.compare_surveys(&survey_paths(&self.loader, from), &survey_paths(&self.loader, to))
+    }
+
+    fn compare_surveys(&self, from: &Survey, to: &Survey) -> Report {
         let catalog = &self.loader.catalog;
-        let pass = |survey: Survey, state| survey.reconcile(&self.loader, state, None, |_, _| ());
-        let (old, before) = pass(survey_paths(&self.loader, from), State::default());
-        let (new, mut after) = pass(survey_paths(&self.loader, to), old.state.clone());
+        let pass = |survey: &Survey, state| survey.reconcile(&self.loader, state, None, |_, _| ());
+        let (old, before) = pass(from, State::default());
+        let (new, mut after) = pass(to, old.state.clone());
         let mut changes = changes::between(catalog, &old, &new);
         lints::advise(&self.loader, &new, &mut after, &mut changes);
-        let of_live_content = live::differences(catalog, &before, &after);
+        secrets::annotate(&self.loader, [&old, &new], &mut changes);
+        let mut notes = live::differences(catalog, &before, &after);
+        notes.extend(files::differences(&from.candidates, &to.candidates));
         let plugins = after.plugins_since(&before);
         let findings = before.findings.into_iter().chain(after.all_findings(&new));
-        Report { changes, findings: findings.chain(of_live_content).collect(), plugins }
+        Report { changes, findings: findings.chain(notes).collect(), plugins }
     }
 
     pub(crate) fn judge(&self, survey: &Survey) -> Check {

@@ -61,7 +61,7 @@ impl Catalog {
         let mut parts = vec![PREAMBLE.to_owned()];
         parts.extend(outline.globals(kind.name, &given));
         parts.extend((kind.name == CONFIGURATION).then(|| outline.configuration()));
-        parts.extend((!kind.template.is_empty()).then(|| kind.template.to_owned()));
+        parts.extend(Some(kind.texts().template.clone()).filter(|it| !it.is_empty()));
         parts.extend(kind.api.as_ref().map(Api::manifest_template));
         // The plugin comes last, so that a watching app sees it only once it is whole.
         let mut files = vec![

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use moonkeep_contract::{Id, Target};
 use moonkeep_plugins::Authority;
 
-use super::{lints, survey_paths};
+use super::{files, lints, secrets, survey_paths};
 use crate::error::{Error, ItemKind, identify};
 use crate::host::Host;
 use crate::pass::{
@@ -54,6 +54,7 @@ impl Host {
         let stored = STATE.peek(self.home())?;
         let mut state = stored.value.clone();
         let mut survey = Survey::of_home(&loader, &self.layout, &state);
+        let present = survey.candidates.clone();
         let mut added = survey_paths(&loader, &scenario.with);
 
         let gone = scenario.without.iter().map(|wanted| find_plugin(wanted, &state, &survey));
@@ -78,11 +79,10 @@ impl Host {
         });
         let mut changes = changes::between(catalog, &old, &new);
         lints::advise(&loader, &new, &mut outcome, &mut changes);
-        Ok(Report {
-            changes,
-            findings: outcome.all_findings(&new),
-            plugins: new.state.plugins_since(&old.state),
-        })
+        secrets::annotate(&loader, [&old, &new], &mut changes);
+        let mut findings = outcome.all_findings(&new);
+        findings.extend(files::differences(&present, &survey.candidates));
+        Ok(Report { changes, findings, plugins: new.state.plugins_since(&old.state) })
     }
 }
 

@@ -83,6 +83,25 @@ impl Host {
         Ok(result)
     }
 
+    /// Like [`edit`](Self::edit), but it works on the state as this host last saw it, and then drops
+    /// the changes. Use it for a preview.
+    ///
+    /// # Errors
+    /// `change` fails.
+    pub fn try_edit<T>(
+        &self,
+        change: impl FnOnce(&mut Edit<'_>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let (warnings, earlier_settings, secrets) = Default::default();
+        change(&mut Edit {
+            host: self,
+            state: self.snapshot().view.state.clone(),
+            warnings,
+            earlier_settings,
+            secrets,
+        })
+    }
+
     /// Refuses a view that has a conflict which the user's `earlier` values did not have.
     fn require_compatible(&self, view: &View, earlier: UserSettings) -> Result<(), Error> {
         if view.settings.conflicts().is_empty() {
@@ -132,6 +151,22 @@ impl Edit<'_> {
         Ok(())
     }
 
+    /// Stores a value as if the user had set it before any plugin came. It then waits beneath a lock
+    /// or an editable default. This is for data that the user brings from elsewhere.
+    ///
+    /// # Errors
+    /// There is no such setting, it is not the user's to set, or the value is not valid.
+    pub fn set_beneath_policy(&mut self, key: &str, value: impl Serialize) -> Result<(), Error> {
+        let claims = Vec::from_iter(
+            self.state.plugins.iter_mut().map(|it| std::mem::take(&mut it.settings)),
+        );
+        let result = self.set(key, value);
+        for (record, claims) in self.state.plugins.iter_mut().zip(claims) {
+            record.settings = claims;
+        }
+        result
+    }
+
     /// Like [`set`](Self::set), for what a person typed: bare text for a single value, and JSON for
     /// a list or a table.
     ///
@@ -158,10 +193,29 @@ impl Edit<'_> {
     /// # Errors
     /// There is no such table, adding is not permitted, or the fields are not valid.
     pub fn add_object(&mut self, table: &str, fields: impl Serialize) -> Result<Id, Error> {
+        let id = Id::random();
+        self.add_object_with_id(table, id, fields).map(|_| id)
+    }
+
+    /// Like [`add_object`](Self::add_object), for an object that has an `Id` already. If the user has
+    /// one with that `Id`, nothing changes and the result is `false`.
+    ///
+    /// # Errors
+    /// As for `add_object`.
+    pub fn add_object_with_id(
+        &mut self,
+        table: &str,
+        id: Id,
+        fields: impl Serialize,
+    ) -> Result<bool, Error> {
         let object_type = self.host.catalog().object_type(table)?;
+        if self.state.user.objects.get(object_type.table()).iter().any(|it| it.id == id) {
+            return Ok(false);
+        }
         self.require(object_type.add_permissions().iter().copied())?;
-        let (id, fields) = (Id::random(), to_json(fields)?);
-        self.put_object(object_type, |reader| object_type.create(id, &fields, reader)).map(|()| id)
+        let fields = to_json(fields)?;
+        self.put_object(object_type, |reader| object_type.create(id, &fields, reader))
+            .map(|()| true)
     }
 
     /// Replaces the given fields of one of the user's objects. A `null` restores a field's default.

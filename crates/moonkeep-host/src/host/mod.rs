@@ -10,6 +10,7 @@ mod read;
 mod reload;
 mod rules;
 mod running;
+mod search;
 mod switch;
 mod typed;
 #[cfg(feature = "watch")]
@@ -30,6 +31,7 @@ pub use self::leftovers::Leftover;
 pub use self::rules::Distribution;
 pub(crate) use self::rules::new_loader;
 pub use self::running::{Answer, Notice, NoticeKind, Runner};
+pub use self::search::{Matches, MatchingObject};
 use self::typed::Decoded;
 use crate::catalog::Catalog;
 use crate::error::Error;

@@ -103,6 +103,16 @@ impl Plugin {
         self.candidate.iter().flat_map(|it| &it.declared.permissions).map(String::as_str)
     }
 
+    /// Gives a finding about this plugin its file, line and excerpt, from its path or from a location
+    /// in one of the plugin's sources.
+    pub fn locate(&self, finding: Finding) -> Finding {
+        let mut located = Vec::new();
+        if let Some(candidate) = &self.candidate {
+            candidate.sources.add_findings(&mut located, vec![finding.clone()]);
+        }
+        located.pop().unwrap_or(finding)
+    }
+
     pub(crate) fn owner(&self) -> Option<DataOwner> {
         Some(DataOwner::new(self.id?, self.authority.is_organization()))
     }

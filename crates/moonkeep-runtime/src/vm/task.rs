@@ -188,10 +188,11 @@ impl Script {
         for _ in 0..ANSWERS_PER_POLL {
             // An overdue script is resumed without an answer, so that its stop names the right line.
             if let Some(call) = self.awaited.as_mut().filter(|_| !context.meter.is_overdue()) {
-                let Poll::Ready(answer) = context.poll_host(call, task) else {
-                    return Ok(Poll::Pending);
-                };
-                context.exchange.answer.replace(Some(answer));
+                match context.poll_host(call, task) {
+                    Poll::Ready(answer) => _ = context.exchange.answer.replace(Some(answer)),
+                    Poll::Pending if context.is_stopping() => {}
+                    Poll::Pending => return Ok(Poll::Pending),
+                }
             }
             let resumed = context.resume_root(root);
             context.exchange.answer.take();

@@ -4,7 +4,7 @@
 //! next after an `sh` block under the same heading. Its lines must be printed in that order. Lines
 //! may be left out, and `…` stands for any text.
 
-use moonkeep_tests::{Machine, Run, configuration, id, machine, plugin, zip};
+use moonkeep_tests::{Machine, Run, assistant, configuration, id, machine, zip};
 
 use super::{Block, Trials};
 
@@ -96,7 +96,7 @@ impl Shell {
         let lua = blocks.iter().filter(|it| it.language == "lua").map(|it| it.code.as_str());
         machine.write("company/plugin.lua", lua.collect::<String>());
         machine.write("old/plugin.lua", configuration(1, "Old", ""));
-        machine.write("translator/plugin.lua", plugin(2, "Translator", "ASSISTANT", ""));
+        machine.write("translator/plugin.lua", assistant(2, "Translator", ""));
         machine.write("handbook/leave.md", "Everyone gets thirty days of paid vacation.");
         let served = "7d1c0b52-3f0e-4a58-9a55-0c1f6f1d2a01";
         let archive = zip(&[("plugin.lua", &configuration(3, "Base", "").replace(&id(3), served))]);

@@ -1,6 +1,6 @@
 //! The values that the settings of `DataApp` choose from.
 
-use moonkeep_contract::policy::added_after;
+use moonkeep_contract::policy::{added_after, unsure_until};
 
 use crate::choices::choices;
 
@@ -54,13 +54,13 @@ choices! {
         #[serde(rename = "PRE_VISUAL_BRIEFING_ASSISTANT_2026")]
         PreVisualBriefingAssistant2026,
         #[serde(rename = "PRE_MAILBOXES_2026")]
-        #[schemars(transform = added_after("26.8.1"))]
+        #[schemars(transform = added_after("26.9.1"))]
         PreMailboxes2026,
         #[serde(rename = "PRE_MATHEMATICS_2026")]
-        #[schemars(transform = added_after("26.8.1"))]
+        #[schemars(transform = added_after("26.10.1"))]
         PreMathematics2026,
         #[serde(rename = "PRE_BEYOND_FACTS_LAB_2026")]
-        #[schemars(transform = added_after("26.8.1"))]
+        #[schemars(transform = added_after("26.11.1"))]
         PreBeyondFactsLab2026,
     }
 
@@ -72,11 +72,11 @@ choices! {
         MyTasksAssistant, JobPostingAssistant, BiasDayAssistant, EriAssistant,
         DocumentAnalysisAssistant, SlideBuilderAssistant, LogViewerAssistant,
         VisualBriefingAssistant, BatchProcessingAssistant, I18nAssistant,
-        #[schemars(transform = added_after("26.8.1"))]
+        #[schemars(transform = added_after("26.8.1"), transform = unsure_until("26.11.1"))]
         SwotAnalysisAssistant,
-        #[schemars(transform = added_after("26.8.1"))]
+        #[schemars(transform = added_after("26.11.1"))]
         BeyondFactsLabAssistant,
-        #[schemars(transform = added_after("26.8.1"))]
+        #[schemars(transform = added_after("26.11.1"))]
         ModelComparisonAssistant,
     }
 

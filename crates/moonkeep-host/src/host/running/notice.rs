@@ -38,11 +38,7 @@ pub enum NoticeKind {
 impl Notice {
     /// `finding` gets its place among the plugin's files.
     pub(super) fn new(kind: NoticeKind, plugin: &Arc<Plugin>, finding: Option<Finding>) -> Self {
-        let mut located = Vec::new();
-        if let Some(candidate) = &plugin.candidate {
-            candidate.sources.add_findings(&mut located, Vec::from_iter(finding));
-        }
-        Self { kind, plugin: Arc::clone(plugin), finding: located.pop() }
+        Self { kind, plugin: Arc::clone(plugin), finding: finding.map(|it| plugin.locate(it)) }
     }
 }
 

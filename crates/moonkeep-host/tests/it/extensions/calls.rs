@@ -199,7 +199,7 @@ fn async_code_gets_events_and_commands_that_await() {
 
 #[test]
 fn many_handlers_that_loop_share_the_failure_limit() {
-    let app = impatient();
+    let app = App::with(hasty);
     app.install(1, "", "for i = 1, 30 do app.on('ping', function() while true do end end) end");
     app.install(2, "", &counting("fine"));
     assert_eq!(app.ping(), ["time-limit", "time-limit", "time-limit", "fine1"]);

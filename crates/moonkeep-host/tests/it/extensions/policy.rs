@@ -114,7 +114,7 @@ fn the_user_cannot_stop_the_organizations_plugin_by_a_lock_or_a_cap() {
     let manifest = format!("{ASKING} SETTINGS = {{ N = {{ Type = 'integer', Default = 1 }} }}");
     write_plugin(&app.home, "plugins/.config", 1, &manifest, PASTING);
     let local = format!("S['Plugins.{}.N'] = 'x' S['Plugins.AllowedPermissions'] = {{}}", id(1));
-    app.home.install(2, &local);
+    app.home.write("plugins/c/plugin.lua", &crate::support::configuration(2, &local));
     app.host.reload().unwrap();
     assert!(app.host.set("Plugins.AllowedPermissions", [""; 0]).is_err());
     assert_eq!(app.ping(), ["copied"]);

@@ -6,9 +6,9 @@ use moonkeep_runtime::CancelHandle;
 use moonkeep_tools::{Answer, Error, ErrorKind};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ProtocolVersion,
-    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, ServerCapabilities,
-    ServerConfig, SubscriptionFilter,
+    ListPromptsResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+    ProtocolVersion, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
+    ServerCapabilities, ServerConfig, SubscriptionFilter,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -60,7 +60,8 @@ impl Handler {
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         let tools = ServerCapabilities::builder().enable_tools().enable_tool_list_changed();
-        let capabilities = tools.enable_resources().enable_resources_list_changed().build();
+        let resources = tools.enable_resources().enable_resources_list_changed();
+        let capabilities = resources.enable_prompts().enable_prompts_list_changed().build();
         ServerConfig::new(capabilities).with_server_info(self.identity.clone())
     }
 
@@ -103,6 +104,33 @@ impl ServerHandler for Handler {
         }
     }
 
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: Request,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        self.aside(Session::catch_up).await?;
+        Ok(ListPromptsResult::with_all_items(self.session.prompts.borrow().clone()))
+    }
+
+    #[cfg(feature = "ai-studio")]
+    async fn get_prompt(
+        &self,
+        get: rmcp::model::GetPromptRequestParams,
+        _: Request,
+    ) -> Result<rmcp::model::GetPromptResponse, ErrorData> {
+        let _turn = self.turns.acquire().await;
+        let answer = self.aside(move |session| {
+            session.reload_now();
+            super::prompts::get(
+                session.toolbox.host(),
+                &get.name,
+                &get.arguments.unwrap_or_default(),
+            )
+        });
+        Ok(answer.await??.into())
+    }
+
     async fn list_resources(
         &self,
         _: Option<PaginatedRequestParams>,
@@ -129,6 +157,7 @@ impl ServerHandler for Handler {
         tokio::spawn(async move {
             while match changes.next().await {
                 List::Tools => client.peer.notify_tool_list_changed().await.is_ok(),
+                List::Prompts => client.peer.notify_prompt_list_changed().await.is_ok(),
                 List::Resources => client.peer.notify_resource_list_changed().await.is_ok(),
             } {}
         });
@@ -150,6 +179,7 @@ impl ServerHandler for Handler {
                 () = subscription.cancelled() => return Ok(()),
                 list = changes.next() => match list {
                     List::Tools => sink.notify_tool_list_changed().await,
+                    List::Prompts => sink.notify_prompt_list_changed().await,
                     List::Resources => sink.notify_resource_list_changed().await,
                 },
             };
@@ -159,20 +189,30 @@ impl ServerHandler for Handler {
 
 enum List {
     Tools,
+    Prompts,
     Resources,
 }
 
-struct Changes(watch::Receiver<Vec<rmcp::model::Tool>>, watch::Receiver<()>);
+struct Changes {
+    tools: watch::Receiver<Vec<rmcp::model::Tool>>,
+    prompts: watch::Receiver<Vec<rmcp::model::Prompt>>,
+    resources: watch::Receiver<()>,
+}
 
 impl Changes {
     fn of(session: &Session) -> Self {
-        Self(session.offer.subscribe(), session.artifacts.subscribe())
+        Self {
+            tools: session.offer.subscribe(),
+            prompts: session.prompts.subscribe(),
+            resources: session.artifacts.subscribe(),
+        }
     }
 
     async fn next(&mut self) -> List {
         tokio::select! {
-            Ok(()) = self.0.changed() => List::Tools,
-            Ok(()) = self.1.changed() => List::Resources,
+            Ok(()) = self.tools.changed() => List::Tools,
+            Ok(()) = self.prompts.changed() => List::Prompts,
+            Ok(()) = self.resources.changed() => List::Resources,
             else => std::future::pending().await,
         }
     }

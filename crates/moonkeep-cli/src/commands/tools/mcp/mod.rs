@@ -2,6 +2,8 @@
 
 mod artifacts;
 mod handler;
+#[cfg(feature = "ai-studio")]
+mod prompts;
 mod session;
 
 use std::collections::BTreeMap;
@@ -33,7 +35,7 @@ const GRACE: Duration = Duration::from_secs(1);
 /// at its cancellation.
 const LONGEST_END: Duration = Duration::from_secs(3);
 
-/// Serve the tools to an AI client, over MCP on stdin and stdout
+/// Serve the tools and assistants to an AI client, over MCP on stdin and stdout
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  moonkeep mcp --provider 'Acme Chat' --print-config")]
 pub(crate) struct Mcp {

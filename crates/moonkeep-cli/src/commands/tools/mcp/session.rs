@@ -9,7 +9,7 @@ use moonkeep_host::Checker;
 use moonkeep_plugins::{Root, Watch, Watcher};
 use moonkeep_runtime::CancelHandle;
 use moonkeep_tools::{Answer, Conversation, Error, Toolbox};
-use rmcp::model::Tool;
+use rmcp::model::{Prompt, Tool};
 use serde_json::Value as Json;
 use tokio::sync::watch;
 
@@ -25,6 +25,8 @@ pub(super) struct Session {
     pub(super) conversation: Conversation,
     /// What the client is offered. It changes only when the client must be told.
     pub(super) offer: watch::Sender<Vec<Tool>>,
+    /// The same for the assistants.
+    pub(super) prompts: watch::Sender<Vec<Prompt>>,
     /// Changes when a call has saved an artifact.
     pub(super) artifacts: watch::Sender<()>,
     trial: Trial,
@@ -47,6 +49,7 @@ impl Session {
             toolbox,
             conversation: recipient.conversation(),
             offer: watch::Sender::default(),
+            prompts: watch::Sender::default(),
             artifacts: watch::Sender::default(),
             trial,
             checker: context.checker(),
@@ -60,7 +63,7 @@ impl Session {
         let paths = folders.map(PathBuf::from).chain(files);
         let follower = Arc::clone(&session);
         let watcher = (paths.fold(Watch::new(), Watch::path).with_quiet_period(QUIET))
-            .start(move || follower.follow(|_| true))
+            .start(move || follower.reload_now())
             .context("cannot watch the home for changes of policy")?;
 
         let mut seen = session.seen.lock().unwrap_or_else(PoisonError::into_inner);
@@ -104,6 +107,11 @@ impl Session {
         self.follow(|seen| seen != self.written());
     }
 
+    /// Reloads whatever the watch has seen so far, so that a withdrawn approval counts at once.
+    pub(super) fn reload_now(&self) {
+        self.follow(|_| true);
+    }
+
     fn follow(&self, is_stale: impl FnOnce(Option<SystemTime>) -> bool) {
         let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
         if is_stale(*seen) {
@@ -125,6 +133,10 @@ impl Session {
     }
 
     fn announce(&self) {
+        #[cfg(feature = "ai-studio")]
+        self.prompts.send_if_modified(|prompts| {
+            std::mem::replace(prompts, super::prompts::list(self.toolbox.host())) != *prompts
+        });
         self.offer.send_if_modified(|offer| {
             let now = self.offered().unwrap_or_default();
             std::mem::replace(offer, now) != *offer
