@@ -65,6 +65,12 @@ impl McpClient {
         response.get("result").unwrap_or(&response["error"]).clone()
     }
 
+    /// Sends a line as it is, and gives the next error that the server answers.
+    pub fn provoke(&mut self, line: &str) -> Json {
+        writeln!(self.server.stdin.as_mut().unwrap(), "{line}").unwrap();
+        self.next_where(|message| message.get("error").is_some())
+    }
+
     /// Calls a tool.
     pub fn call(&mut self, tool: &str, arguments: Json) -> Json {
         self.request("tools/call", json!({ "name": tool, "arguments": arguments }))

@@ -58,23 +58,27 @@ impl<'a> Sieve<'a> {
         }
     }
 
-    /// Filters each string, so that the structure stays whole.
     pub(crate) fn json(&mut self, value: &mut Json) {
-        match value {
-            Json::String(text) => self.text(text),
-            Json::Array(items) => items.iter_mut().for_each(|item| self.json(item)),
-            Json::Object(entries) => {
-                for (mut key, mut value) in std::mem::take(entries) {
-                    self.text(&mut key);
-                    self.json(&mut value);
-                    // Two keys may have become the same, and neither value is to be lost.
-                    if entries.contains_key(&key) {
-                        key = format!("{key} ({})", entries.len());
-                    }
-                    entries.insert(key, value);
+        edit_strings(value, &mut |text| self.text(text));
+    }
+}
+
+/// Edits each string and each key by itself, so that the structure stays whole.
+pub(crate) fn edit_strings(value: &mut Json, edit: &mut impl FnMut(&mut String)) {
+    match value {
+        Json::String(text) => edit(text),
+        Json::Array(items) => items.iter_mut().for_each(|item| edit_strings(item, edit)),
+        Json::Object(entries) => {
+            for (mut key, mut value) in std::mem::take(entries) {
+                edit(&mut key);
+                edit_strings(&mut value, edit);
+                // Two keys may have become the same, and neither value is to be lost.
+                if entries.contains_key(&key) {
+                    key = format!("{key} ({})", entries.len());
                 }
+                entries.insert(key, value);
             }
-            _ => {}
         }
+        _ => {}
     }
 }

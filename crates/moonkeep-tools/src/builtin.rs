@@ -46,7 +46,10 @@ impl Builtin {
         let definition = Definition {
             id: id.to_owned(),
             description: description.to_owned(),
+            title: None,
+            annotations: Default::default(),
             parameters,
+            output: None,
             settings: Default::default(),
             minimum: Default::default(),
             collection: None,

@@ -61,4 +61,5 @@ pub use grants::Grants;
 pub use moonkeep_runtime::CancelHandle;
 pub use permission::{HostPattern, InvalidPermission, Permission, VariableName};
 pub use plugin::ToolPlugin;
+pub use plugin::definition::Annotations;
 pub use toolbox::{HeldBack, Tool, ToolSetting, ToolSettingSource, Toolbox, registry};

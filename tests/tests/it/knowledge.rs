@@ -156,7 +156,8 @@ fn a_passage_closes_the_way_out_of_its_connection() {
         let mut client = McpClient::connect(&machine, &[]);
         assert_eq!(client.tools(), ["offline", "online", "semantic_search"]);
         assert_eq!(client.call(tool, arguments)["isError"], false);
-        assert_eq!(client.tools(), ["offline", "semantic_search"]);
+        assert_eq!(client.tools(), ["offline", "online", "semantic_search"]);
+        assert!(client.text("online").ends_with("restart this MCP server"));
     }
 }
 

@@ -11,7 +11,7 @@ const COUNT: &str = "Settings = { key = { Secret = true }, city = {} }, Run = fu
     ctx.storage.set('n', ctx.storage.get('n', 0) + 1)
     ctx.fs.saveArtifact(ctx.storage.get('n') .. '.txt', '')
     pcall(ctx.rag.ingest, 'minutes', 'The board met.')
-    return { #ctx.fs.listArtifactFiles(), ctx.config.city or false, ctx.env.A or false, ctx.config.key or false } end";
+    return { #ctx.fs.listArtifactFiles(), ctx.config.city or false, ctx.env.A or false, ctx.config.key == 'hunter2' } end";
 
 fn source() -> String {
     tool_plugin(1, "Keeper", "'env:A', 'rag'", &[("count", COUNT)])
@@ -33,7 +33,7 @@ fn deserted() -> Machine {
     machine.json(&["plugin", "grant", "Keeper", "env:A", "rag"]);
     machine.json(&["tool", "set", "count.city", "Bonn"]);
     machine.run_with_input(&["tool", "set", "count.key"], "hunter2");
-    assert_eq!(count(&machine), json!([1, "Bonn", "set", "hunter2"]));
+    assert_eq!(count(&machine), json!([1, "Bonn", "set", true]));
     fs::rename(machine.path("home/plugins"), machine.path("elsewhere")).unwrap();
     machine
 }
@@ -47,7 +47,7 @@ fn plan_and_apply_name_what_lapses_and_the_rest_returns_with_the_plugin() {
     insta::assert_snapshot!(machine.run(&["status"]));
 
     fs::rename(machine.path("elsewhere"), machine.path("home/plugins")).unwrap();
-    assert_eq!((count(&machine), documents(&machine)), (json!([2, "Bonn", false, "hunter2"]), 1));
+    assert_eq!((count(&machine), documents(&machine)), (json!([2, "Bonn", false, true]), 1));
     assert_eq!(machine.json(&["status"])["leftovers"], json!([]));
 }
 

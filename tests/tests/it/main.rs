@@ -5,6 +5,7 @@ mod archives;
 mod assistants;
 mod authoring;
 mod bad_input;
+mod clients;
 mod deployment_faults;
 mod hangs;
 mod help;

@@ -189,9 +189,15 @@ impl Walker<'_> {
     }
 
     fn close(&mut self, table: &Table, size: usize, entries: Entries) -> Result<Data, Fault> {
-        let Entries { mut items, length, mut others, is_map, has_odd_key } = entries;
+        let Entries { mut items, length, mut others, mut is_map, has_odd_key } = entries;
+        let gaps = self.context.gaps_of(table).map_err(failed)?;
+        if !gaps.is_empty() {
+            self.count(gaps.len() * ENTRY)?;
+            super::gaps::bridge(&mut items, &mut others, &gaps);
+            is_map = !others.is_empty();
+        }
         if let (Some(identity), Some(sizes)) = (self.open.pop(), &mut self.sizes) {
-            sizes.insert(identity, size);
+            sizes.insert(identity, size + gaps.len() * ENTRY);
         }
         Ok(if has_odd_key {
             Data::Opaque(Opaque::OddKey)

@@ -9,6 +9,7 @@ mod clock;
 mod context;
 mod copy;
 mod failure;
+mod gaps;
 mod hosted;
 mod kept;
 mod meter;

@@ -25,6 +25,7 @@ impl Context {
                 for (index, item) in (1_i64..).zip(items) {
                     self.set(&list, index, item)?;
                 }
+                self.note_gaps(&list, items).map_err(Error::from_mlua)?;
                 let mark = self.handles().list_mark.clone();
                 list.set_metatable(Some(mark)).map_err(Error::from_mlua)?;
                 Value::Table(list)

@@ -9,7 +9,7 @@ use moonkeep_contract::{Contract, Mode, Reader, Text};
 use moonkeep_guard::ConfidenceLevel;
 use moonkeep_value::{Finding, KeyPath, Opaque, Value};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::schema::Parameters;
 use crate::text::shortened;
@@ -22,11 +22,27 @@ const LONGEST_NAME: usize = 48;
 pub(crate) struct Definition {
     pub(crate) id: String,
     pub(crate) description: String,
+    pub(crate) title: Option<String>,
+    pub(crate) annotations: Annotations,
     pub(crate) parameters: Parameters,
+    pub(crate) output: Option<Parameters>,
     pub(crate) settings: BTreeMap<String, Setting>,
     pub(crate) minimum: ConfidenceLevel,
     pub(crate) collection: Option<String>,
     pub(crate) path: KeyPath,
+}
+
+/// What a tool's author says of its effects. Clients may use it to decide whether to ask first.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "PascalCase", rename = "ToolAnnotations")]
+#[non_exhaustive]
+pub struct Annotations {
+    /// It changes nothing.
+    pub read_only: Option<bool>,
+    /// It may delete or overwrite something, and not only add.
+    pub destructive: Option<bool>,
+    /// Repeating a call has no further effect.
+    pub idempotent: Option<bool>,
 }
 
 /// A value that the user or the organization gives a tool, and that the model never sees.
@@ -44,15 +60,20 @@ pub(crate) struct Setting {
 struct Fields {
     id: String,
     description: Text,
+    title: Option<Text>,
+    #[serde(default)]
+    annotations: Annotations,
     #[serde(default)]
     settings: BTreeMap<String, Setting>,
     #[serde(default)]
     #[schemars(transform = except("UNKNOWN"))]
     minimum_confidence: ConfidenceLevel,
     collection: Option<String>,
-    /// These two are read apart, and stand here so that a misspelling of them is recognized.
+    /// These three are read apart, and stand here so that a misspelling of them is recognized.
     #[serde(rename = "Parameters")]
     _parameters: Option<bool>,
+    #[serde(rename = "OutputSchema")]
+    _output_schema: Option<bool>,
     #[serde(rename = "Run")]
     _run: Option<bool>,
 }
@@ -65,7 +86,8 @@ impl Definition {
     pub(super) fn read(entry: &Value, path: &KeyPath, findings: &mut Vec<Finding>) -> Option<Self> {
         let mut plain = entry.clone();
         if let Value::Map(fields) = &mut plain {
-            fields.retain(|name, _| !matches!(name.as_str(), "Parameters" | "Run"));
+            fields
+                .retain(|name, _| !matches!(name.as_str(), "Parameters" | "OutputSchema" | "Run"));
         }
         // An unknown field is an error: it may be a misspelt `MinimumConfidence` or `Secret`.
         let mut reader = Reader::new(Mode::UserInput);
@@ -78,8 +100,25 @@ impl Definition {
         }
         findings.extend(bad_function(&entry["Run"], path));
         let parameters = Parameters::read(&entry["Parameters"], &path.join("Parameters"), findings);
+        findings.extend(
+            parameters
+                .iter()
+                .flat_map(|it| it.refusals(&path.join("Parameters")).collect::<Vec<_>>()),
+        );
+        let output = Some(&entry["OutputSchema"]).filter(|it| !it.is_nil());
+        let output =
+            output.and_then(|it| Parameters::read(it, &path.join("OutputSchema"), findings));
 
-        let Fields { id, description, settings, minimum_confidence, collection, .. } = fields?;
+        let Fields {
+            id,
+            description,
+            title,
+            annotations,
+            settings,
+            minimum_confidence,
+            collection,
+            ..
+        } = fields?;
         for (name, setting) in &settings {
             let path = path.join("Settings").join(name.as_str());
             if setting.secret && setting.default.is_some() {
@@ -94,7 +133,10 @@ impl Definition {
         Some(Self {
             id,
             description: description.to_string(),
+            title: title.map(|it| it.to_string()),
+            annotations,
             parameters: parameters?,
+            output,
             settings,
             minimum: minimum_confidence,
             collection,

@@ -3,6 +3,9 @@
 ---@field Id string Its name: 1 to 48 ASCII letters, digits, `_` or `-`.
 ---@field Description string Tells the model what it does, and when to use it.
 ---@field Parameters? table The JSON Schema of its arguments, with an object as its root.
+---@field OutputSchema? table The JSON Schema of its result, with an object as its root.
+---@field Title? string What people see in place of its `Id`.
+---@field Annotations? { ReadOnly?: boolean, Destructive?: boolean, Idempotent?: boolean } Hints for clients.
 ---@field Settings? table<string, ToolSetting> What it gets as `ctx.config`.
 ---@field MinimumConfidence? "NONE"|"UNTRUSTED"|"VERY_LOW"|"LOW"|"MODERATE"|"MEDIUM"|"HIGH"
 ---@field Collection? string Tools with the same collection are switched and trusted as one.

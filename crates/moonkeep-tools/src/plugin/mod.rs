@@ -1,6 +1,6 @@
 //! The plugin type `TOOL`.
 
-mod definition;
+pub(crate) mod definition;
 pub(crate) mod names;
 
 use std::collections::BTreeSet;

@@ -12,7 +12,7 @@ use serde_json::Value as Json;
 
 use crate::{Error, ErrorKind, codes};
 
-/// The schema of a tool's arguments, whose root is an object.
+/// The schema of a tool's arguments or of its result, whose root is an object.
 #[derive(Debug)]
 pub(crate) struct Parameters {
     published: Json,
@@ -96,6 +96,20 @@ impl Parameters {
         let is_valid = !found.iter().any(Finding::is_error);
         findings.append(&mut found);
         is_valid.then_some(Self { published, rules })
+    }
+
+    /// A warning for each keyword that model vendors refuse at the root of the arguments' schema.
+    pub(crate) fn refusals(&self, path: &KeyPath) -> impl Iterator<Item = Finding> {
+        const BOTH: &str = "Anthropic's and OpenAI's APIs refuse";
+        const ONE: &str = "OpenAI's API refuses";
+        let all = [("allOf", BOTH), ("anyOf", BOTH), ("oneOf", BOTH), ("enum", ONE), ("not", ONE)];
+        let present = all.into_iter().filter(|(name, _)| self.published.get(name).is_some());
+        present.map(|(name, who)| {
+            let message = format!("{who} every request while a tool has `{name}` at its root");
+            Finding::warning(codes::INVALID_SCHEMA, message)
+                .with_help("move it into a property, or check it in `Run`")
+                .at(path.join(name))
+        })
     }
 
     /// The schema as clients get it.

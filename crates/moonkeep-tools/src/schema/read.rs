@@ -2,7 +2,7 @@
 
 use moonkeep_contract::codes::UNKNOWN_KEY;
 use moonkeep_value::{Finding, KeyPath, Value, nearest};
-use serde_json::{Map, Value as Json};
+use serde_json::{Map, Value as Json, json};
 
 use super::{Bound, Measure, Schema, Side, Type};
 use crate::codes::{INVALID_SCHEMA, UNCHECKED_KEYWORD};
@@ -87,7 +87,8 @@ pub(super) fn schema(value: &Value, path: &KeyPath, findings: &mut Vec<Finding>)
             Some(allows) => rules.is_impossible = !allows,
             None => findings.push(mismatch(path, r#"a schema, such as `{ type = "string" }`"#)),
         }
-        return (Json::Bool(!rules.is_impossible), rules);
+        // The TypeScript SDK rejects a server's whole list over one boolean among `properties`.
+        return (if rules.is_impossible { json!({ "not": {} }) } else { json!({}) }, rules);
     };
     let mut published = Map::new();
     for &(name, keyword) in KEYWORDS {
@@ -97,6 +98,10 @@ pub(super) fn schema(value: &Value, path: &KeyPath, findings: &mut Vec<Finding>)
             Ok(json) => drop(published.insert(name.to_owned(), json)),
             Err(expected) => findings.push(mismatch(&path, &expected)),
         }
+    }
+    // VS Code refuses a tool with an array that has no `items`.
+    if rules.types.contains(&Type::Array) {
+        published.entry("items").or_insert(json!({}));
     }
     let names = KEYWORDS.iter().map(|(name, _)| *name);
     for name in entries.keys().filter(|name| !names.clone().any(|known| known == *name)) {
@@ -173,11 +178,14 @@ impl Schema {
             }
             Keyword::Items | Keyword::AdditionalProperties => {
                 let (published, rules) = schema(value, path, findings);
-                match keyword {
-                    Keyword::Items => self.items = Some(rules.into()),
-                    _ => self.other_properties = Some(rules.into()),
+                if matches!(keyword, Keyword::Items) {
+                    self.items = Some(rules.into());
+                    published
+                } else {
+                    self.other_properties = Some(rules.into());
+                    // The strict modes of model vendors look for exactly `false` here.
+                    value.as_bool().map_or(published, Json::Bool)
                 }
-                published
             }
             Keyword::Properties | Keyword::Definitions => {
                 let mut published = Map::new();

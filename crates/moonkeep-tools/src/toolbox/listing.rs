@@ -1,14 +1,14 @@
 //! Which tools a conversation is offered, and why not the others.
 
 use moonkeep_contract::Id;
-use moonkeep_guard::Block;
+use moonkeep_guard::{Block, Destination};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value as Json;
 
 use super::inventory::Owner;
 use super::{ToolSetting, Toolbox};
-use crate::{Conversation, Error, Grants};
+use crate::{Annotations, Conversation, Error, Grants};
 
 /// One tool, as it stands for one conversation.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
@@ -20,6 +20,14 @@ pub struct Tool {
     pub description: String,
     /// The JSON Schema of its arguments, whose root is an object. Null if the tool is invalid.
     pub parameters: Json,
+    /// The JSON Schema of its result, if it has one.
+    pub output_schema: Option<Json>,
+    /// What people see in place of its name.
+    pub title: Option<String>,
+    /// What its author says of its effects.
+    pub annotations: Annotations,
+    /// Whether its permissions let it reach the network. Null for a tool of the app's own.
+    pub open_world: Option<bool>,
     /// The collection with which it is switched on and off.
     pub collection: Option<String>,
     /// Its plugin's `ID`. Null for a tool of the app's own.
@@ -58,6 +66,9 @@ impl Toolbox {
         let valid = inventory.tools.iter().map(|(id, entry)| Tool {
             description: entry.definition.description.clone(),
             parameters: entry.definition.parameters.published().clone(),
+            output_schema: entry.definition.output.as_ref().map(|it| it.published().clone()),
+            title: entry.definition.title.clone(),
+            annotations: entry.definition.annotations,
             collection: entry.definition.collection.clone(),
             settings: entry.settings.iter().map(|it| it.shown.clone()).collect(),
             ..Tool::bare(
@@ -85,6 +96,10 @@ impl Tool {
             id: id.to_owned(),
             description: String::new(),
             parameters: Json::Null,
+            output_schema: None,
+            title: None,
+            annotations: Annotations::default(),
+            open_world: owner.map(|it| it.destination() != Destination::None),
             collection: None,
             plugin: owner.map(|it| it.identity.id),
             plugin_name: owner.and_then(|it| it.plugin.name.clone()),

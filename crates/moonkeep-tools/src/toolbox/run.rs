@@ -1,15 +1,17 @@
 //! Running a plugin's tool in a fresh sandbox.
 
 use std::collections::BTreeSet;
+use std::hash::{BuildHasher as _, RandomState};
 use std::sync::{Arc, Mutex};
 
-use moonkeep_runtime::Sandbox;
+use moonkeep_runtime::{Sandbox, SandboxBuilder};
 use moonkeep_store::Plaintext;
 use moonkeep_value::KeyPath;
 use serde_json::{Map, Value as Json};
 
 use super::Toolbox;
 use super::inventory::{Entry, Owner};
+use crate::answer::edit_strings;
 use crate::ctx::{self, Context, Refusal};
 use crate::grants::{CAP, covers};
 use crate::plugin::TOOLS;
@@ -54,7 +56,11 @@ impl Toolbox {
         let (cancel, print, functions) =
             (call.cancel_handle().clone(), log.clone().sink(), running.functions());
         let result = self.workers.run(&owner.plugin, &entry.definition.id, move || {
-            let mut sandbox = plugin.start(|it| it.cancel_handle(cancel).on_print(print))?;
+            let mut sandbox =
+                plugin.start(|it| with_hints(it).cancel_handle(cancel).on_print(print))?;
+            // Loading must be repeatable, and a call must not be. A plugin may have no `math` left.
+            let seed = RandomState::new().hash_one(()).cast_signed();
+            _ = sandbox.call::<()>(KeyPath::from("math").join("randomseed"), seed);
             let function = find_run(&sandbox, &tool)?;
             match sandbox.call_with(function, &functions, (arguments,))? {
                 // Lua's own ways to fail must not look like an empty success.
@@ -68,7 +74,13 @@ impl Toolbox {
 
         let refused = std::mem::take(&mut *lock(&refused));
         refusals.extend(refused.iter().map(|it| log.hide_secrets(&audit_text(it, owner))));
-        result.map(|result| (result, running.artifacts())).map_err(|mut error| {
+        let result = result.and_then(|result| conforming(result, entry)).map(|mut result| {
+            if !log.secrets.is_empty() {
+                edit_strings(&mut result, &mut |text| *text = log.hide_secrets(text));
+            }
+            (result, running.artifacts())
+        });
+        result.map_err(|mut error| {
             error.edit_text(|text| *text = log.hide_secrets(text));
             match refused.last() {
                 Some(Refusal::Permission(missing))
@@ -95,6 +107,28 @@ impl Toolbox {
         }
         Ok((config.into(), secrets.into()))
     }
+}
+
+/// Names what a tool has in place of the libraries that no sandbox has.
+fn with_hints(sandbox: SandboxBuilder) -> SandboxBuilder {
+    let substitutes = [
+        ("os", "`ctx.time`, `ctx.env` or `ctx.shell`"),
+        ("io", "`ctx.fs`"),
+        ("debug", "`ctx.log`"),
+    ];
+    substitutes.into_iter().fold(sandbox, |sandbox, (name, substitute)| {
+        let hint = format!("the sandbox has no `{name}`; use {substitute}");
+        sandbox.missing_global_hint(name, &hint)
+    })
+}
+
+/// Holds a result against the tool's `OutputSchema`, since clients throw away one that does not fit.
+fn conforming(result: Json, entry: &Entry<'_>) -> Result<Json, Error> {
+    let Some(schema) = &entry.definition.output else { return Ok(result) };
+    schema.check(result).map_err(|faults| {
+        Error::new(ErrorKind::Failed, format!("the result does not fit `OutputSchema`: {faults}"))
+            .with_hint("the tool's author must correct one of the two")
+    })
 }
 
 /// A list that is built with `pairs` has another order in each sandbox, so only the name is sure.

@@ -31,6 +31,8 @@ pub(in crate::vm) struct Handles {
     /// The metatable of the lists that come from the host, which lets an empty one come back as a
     /// list. Scripts never see it.
     pub(in crate::vm) list_mark: Table,
+    /// For each list that came from the host with nulls, their positions. Its keys are weak.
+    pub(in crate::vm) gaps: OnceCell<Table>,
     /// The userdata of each host object, by the object's address. Its values are weak.
     pub(in crate::vm) objects: Table,
     /// The address of `list_mark`.
@@ -107,6 +109,7 @@ impl State {
         let list_mark = lua.create_table().map_err(Error::from_mlua)?;
         _ = self.raw.handles.set(Handles {
             globals: lua.globals(),
+            gaps: OnceCell::new(),
             objects: lua.registry_value(&transfer).map_err(Error::from_mlua)?,
             list_mark_address: list_mark.to_pointer().addr(),
             list_mark,

@@ -204,7 +204,14 @@ impl Drop for Job<'_> {
 
 fn outcome(call: &Running, finished: Finished, timeout: Duration) -> Outcome {
     let Finished { output, exit_code, end } = finished;
+    let [stdout, stderr] = output.map(|bytes| String::from_utf8_lossy(&bytes).trim().to_owned());
+    let lacks_semaphores = stderr.contains("SemLock") && stderr.contains("PermissionError");
     let error = match end {
+        End::Exited if exit_code != 0 && lacks_semaphores => Some(
+            "Python's `multiprocessing` needs `/dev/shm`, which a confined program may not share \
+             with others; use `concurrent.futures.ThreadPoolExecutor` or `subprocess`"
+                .to_owned(),
+        ),
         End::Exited => (exit_code != 0).then(|| format!("the program exited with {exit_code}")),
         End::TimedOut => Some(format!("the program timed out after {timeout:?}")),
         End::TooMuchOutput => {
@@ -213,7 +220,6 @@ fn outcome(call: &Running, finished: Finished, timeout: Duration) -> Outcome {
             Some(format!("the program printed more than the limit of {limit}; use a file"))
         }
     };
-    let [stdout, stderr] = output.map(|bytes| String::from_utf8_lossy(&bytes).trim().to_owned());
     let (timed_out, truncated) = (end == End::TimedOut, end == End::TooMuchOutput);
     Outcome { stdout, stderr, exit_code, timed_out, truncated, error }
 }

@@ -21,6 +21,9 @@ use crate::context::Context;
 /// Each call may fill its sandbox's memory, so further ones wait their turn.
 const MOST_CALLS: u32 = 16;
 
+/// A new chat alone would not help, since clients keep their servers running.
+const START_AGAIN: &str = "the user must start a new chat and restart this MCP server";
+
 type Request = RequestContext<RoleServer>;
 
 pub(super) struct Handler {
@@ -89,17 +92,27 @@ impl ServerHandler for Handler {
             std::future::pending().await
         };
         let arguments = call.arguments.unwrap_or_default().into();
+        let name = call.name.clone();
         let work = self.aside(move |session| session.call(&call.name, arguments, &handle));
         // A call that was cancelled while it waited must learn that before it starts.
         let outcome = tokio::select! { biased; never = stop => never, outcome = work => outcome? };
         match outcome {
-            Ok(answer) => Ok(success(&answer, request.protocol_version().as_ref()).into()),
+            Ok(answer) => {
+                let offer = self.session.offer.borrow();
+                let has_schema =
+                    offer.iter().any(|it| it.name == name && it.output_schema.is_some());
+                Ok(success(&answer, has_schema, request.protocol_version().as_ref()).into())
+            }
             Err(error) if *error.kind() == ErrorKind::Unknown => {
                 Err(ErrorData::invalid_params(explain(&error), None))
             }
             // As a result, so that the model reads it and can do better.
             Err(error) => {
-                Ok(CallToolResult::error(vec![ContentBlock::text(explain(&error))]).into())
+                let text = match self.aside(move |it| it.is_held_back_by_its_past(&name)).await? {
+                    true => format!("{error}; {START_AGAIN}"),
+                    false => explain(&error),
+                };
+                Ok(CallToolResult::error(vec![ContentBlock::text(text)]).into())
             }
         }
     }
@@ -218,12 +231,17 @@ impl Changes {
     }
 }
 
-/// The text always carries the data, because some clients show nothing else.
-fn success(answer: &Answer, protocol: Option<&ProtocolVersion>) -> CallToolResult {
+/// The text always carries the data, because some clients show nothing else. A tool that has an
+/// output schema must give structured content, however long that is.
+fn success(
+    answer: &Answer,
+    has_schema: bool,
+    protocol: Option<&ProtocolVersion>,
+) -> CallToolResult {
     let (text, is_whole) = answer.text();
     let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
     result.structured_content =
-        (is_whole && answer.result.is_object()).then(|| answer.result.clone());
+        ((is_whole || has_schema) && answer.result.is_object()).then(|| answer.result.clone());
     // Versions are dates. Clients of an earlier one refuse a result with a link in it.
     let takes_links =
         protocol.is_none_or(|it| it.as_str() >= ProtocolVersion::V_2025_06_18.as_str());

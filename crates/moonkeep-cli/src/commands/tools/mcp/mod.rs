@@ -5,14 +5,12 @@ mod handler;
 #[cfg(feature = "ai-studio")]
 mod prompts;
 mod session;
+mod transport;
 
 use std::collections::BTreeMap;
 use std::fmt::Write as _;
-use std::io;
 use std::path::Path;
-use std::pin::Pin;
 use std::sync::Arc;
-use std::task::Poll;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
@@ -20,11 +18,11 @@ use rmcp::ServiceExt as _;
 use rmcp::service::ServerInitializeError;
 use schemars::JsonSchema;
 use serde::Serialize;
-use tokio::io::{AsyncRead, AsyncReadExt as _, ReadBuf};
 use tokio::sync::Notify;
 
 use self::handler::Handler;
 use self::session::Session;
+use self::transport::Lines;
 use super::{Recipient, Trial, signals};
 use crate::context::Context;
 
@@ -109,9 +107,9 @@ fn absolute(path: &Path) -> Result<String> {
 async fn serve(handler: Arc<Handler>) -> Result<()> {
     let (termination, input_ended) = (signals::termination()?, Arc::new(Notify::new()));
     let (input, output) = rmcp::transport::io::stdio_pipes();
-    let input = input.chain(End(Arc::clone(&input_ended)));
+    let lines = Lines::start(input, output, Arc::clone(&input_ended));
     let service = async {
-        match Arc::clone(&handler).serve((input, output)).await {
+        match Arc::clone(&handler).serve(lines).await {
             Ok(running) => running.waiting().await.map(drop).map_err(anyhow::Error::from),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(error).context("the client does not speak MCP"),
@@ -128,18 +126,4 @@ async fn serve(handler: Arc<Handler>) -> Result<()> {
     };
     _ = tokio::time::timeout(LONGEST_END, handler.end_calls()).await;
     served
-}
-
-/// An empty input that tells when it is reached.
-struct End(Arc<Notify>);
-
-impl AsyncRead for End {
-    fn poll_read(
-        self: Pin<&mut Self>,
-        _: &mut std::task::Context<'_>,
-        _: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        self.0.notify_one();
-        Poll::Ready(Ok(()))
-    }
 }

@@ -8,8 +8,8 @@ use anyhow::{Context as _, Result};
 use moonkeep_host::Checker;
 use moonkeep_plugins::{Root, Watch, Watcher};
 use moonkeep_runtime::CancelHandle;
-use moonkeep_tools::{Answer, Conversation, Error, Toolbox};
-use rmcp::model::{Prompt, Tool};
+use moonkeep_tools::{Annotations, Answer, Conversation, Error, Toolbox};
+use rmcp::model::{Prompt, Tool, ToolAnnotations};
 use serde_json::Value as Json;
 use tokio::sync::watch;
 
@@ -23,6 +23,8 @@ const QUIET: Duration = Duration::from_millis(100);
 pub(super) struct Session {
     pub(super) toolbox: Toolbox,
     pub(super) conversation: Conversation,
+    /// One that never holds anything. MCP forbids a list that depends on earlier requests.
+    untouched: Conversation,
     /// What the client is offered. It changes only when the client must be told.
     pub(super) offer: watch::Sender<Vec<Tool>>,
     /// The same for the assistants.
@@ -48,6 +50,7 @@ impl Session {
         let session = Arc::new(Self {
             toolbox,
             conversation: recipient.conversation(),
+            untouched: recipient.conversation(),
             offer: watch::Sender::default(),
             prompts: watch::Sender::default(),
             artifacts: watch::Sender::default(),
@@ -91,15 +94,22 @@ impl Session {
         cancel: &CancelHandle,
     ) -> Result<Answer, Error> {
         self.catch_up();
-        let before = self.conversation.restrictions();
         let outcome = self.toolbox.call(&self.conversation, tool, arguments, cancel);
-        if self.conversation.restrictions() != before {
-            self.announce();
-        }
         if outcome.as_ref().is_ok_and(|answer| !answer.artifacts.is_empty()) {
             self.artifacts.send_replace(());
         }
         outcome
+    }
+
+    /// Whether only the data that this connection has seen keeps `tool` from being called.
+    pub(super) fn is_held_back_by_its_past(&self, tool: &str) -> bool {
+        let is_offered = |conversation| {
+            let tools = self.toolbox.list(conversation).unwrap_or_default();
+            tools.iter().any(|it| it.id == tool && it.held_back.is_none())
+        };
+        self.conversation.restrictions() != self.untouched.restrictions()
+            && is_offered(&self.untouched)
+            && !is_offered(&self.conversation)
     }
 
     /// What another command has saved counts from the next request on, without the watch's delay.
@@ -144,11 +154,18 @@ impl Session {
     }
 
     fn offered(&self) -> Result<Vec<Tool>, Error> {
-        let tools = self.toolbox.list(&self.conversation)?.into_iter();
-        let publish = |tool: moonkeep_tools::Tool| match (tool.held_back, tool.parameters) {
-            (None, Json::Object(schema)) => Some(Tool::new(tool.id, tool.description, schema)),
-            _ => None,
-        };
-        Ok(tools.filter_map(publish).collect())
+        Ok(self.toolbox.list(&self.untouched)?.into_iter().filter_map(publish).collect())
     }
+}
+
+fn publish(tool: moonkeep_tools::Tool) -> Option<Tool> {
+    let (None, Json::Object(schema)) = (tool.held_back, tool.parameters) else { return None };
+    let Annotations { read_only, destructive, idempotent, .. } = tool.annotations;
+    let hints =
+        ToolAnnotations::from_raw(None, read_only, destructive, idempotent, tool.open_world);
+    let mut published = Tool::new(tool.id, tool.description, schema).with_annotations(hints);
+    published.title = tool.title;
+    published.output_schema =
+        tool.output_schema.and_then(|it| it.as_object().cloned()).map(Arc::new);
+    Some(published)
 }
