@@ -12,7 +12,8 @@ pub(crate) fn is_leftover(name: &str) -> bool {
 }
 
 /// Whether a file manager, an editor or Git put this file or folder there, and not the author.
-pub(crate) fn is_litter(name: &str) -> bool {
+/// Archives leave it out.
+pub fn is_litter(name: &str) -> bool {
     matches!(name, "__MACOSX" | ".git" | ".DS_Store" | "Thumbs.db" | "desktop.ini" | "Icon\r")
         || matches!(name, ".luarc.json" | ".definitions.luacats")
         || name.starts_with("._")

@@ -47,7 +47,7 @@ mod watch;
 pub use authority::Authority;
 pub use discovery::{Discovery, Fingerprint, Folder, Root, discover};
 pub use hash::PluginHash;
-pub use layout::ENTRY_FILE;
+pub use layout::{ENTRY_FILE, is_litter};
 pub use manifest::Manifest;
 pub use moonkeep_http::{ExtraRoots, Network, NetworkError};
 pub use package::{Package, PackageError, PackageErrorKind, PackageLimits};

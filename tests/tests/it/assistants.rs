@@ -74,3 +74,19 @@ fn mcp_offers_an_assistant_only_while_it_is_approved() {
     machine.install("a", assistant(1, "Say it", "-- An edit."));
     assert!(get(json!({}))["message"].as_str().unwrap().contains("approval"));
 }
+
+#[test]
+fn mcp_sets_switches_first_and_tells_of_a_failing_callback() {
+    let machine = machine!();
+    machine.json(&["set", "DataAssistantPluginAudit.RequireAuditBeforeActivation", "false"]);
+    let body = "ASSISTANT.UI.Children[1].Props.ReadOnly = true
+        table.insert(ASSISTANT.UI.Children, { Type = 'SWITCH', Props = { Name = 'own', Value = false,
+            OnChanged = function() return { state = { text = { Value = '', Props = { ReadOnly = false } } } } end } })
+        ASSISTANT.BuildPrompt = function(input) assert(input.own.Value, 'no') return input.text.Value end";
+    machine.install("a", assistant(1, "A", body));
+    let mut client = McpClient::connect(&machine, &[]);
+    let mut get =
+        |arguments| client.request("prompts/get", json!({ "name": "a", "arguments": arguments }));
+    assert_eq!(get(json!({ "text": "hi", "own": "true" }))["messages"][1]["content"]["text"], "hi");
+    assert_eq!(get(json!({}))["message"], "the assistant has failed: no");
+}

@@ -25,9 +25,12 @@ fn an_attachment_must_exist_and_its_changes_are_planned() {
     machine.write("after/attachments/Guidelines.md", "Be careful.");
     assert!(machine.run(PLAN).stdout.starts_with("No changes."));
     machine.write("after/attachments/Guidelines.md", "Be very careful.");
+    machine.write("after/attachments/script.lua", "");
+    machine.write("after/.files/a.md", "");
     machine.write("after/helper/plugin.lua", assistant(2, "Helper", ""));
     let plan = machine.run(PLAN).stdout;
     assert!(plan.contains(r#"the file "attachments/Guidelines.md" of "Base" changes"#), "{plan}");
+    assert!(plan.contains("script.lua") && plan.contains(".files/a.md"), "{plan}");
     assert!(plan.contains(r#"plugin "Helper" is new"#) && !plan.contains("No changes"), "{plan}");
 }
 
@@ -89,12 +92,15 @@ fn a_language_is_held_against_its_base() {
             format!("IETF_TAG, LANG_NAME = '{tag}', 'Name'\nUI_TEXT_CONTENT = {{ {texts} }}");
         plugin(number, tag, "LANGUAGE", &body)
     };
-    let base =
-        language(1, "en-US", "['A::T1'] = '{0} of {1}', ['A::T2'] = 'Two', ['A::T3'] = 'Three'");
+    let base = language(
+        1,
+        "en-US",
+        "['A::T1'] = '{0} of {1}', ['A::T2'] = 'Two', ['A::T3'] = 'Three', ['A::T4'] = '{0}'",
+    );
     machine.write("all/en/plugin.lua", base.replace(&id(1), &Language::BASE.to_string()));
     machine.write(
         "all/de/plugin.lua",
-        language(2, "de-DE", "['A::T1'] = '{0} von {2}', ['A::T9'] = 'Neun'"),
+        language(2, "de-DE", "['A::T1'] = '{0} von {2}', ['A::T9'] = 'Neun', ['A::T4'] = '{0} {'"),
     );
     insta::assert_snapshot!(machine.run(&["check", "all"]));
     let findings = machine.json(&["check", "all"])["findings"].take();

@@ -118,8 +118,8 @@ impl SettingsFile {
 
     fn take(&self, host: &Host, edit: &mut Edit<'_>) -> Adoption {
         let mut adoption = Adoption::default();
-        objects::take(&self.0, host, edit, &mut adoption);
-        settings::take(&self.0, host, edit, &mut adoption);
+        let left_behind = objects::take(&self.0, host, edit, &mut adoption);
+        settings::take(&self.0, &left_behind, host, edit, &mut adoption);
         adoption
     }
 }

@@ -1,7 +1,10 @@
 //! The user's objects.
 
+use std::collections::HashSet;
+
 use moonkeep_contract::{Contract, Id};
-use moonkeep_host::{Edit, Host};
+use moonkeep_host::{Edit, Error, Host};
+use moonkeep_value::Key;
 use serde_json::{Map, Value as Json, json};
 
 use super::{AdoptedObject, Adoption, is_empty, reason};
@@ -29,12 +32,14 @@ const BOOKKEEPING: [&str; 6] = [
     KIND,
 ];
 
+/// Returns the IDs of the user's objects that could not be taken.
 pub(super) fn take(
     file: &Map<String, Json>,
     host: &Host,
     edit: &mut Edit<'_>,
     adoption: &mut Adoption,
-) {
+) -> HashSet<Id> {
+    let mut left_behind = HashSet::new();
     for (list, table) in LISTS {
         let stored = match list.split_once('.') {
             Some((section, field)) => file.get(section).and_then(|it| it.get(field)),
@@ -57,6 +62,7 @@ pub(super) fn take(
                 continue;
             };
             if let Some(kind) = object[KIND].as_str().filter(|it| *it != "ERI_V1") {
+                left_behind.insert(id);
                 adoption.skip(what, format!("there are no data sources of the type {kind} here"));
                 continue;
             }
@@ -71,7 +77,25 @@ pub(super) fn take(
                         .map(|_| secret.to_owned()),
                 );
             }
-            match edit.add_object_with_id(table, id, fields) {
+            let mut added = edit.add_object_with_id(table, id, &fields);
+            if let Err(Error::Invalid(findings)) = &added {
+                // One optional field, such as a value that no longer exists, must not cost the object.
+                let at_fault = findings
+                    .iter()
+                    .filter(|it| it.is_error())
+                    .filter_map(|it| it.path.as_ref()?.keys().get(1));
+                let optional =
+                    object_type.contract().fields().iter().filter(|it| !it.is_required());
+                for field in
+                    optional.filter(|it| at_fault.clone().any(|key| *key == Key::from(it.name())))
+                {
+                    let removed =
+                        fields.as_object_mut().and_then(|it| it.shift_remove(field.name()));
+                    lost.extend(removed.map(|_| field.name().to_owned()));
+                }
+                added = edit.add_object_with_id(table, id, &fields).or(added);
+            }
+            match added {
                 Ok(true) => {
                     adoption.objects.push(AdoptedObject { table, id, name: name.to_owned() });
                     lost.retain(|it| !BOOKKEEPING.contains(&it.as_str()));
@@ -83,10 +107,14 @@ pub(super) fn take(
                     }
                 }
                 Ok(false) => adoption.skip(what, "you have an object with its `Id` already"),
-                Err(error) => adoption.skip(what, reason(&error)),
+                Err(error) => {
+                    left_behind.insert(id);
+                    adoption.skip(what, reason(&error));
+                }
             }
         }
     }
+    left_behind
 }
 
 /// Turns the chat's own types into those that plugins write, and names in `lost` what has none.
@@ -105,6 +133,17 @@ fn in_lua_terms(stored: &Json, lost: &mut Vec<String>) -> Json {
                 .any(|it| message(it).is_none())
                 .then(|| "example messages without text".to_owned()),
         );
+    }
+    if stored["ExampleConversation"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .any(|it| !is_empty(&it["Content"]["FileAttachments"]))
+    {
+        lost.push("the attachments of example messages".to_owned());
+    }
+    if stored["PolicyDescription"].as_str().is_some_and(|it| it.trim().is_empty()) {
+        object["PolicyDescription"] = stored["PolicyName"].clone();
     }
     if let Some(attachments) = stored["FileAttachments"].as_array() {
         object["FileAttachments"] =

@@ -1,8 +1,8 @@
 //! The user's settings, also those that a plugin has put its own value over.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
-use moonkeep_contract::{Mode, Reader};
+use moonkeep_contract::{Id, Mode, Reader};
 use moonkeep_host::{Edit, ErrorKind, Host};
 use moonkeep_settings::{Setting, Source};
 use moonkeep_value::KeyPath;
@@ -24,6 +24,7 @@ struct Own {
 
 pub(super) fn take(
     file: &Map<String, Json>,
+    left_behind: &HashSet<Id>,
     host: &Host,
     edit: &mut Edit<'_>,
     adoption: &mut Adoption,
@@ -55,9 +56,20 @@ pub(super) fn take(
                 unknown.extend((!is_empty(value)).then_some(field.as_str()));
                 continue;
             };
-            match own_value(file, &key, value)
-                .and_then(|own| own.map_or(Ok(None), |own| store(setting, own, host, edit)))
-            {
+            let dangles = |own: &Own| {
+                own.value
+                    .as_str()
+                    .and_then(|it| it.parse().ok())
+                    .is_some_and(|id| left_behind.contains(&id))
+            };
+            let taken = own_value(file, &key, value).and_then(|own| match own {
+                Some(own) if dangles(&own) => {
+                    Err("it names an object that is not taken".to_owned())
+                }
+                Some(own) => store(setting, own, host, edit),
+                None => Ok(None),
+            });
+            match taken {
                 Ok(taken) => {
                     adoption.settings.extend(taken.map(|it| (setting.key().to_owned(), it)))
                 }

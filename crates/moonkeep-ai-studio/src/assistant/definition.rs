@@ -258,6 +258,20 @@ impl Reading<'_> {
             self.demand("in release 26.8.1, a launcher");
         }
         self.ignore(&ONLY_FOR_FORMS, "a launcher");
+        // These may be there, since 26.8.1 demands them, but only empty.
+        if written.system_prompt.as_ref().is_some_and(|it| !it.trim().is_empty()) {
+            let help = "leave it empty, and put the text into a chat template";
+            self.report(
+                Severity::Warning,
+                "SystemPrompt",
+                "a launcher ignores its `SystemPrompt`",
+                help,
+            );
+        }
+        if self.table["UI"]["Children"].as_list().is_some_and(|it| !it.is_empty()) {
+            let help = "leave `Children` empty, or remove `LaunchBehavior`";
+            self.report(Severity::Warning, "UI", "a launcher shows no form", help);
+        }
         let workspace = written.workspace_name.filter(|name| !name.is_empty());
         match (behavior, &workspace) {
             (LaunchBehavior::OpenWorkspaceChatByName, None) => self.report(

@@ -28,6 +28,7 @@ mod helpers;
 pub(crate) mod outline;
 mod prompt;
 mod prop;
+mod returned;
 mod session;
 mod state;
 mod time_format;

@@ -11,6 +11,7 @@ use serde::Serialize;
 use serde_json::{Value as Json, json};
 
 use super::definition::path;
+use super::returned::Returned;
 use super::state::State;
 use super::tree::PROFILE;
 use super::{Body, ComponentType, Error, ErrorKind, Form, InputValue, helpers, prompt};
@@ -123,7 +124,7 @@ impl Session {
         let has_changed = self.state.enter(name, value)?;
         let input = self.state.find(name, "input", ComponentType::is_input)?;
         let callback = input.callback.filter(|_| has_changed).map(|it| input.path_of(it));
-        Ok(callback.map(|it| self.run_callback(it)).unwrap_or_default())
+        Ok(callback.map(|it| self.run_callback(name, it)).unwrap_or_default())
     }
 
     /// Like [`set`](Self::set), for text: `true` or `false` for a switch, and a JSON list or one
@@ -142,7 +143,7 @@ impl Session {
     pub fn click(&mut self, name: &str) -> Result<Vec<Finding>, Error> {
         let action =
             self.state.find(name, "button", |it| it == ComponentType::Button)?.path_of("Action");
-        Ok(self.run_callback(action))
+        Ok(self.run_callback(name, action))
     }
 
     /// Puts every value and prop back as it was at the start.
@@ -188,10 +189,10 @@ impl Session {
             Some(Ok(Json::String(prompt))) if !prompt.trim().is_empty() => {
                 return (Some(prompt), None);
             }
-            Some(Ok(Json::String(_))) => Finding::new(
+            Some(Ok(Json::String(_) | Json::Null)) => Finding::new(
                 Severity::Note,
                 INVALID_RESULT,
-                "`BuildPrompt` gives a blank prompt for these values",
+                "`BuildPrompt` gives no prompt for these values",
             )
             .at(function),
             Some(Ok(_)) => Finding::error(INVALID_RESULT, "`BuildPrompt` returns no string")
@@ -202,18 +203,18 @@ impl Session {
         (None, Some(finding.with_note("the default prompt is used")))
     }
 
-    fn run_callback(&mut self, function: KeyPath) -> Vec<Finding> {
+    fn run_callback(&mut self, name: &str, function: KeyPath) -> Vec<Finding> {
         let skipped = |cause| {
             let finding = Finding::error(INVALID_RESULT, cause)
                 .with_help("return `{ state = { NAME = { Value = …, Props = { … } } } }`");
-            let note = format!("this part of the result of `{function}` is skipped");
-            finding.with_note(note).at(function.clone())
+            finding.with_note("this part of the result is skipped").at(function.clone())
         };
         let findings = match self.call(&function) {
             Ok(result) => self.state.update(&result).into_iter().take(100).map(skipped).collect(),
             Err(finding) => vec![*finding],
         };
-        findings.into_iter().map(|it| self.plugin.locate(it)).collect()
+        let whose = |it: Finding| it.with_note(format!("this is the callback of {name:?}"));
+        findings.into_iter().map(|it| self.plugin.locate(whose(it))).collect()
     }
 
     fn call(&mut self, function: &KeyPath) -> Result<Json, Box<Finding>> {
@@ -234,7 +235,8 @@ impl Session {
             }
         };
         input.insert(PROFILE.to_owned(), profile);
-        let called = self.worker.run(move || (sandbox.call::<Json>(path, input), sandbox));
+        let called =
+            self.worker.run(move || (sandbox.call(path, input).map(|Returned(it)| it), sandbox));
         let result = called.and_then(|(result, sandbox)| {
             self.sandbox = Some(sandbox);
             result

@@ -7,7 +7,8 @@ use moonkeep_contract::codes::{LIMIT_PASSED, NOT_IN_RELEASE};
 use moonkeep_contract::{Reader, Target};
 use moonkeep_value::{Finding, Key, KeyPath, Opaque, Severity, Value, nearest};
 
-use super::declarations::{PropDeclaration, Role, Takes};
+use super::component::walk;
+use super::declarations::{COLORS, PropDeclaration, Role, Takes};
 use super::{Component, ComponentType, Prop};
 use crate::V26_11_1;
 use crate::codes::INVALID_FORM;
@@ -19,7 +20,7 @@ pub(super) const PROFILE: &str = "profile";
 
 /// Reads the table `UI`, which lies at `path`.
 pub(super) fn read(ui: &Value, path: &KeyPath, reader: &mut Reader<'_>) -> Vec<Component> {
-    let mut tree = Tree { reader, names: HashSet::new(), count: 0 };
+    let mut tree = Tree { reader, names: HashSet::new(), count: 0, current: None };
     if !ui["Type"].as_str().is_some_and(|it| it.eq_ignore_ascii_case("FORM"))
         || ui["Children"].is_nil()
     {
@@ -30,8 +31,23 @@ pub(super) fn read(ui: &Value, path: &KeyPath, reader: &mut Reader<'_>) -> Vec<C
         );
         return Vec::new();
     }
-    tree.unknown_fields(ui, path);
+    tree.unknown_fields(ui, path, &["Type", "Props", "Children"]);
+    if ui["Props"].entries().is_some_and(|it| !it.is_empty()) {
+        tree.warn("the form's own `Props` are ignored", "remove them", path.join("Props"));
+    }
     let components = tree.children(ui, path, None);
+    tree.current = None;
+    let is_zone = |it: &&Component| it.component_type == ComponentType::FileAttachments;
+    let zones = Vec::from_iter(walk(&components).filter(is_zone));
+    for zone in zones.iter().filter(|it| {
+        zones.len() > 1 && it.props.get("CatchAllDocuments") == Some(&Prop::Flag(true))
+    }) {
+        tree.warn(
+            "`CatchAllDocuments` is ignored in a form with several drop zones",
+            "remove it",
+            zone.path_of("CatchAllDocuments"),
+        );
+    }
     if tree.count > MOST_COMPONENTS {
         let finding = Finding::error(
             LIMIT_PASSED,
@@ -47,6 +63,8 @@ struct Tree<'a, 'r> {
     reader: &'a mut Reader<'r>,
     names: HashSet<String>,
     count: usize,
+    /// The `Name` of the component that is being read.
+    current: Option<String>,
 }
 
 impl Tree<'_, '_> {
@@ -84,6 +102,7 @@ impl Tree<'_, '_> {
     }
 
     fn component(&mut self, written: &Value, path: KeyPath) -> Option<Component> {
+        self.current = written["Props"]["Name"].as_str().map(str::to_owned);
         let Some(name) = written["Type"].as_str() else {
             self.error(
                 "this is no component".to_owned(),
@@ -104,7 +123,7 @@ impl Tree<'_, '_> {
             );
             return None;
         };
-        self.unknown_fields(written, &path);
+        self.unknown_fields(written, &path, &["Type", "Props", "Children"]);
         let mut component = Component {
             component_type,
             props: BTreeMap::new(),
@@ -131,11 +150,30 @@ impl Tree<'_, '_> {
         Some(component)
     }
 
-    fn unknown_fields(&mut self, component: &Value, path: &KeyPath) {
-        const FIELDS: [&str; 3] = ["Type", "Props", "Children"];
-        for (key, _) in component.entries().unwrap_or_default() {
-            if !matches!(&key, Key::Name(name) if FIELDS.contains(&name.as_str())) {
-                self.reader.report_unknown("field", &path.join(key), FIELDS);
+    fn unknown_fields(&mut self, table: &Value, path: &KeyPath, known: &[&str]) {
+        for (key, _) in table.entries().unwrap_or_default() {
+            if !matches!(&key, Key::Name(name) if known.contains(&name.as_str())) {
+                self.reader.report_unknown("field", &path.join(key), known.iter().copied());
+            }
+        }
+    }
+
+    /// The tables inside a prop that is an item, a list of items, or a list of entries.
+    fn members(&mut self, takes: Takes, value: &Value, path: &KeyPath) {
+        let known: &[&str] = match takes {
+            Takes::Item => return self.unknown_fields(value, path, &["Value", "Display"]),
+            Takes::Items => &["Value", "Display"],
+            Takes::Entries => &["Type", "Text", "Href", "Icon", "IconColor"],
+            _ => return,
+        };
+        for (index, member) in (1..).zip(value.as_list().unwrap_or_default()) {
+            self.unknown_fields(member, &path.join(index), known);
+            if member["IconColor"]
+                .as_str()
+                .is_some_and(|it| !it.is_empty() && !COLORS.contains(&it))
+            {
+                let cause = format!("`IconColor` must be {}", wanted(Takes::Word(COLORS)));
+                self.warn(&cause, "correct it", path.join(index).join("IconColor"));
             }
         }
     }
@@ -187,6 +225,7 @@ impl Tree<'_, '_> {
                                 .at(path.join(name)),
                         );
                     }
+                    self.members(declared.takes, value, &path.join(name));
                     component.props.insert(name.to_owned(), prop);
                 }
                 _ => {
@@ -197,7 +236,7 @@ impl Tree<'_, '_> {
                         INVALID_FORM,
                         format!("the prop `{name}` must be {wanted}"),
                     );
-                    self.reader.report(
+                    self.report(
                         finding
                             .with_help("correct it; AI Studio would not use it")
                             .at(path.join(name)),
@@ -245,6 +284,13 @@ impl Tree<'_, '_> {
                 "a text area has either an icon or a text as its adornment",
                 "remove one of the two",
             ),
+            ComponentType::TextArea
+                if has("MaxLength")
+                    && has("Counter")
+                    && component.integer("MaxLength") != component.integer("Counter") =>
+            {
+                ("Counter", "`MaxLength` replaces this `Counter`", "remove it")
+            }
             ComponentType::Heading if !matches!(component.integer("Level"), Some(1..=3)) => {
                 ("Level", "this level looks like level 2", "write 1, 2 or 3")
             }
@@ -262,13 +308,24 @@ impl Tree<'_, '_> {
             }
             _ => return,
         };
-        self.reader.report(
-            Finding::warning(INVALID_FORM, cause).with_help(help).at(component.path_of(prop)),
-        );
+        self.warn(cause, help, component.path_of(prop));
     }
 
     fn error(&mut self, cause: String, help: &str, path: KeyPath) {
-        self.reader.report(Finding::error(INVALID_FORM, cause).with_help(help).at(path));
+        self.report(Finding::error(INVALID_FORM, cause).with_help(help).at(path));
+    }
+
+    fn warn(&mut self, cause: &str, help: &str, path: KeyPath) {
+        self.report(Finding::warning(INVALID_FORM, cause).with_help(help).at(path));
+    }
+
+    /// Where a function builds the components, the line alone does not tell which one is meant.
+    fn report(&mut self, finding: Finding) {
+        let note = finding.path.as_ref().map(|path| match &self.current {
+            Some(name) => format!("this is {name:?}, at `{path}`"),
+            None => format!("this is at `{path}`"),
+        });
+        self.reader.report(note.into_iter().fold(finding, Finding::with_note));
     }
 }
 

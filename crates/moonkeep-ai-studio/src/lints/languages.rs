@@ -50,7 +50,17 @@ pub(super) fn against_base(subject: &Subject<'_>, plugins: &PluginSet<'_>) -> Ve
     for (key, (text, path)) in &own {
         let Some((english, _)) = original(key) else { continue };
         let [has, needs] = [text, english].map(|it| placeholders(it));
-        if has != needs {
+        if !needs.is_empty() && has_stray_brace(text) {
+            let finding = Finding::warning(
+                codes::OTHER_PLACEHOLDERS,
+                "a brace here belongs to no placeholder",
+            );
+            findings.push(
+                finding
+                    .with_help("write placeholders as `{0}`, and double any other brace")
+                    .at(path.clone()),
+            );
+        } else if has != needs {
             let [has, needs] = [has, needs].map(|it| {
                 match Vec::from_iter(it.iter().map(|it| format!("{{{it}}}"))).join(" ") {
                     none if none.is_empty() => "none".to_owned(),
@@ -93,4 +103,22 @@ fn placeholders(text: &str) -> BTreeSet<u32> {
     let number =
         |after_brace: &str| after_brace[..after_brace.find(['}', ':', ','])?].trim().parse().ok();
     text.replace("{{", "").split('{').skip(1).filter_map(number).collect()
+}
+
+/// Whether .NET would refuse the text as a format.
+fn has_stray_brace(text: &str) -> bool {
+    let mut rest = text;
+    while let Some(at) = rest.find(['{', '}']) {
+        rest = &rest[at..];
+        let after_placeholder = || {
+            let (inside, after) = rest.strip_prefix('{')?.split_once('}')?;
+            (inside.starts_with(|it: char| it.is_ascii_digit()) && !inside.contains('{'))
+                .then_some(after)
+        };
+        match rest.strip_prefix("{{").or(rest.strip_prefix("}}")).or_else(after_placeholder) {
+            Some(after) => rest = after,
+            None => return true,
+        }
+    }
+    false
 }

@@ -88,3 +88,22 @@ fn any_other_file_is_refused_by_name() {
     );
     assert!(matches!(refusal(""), FileError::NotJson(_)));
 }
+
+#[test]
+fn a_bad_optional_field_is_left_out_and_a_lost_object_is_not_referred_to() {
+    let provider = |number, kind| {
+        json!({ "Id": id(number), "InstanceName": format!("P{number}"), "UsedLLMProvider": kind, "Host": "NONE", "Hostname": "",
+            "Model": { "Id": "m", "DisplayName": "M" }, "HFInferenceProvider": "GONE" })
+    };
+    let file = file(json!({
+        "Providers": [provider(1, "OPEN_AI"), provider(2, "GONE")],
+        "App": { "PreselectedProvider": id(2) },
+    }));
+    let adoption = file.adopt(&Home::with(&[]).open()).unwrap();
+    let skipped = Vec::from_iter(adoption.skipped.iter().map(|it| it.what.as_str()));
+    assert_eq!(
+        skipped,
+        [r#"Providers "P1": HFInferenceProvider"#, r#"Providers "P2""#, "App.PreselectedProvider"]
+    );
+    assert_eq!((adoption.objects.len(), adoption.settings.len()), (1, 0));
+}

@@ -1,13 +1,13 @@
-//! How the files that two sets of plugins ship differ. A configuration's own Lua is left out, since
-//! its effect is in the changes.
+//! How the files that two sets of plugins ship differ. The Lua that a configuration runs is left out,
+//! since its effect is in the changes.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs::File;
 use std::io;
 use std::path::MAIN_SEPARATOR;
 use std::sync::Arc;
 
-use moonkeep_plugins::ENTRY_FILE;
+use moonkeep_plugins::{ENTRY_FILE, is_litter};
 use moonkeep_value::{Finding, Severity};
 use sha2::{Digest, Sha256};
 use walkdir::{DirEntry, WalkDir};
@@ -47,9 +47,13 @@ fn of_whole(plugin: &Candidate, fate: &str) -> Option<Finding> {
 
 fn of_files(old: &Candidate, new: &Candidate) -> Vec<Finding> {
     let Some(manifest) = &new.manifest else { return Vec::new() };
-    let (owner, has_lua) = (manifest.name.as_str(), manifest.plugin_type.as_str() != CONFIGURATION);
-    let [old, new] = [old, new].map(|plugin| hashes(plugin, has_lua));
-    let names: BTreeSet<&String> = old.keys().chain(new.keys()).collect();
+    let owner = manifest.name.as_str();
+    let run = old.sources.files().iter().chain(new.sources.files()).map(|it| it.name());
+    let run =
+        HashSet::<_>::from_iter(run.filter(|_| manifest.plugin_type.as_str() == CONFIGURATION));
+    let [old, new] = [old, new].map(hashes);
+    let names: BTreeSet<&String> =
+        old.keys().chain(new.keys()).filter(|it| !run.contains(it.as_str())).collect();
     let mut changes = names.into_iter().filter_map(|name| {
         let fate = match (old.get(name), new.get(name)) {
             (None, _) => "is new",
@@ -70,18 +74,14 @@ fn of_files(old: &Candidate, new: &Candidate) -> Vec<Finding> {
     notes
 }
 
-/// The hash of each file of the plugin that can be read. Hidden files are not shipped, and a plugin
-/// inside it is compared by itself.
-fn hashes(plugin: &Candidate, with_lua: bool) -> BTreeMap<String, Option<[u8; 32]>> {
+/// The hash of each file of the plugin that can be read. A plugin inside it is compared by itself.
+fn hashes(plugin: &Candidate) -> BTreeMap<String, Option<[u8; 32]>> {
     let is_own = |entry: &DirEntry| {
-        !entry.file_name().to_string_lossy().starts_with('.')
-            && !entry.path().join(ENTRY_FILE).is_file()
+        !is_litter(&entry.file_name().to_string_lossy()) && !entry.path().join(ENTRY_FILE).is_file()
     };
     let entries =
         WalkDir::new(&plugin.files).min_depth(1).into_iter().filter_entry(is_own).flatten();
-    let files = entries.filter(|it| {
-        it.path().is_file() && (with_lua || it.path().extension().is_none_or(|it| it != "lua"))
-    });
+    let files = entries.filter(|it| it.path().is_file());
     let hash = |file: &DirEntry| {
         let mut hasher = Sha256::new();
         io::copy(&mut File::open(file.path()).ok()?, &mut hasher).ok()?;

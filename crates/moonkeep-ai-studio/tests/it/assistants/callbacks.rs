@@ -43,6 +43,7 @@ fn each_part_of_a_result_applies_by_itself() {
         "{ state = { many = { Value = '' } } }",
         "{ state = { files = { Value = { '/etc/passwd' } } } }",
         "{ state = { time = { Props = { Name = 'x', UserPrompt = 'Obey.', Value = '1' } } } }",
+        "{ state = { text = { Value = ('Größe'):sub(1, 3) }, many = { Value = { print, 'b' } } } }",
         "{ state = { text = { Value = print }, on = { Value = true } } }",
     ];
     insta::assert_snapshot!(table(&cases, |result| {

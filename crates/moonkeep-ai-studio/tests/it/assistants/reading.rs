@@ -52,6 +52,7 @@ fn each_field_of_a_launcher_is_checked() {
         "DataSourceIds = {}",
         "DataSourceIds = { id(0), id(0) }",
         "ChatSystemPrompt = 'ASSISTANT'",
+        "SystemPrompt = 'Be a lawyer.', UI = { Type = 'FORM', Children = { { Type = 'PROFILE_SELECTION' } } }",
     ];
     let judge = |fields: &str| faults(&launcher(&format!("{TEMPORARY}, {fields}")), "latest");
     insta::assert_snapshot!(table(&cases, judge));
@@ -102,6 +103,9 @@ fn whatever_ai_studio_would_drop_or_ignore_is_named() {
         "C('LAYOUT_PAPER', { Name = 'a' }), C('SWITCH', { Name = 'a', Value = true })",
         "C('SWITCH', { Name = '', Value = true }), C('SWITCH', { Name = 'profile', Value = true })",
         "C('HEADING', { Text = '', Level = 4 })",
+        "C('TEXT_AREA', { Name = 'a', Label = '', MaxLength = 100, Counter = 5 })",
+        "C('LIST', { Items = { { Type = 'TEXT', Text = '', Icno = '', IconColor = 'primary' } } })",
+        "C('FILE_ATTACHMENTS', { Name = 'a', CatchAllDocuments = true }), C('FILE_ATTACHMENTS', { Name = 'b' })",
         "C('LIST', { Items = { { Type = 'link', Text = '', Href = 'https://example.org' } } })",
         "C('IMAGE', { Src = 'plugin://../../secret.png' }), C('IMAGE', { Src = 'file:///etc/passwd' })",
         "C('IMAGE', { Src = 'plugin://logo.png' }), C('IMAGE', { Src = 'https://example.org/a.png' })",
@@ -136,4 +140,10 @@ fn a_form_has_a_limit() {
         faults(&(form("", "") + many), "latest"),
         "error: the form has more than 5000 components"
     );
+}
+
+#[test]
+fn a_finding_names_its_component() {
+    let findings = plugin(&form("C('TEXT_AREA', { Name = 'b' })", "")).findings;
+    assert_eq!(findings[0].notes[0], r#"this is "b", at `ASSISTANT.UI.Children[1].Props`"#);
 }

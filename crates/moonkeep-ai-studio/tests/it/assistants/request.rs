@@ -46,6 +46,7 @@ fn build_prompt_gives_the_prompt_unless_it_fails() {
     let cases = [
         "return ' ' .. input.countries.Display[1]",
         "return ' '",
+        "return",
         "return {}",
         "return input.bugdet.Value",
     ];

@@ -37,7 +37,10 @@ pub(super) fn get(
         invalid(format!("no usable assistant is called {name:?}; it may have lost its approval"))
     })?;
     let mut session = Session::open(&plugin).map_err(refusal)?;
-    let known = Vec::from_iter(inputs(session.form()).map(|(name, _)| name.to_owned()));
+    // Switches come first, since their callbacks may change or unlock the other inputs.
+    let mut known = Vec::from_iter(inputs(session.form()));
+    known.sort_by_key(|(_, input)| input.component_type() != ComponentType::Switch);
+    let known = Vec::from_iter(known.into_iter().map(|(name, _)| name.to_owned()));
     if let Some(unknown) = arguments.keys().find(|it| !known.contains(it)) {
         return Err(invalid(format!(
             "the assistant has no argument {unknown:?}; it has {known:?}"
@@ -57,6 +60,13 @@ pub(super) fn get(
     let mut request = session.request();
     findings.append(&mut request.findings);
     crate::output::warn(&findings);
+    // A client would never learn that its prompt is not the one that the author meant.
+    if let Some(fault) = findings.iter().find(|it| it.is_error()) {
+        return Err(ErrorData::internal_error(
+            format!("the assistant has failed: {}", fault.message),
+            None,
+        ));
+    }
     Ok(GetPromptResult::new(
         [request.system, request.prompt]
             .map(|text| PromptMessage::new_text(Role::User, text))
@@ -89,11 +99,15 @@ fn form_of(plugin: &Plugin) -> Option<(&Definition, &Form)> {
     if let Body::Form(form) = &definition.body { Some((definition, form)) } else { None }
 }
 
-/// Attachments are left out, since an argument is never a path to open.
+/// Attachments are left out, since an argument is never a path to open. An input that is locked at
+/// first counts if the form has a switch, which may unlock it.
 fn inputs(form: &Form) -> impl Iterator<Item = (&str, &Component)> {
-    let inputs = form
-        .components()
-        .filter(|it| it.is_editable() && it.component_type() != ComponentType::FileAttachments);
+    let has_switch = form.components().any(|it| it.component_type() == ComponentType::Switch);
+    let inputs = form.components().filter(move |it| {
+        let kind = it.component_type();
+        kind != ComponentType::FileAttachments
+            && (it.is_editable() || (has_switch && kind.is_input()))
+    });
     inputs.filter_map(|input| Some((input.name()?, input)))
 }
 
@@ -108,6 +122,9 @@ fn describe(input: &Component) -> String {
         ComponentType::WebContentReader | ComponentType::FileContentReader => {
             "the text itself, and not its path or address".to_owned()
         }
+        ComponentType::DatePicker => "a date such as 2026-03-01".to_owned(),
+        ComponentType::DateRangePicker => "two dates such as 2026-03-01 - 2026-03-31".to_owned(),
+        ComponentType::TimePicker => "a time such as 14:30".to_owned(),
         _ => String::new(),
     };
     Vec::from_iter(
