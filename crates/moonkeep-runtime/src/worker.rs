@@ -6,7 +6,7 @@
 use std::cell::{Cell, OnceCell};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, TryRecvError};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -15,6 +15,9 @@ use crate::{CancelHandle, Error, ErrorKind};
 
 /// How often the caller looks at the worker.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
+
+/// Waking a thread can take longer than a small job does, so each side stays awake this long.
+const LINGER: Duration = Duration::from_micros(80);
 
 /// How many looks in a row must find a stop overdue. Counting looks instead of reading the clock
 /// leaves the worker its grace after the whole process was suspended.
@@ -85,7 +88,7 @@ impl Worker {
         _ = jobs
             .send(Box::new(move || _ = answer.send(panic::catch_unwind(AssertUnwindSafe(job)))));
         loop {
-            match answered.recv_timeout(POLL_INTERVAL) {
+            match linger(&answered).map_or_else(|| answered.recv_timeout(POLL_INTERVAL), Ok) {
                 Ok(result) => {
                     self.thread = Some((jobs, watch));
                     return Ok(result.unwrap_or_else(|payload| panic::resume_unwind(payload)));
@@ -107,6 +110,17 @@ impl Worker {
     }
 }
 
+/// Waits for a message for a moment, without sleeping.
+fn linger<T>(messages: &Receiver<T>) -> Option<T> {
+    let start = Instant::now();
+    loop {
+        match messages.try_recv() {
+            Err(TryRecvError::Empty) if start.elapsed() < LINGER => thread::yield_now(),
+            received => return received.ok(),
+        }
+    }
+}
+
 fn spawn() -> Result<(Sender<Job>, Arc<Watch>), Error> {
     let (jobs, queue) = mpsc::channel::<Job>();
     let watch = Arc::new(Watch::default());
@@ -114,7 +128,7 @@ fn spawn() -> Result<(Sender<Job>, Arc<Watch>), Error> {
     let work = move || {
         WATCH.with(|watch| _ = watch.set(own_watch.clone()));
         IS_WORKER.set(true);
-        for job in queue {
+        while let Some(job) = linger(&queue).or_else(|| queue.recv().ok()) {
             job();
         }
         if own_watch.state().is_abandoned {
