@@ -103,6 +103,11 @@ impl Machine {
         std::fs::write(path, content).unwrap();
     }
 
+    /// Deletes a file.
+    pub fn delete(&self, relative: &str) {
+        std::fs::remove_file(self.path(relative)).unwrap();
+    }
+
     /// A file's text.
     pub fn read(&self, relative: &str) -> String {
         std::fs::read_to_string(self.path(relative)).unwrap()

@@ -73,6 +73,15 @@ impl Server {
         self.state.lock().unwrap().answers.insert(format!("/{}.zip", crate::id(number)), answer);
     }
 
+    /// Serves exactly the files in `folder`, as they are now.
+    pub fn mirror(&self, folder: &std::path::Path) {
+        let files = folder.read_dir().unwrap().map(Result::unwrap).map(|file| {
+            let answer = Answer::Tagged(std::fs::read(file.path()).unwrap());
+            (format!("/{}", file.file_name().display()), answer)
+        });
+        self.state.lock().unwrap().answers = files.collect();
+    }
+
     /// Serves an archive with this `plugin.lua`.
     pub fn upload(&self, number: u32, source: &str) {
         self.answer(number, Answer::Tagged(zip(&[("plugin.lua", source)])));

@@ -4,6 +4,7 @@ use moonkeep_plugins::DeploymentNames;
 
 pub(crate) fn names() -> DeploymentNames {
     DeploymentNames::new("mindwork-ai-studio")
+        .shared_with_ai_studio()
         .with_registry_key(r"Software\github\MindWork AI Studio\Enterprise IT")
         .with_variable_prefix("MINDWORK_AI_STUDIO_ENTERPRISE_")
         .with_windows_folder(r"MindWorkAI\AI-Studio")

@@ -53,6 +53,7 @@ impl Context {
     pub(crate) fn host_builder(&self) -> Result<HostBuilder> {
         let builder = Host::builder(self.catalog().clone(), self.home()?).limits(self.limits());
         let builder = self.app.layers.iter().cloned().fold(builder, HostBuilder::layer);
+        let builder = self.app.system_folder.iter().fold(builder, HostBuilder::system_folder);
         Ok(match self.options.secrets {
             SecretStore::File => builder.secret_store(FileSecrets::new),
             SecretStore::Keyring => builder.secret_store(|home| {

@@ -62,6 +62,8 @@ pub(crate) fn explain(context: &Context, error: &anyhow::Error) -> Failure {
         }
     } else if let Some(error) = error.downcast_ref::<moonkeep_store::Error>() {
         failure.help = Some(error.hint().to_owned());
+    } else if let Some(error) = error.downcast_ref::<moonkeep_plugins::SignatureError>() {
+        failure.help = Some(error.hint().to_owned());
     }
     #[cfg(feature = "tools")]
     if let Some(error) = error.downcast_ref::<moonkeep_tools::Error>() {

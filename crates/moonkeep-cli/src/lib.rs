@@ -20,6 +20,7 @@ mod outputs;
 mod progress;
 mod render;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use moonkeep_host::Catalog;
@@ -44,13 +45,14 @@ pub struct App {
     name: String,
     version: Option<String>,
     layers: Vec<AppLayer>,
+    system_folder: Option<PathBuf>,
 }
 
 impl App {
     /// A program that is named after the catalog's app: `team-notes` for "Team Notes".
     pub fn new(catalog: Catalog) -> Self {
         let name = catalog.name().split_whitespace().collect::<Vec<_>>().join("-").to_lowercase();
-        Self { name, version: None, catalog, layers: Vec::new() }
+        Self { name, version: None, catalog, layers: Vec::new(), system_folder: None }
     }
 
     /// Names the program as users type it, in its help, hints and shell completions.
@@ -72,6 +74,12 @@ impl App {
     pub fn layer(mut self, layer: AppLayer) -> Self {
         self.layers.push(layer);
         self
+    }
+
+    /// Names the system folder, for an app that does so with
+    /// [`HostBuilder::system_folder`](moonkeep_host::HostBuilder::system_folder).
+    pub fn system_folder(self, path: impl Into<PathBuf>) -> Self {
+        Self { system_folder: Some(path.into()), ..self }
     }
 
     /// See [`run`].

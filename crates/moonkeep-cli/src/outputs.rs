@@ -45,6 +45,8 @@ moonkeep_contract::roots! {
         printed "output/secret-value" => commands::secret::SecretValue,
         /// What `secret set` and `secret remove` print.
         printed "output/secret-change" => commands::secret::SecretChange,
+        /// What `secret rotate` prints.
+        printed "output/rotation" => host::Rotation,
         /// What `secret list` prints.
         printed "output/secrets" => Vec<host::SecretEntry>,
 
@@ -70,12 +72,22 @@ moonkeep_contract::roots! {
         printed "output/plugin" => host::Plugin,
         /// What `plugin install` prints.
         printed "output/install" => host::InstallPreview,
-        /// What `plugin pack` prints.
-        printed "output/pack" => host::Packed,
+        /// What `plugin pack` prints for one folder.
+        printed "output/pack" => commands::pack::PackedArchive,
+        /// What `plugin pack` prints for several folders.
+        printed "output/packs" => Vec<commands::pack::PackedArchive>,
+        /// What `plugin keygen` prints.
+        printed "output/key" => moonkeep_plugins::KeyFiles,
+        /// What `plugin sign` prints.
+        printed "output/signature" => moonkeep_plugins::SignedArchive,
         /// What `plugin hash` prints.
         printed "output/hash" => host::Hashed,
         /// What `sync` prints.
         printed "output/sync" => host::Synced,
+        /// What `report` prints.
+        printed "output/device-report" => host::DeviceReport,
+        /// What `fleet` prints.
+        printed "output/fleet" => host::Fleet,
         /// Each line that `watch` prints.
         printed "output/watch" => commands::watch::WatchEvent,
 

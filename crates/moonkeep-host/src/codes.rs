@@ -49,3 +49,19 @@ pub const PERMISSIONS_LAPSED: Code = Code::new("permissions-lapsed");
 pub const DATA_KEPT: Code = Code::new("data-kept");
 /// The result of a pass is in force, but could not be stored.
 pub const NOT_SAVED: Code = Code::new("not-saved");
+/// The folder of a synced configuration differs from what was downloaded.
+pub const MODIFIED: Code = Code::new("modified-configuration");
+/// A sync has replaced a configuration that had been modified.
+pub const REPAIRED: Code = Code::new("repaired-configuration");
+/// A system plugin makes this staged or hand-deployed plugin count as local.
+pub const COUNTS_AS_LOCAL: Code = Code::new("counts-as-local");
+/// An archive was replaced by one with other content and the same `VERSION`.
+pub const SAME_VERSION: Code = Code::new("same-version");
+/// An archive was replaced, and the signature beside it is that of the old one.
+pub const STALE_SIGNATURE: Code = Code::new("stale-signature");
+/// A plugin's folder holds a secret key, which must not be packed.
+pub const SECRET_KEY: Code = Code::new("secret-key");
+/// A file or a value was left as it is when a secret was rotated.
+pub const NOT_ROTATED: Code = Code::new("not-rotated");
+/// A collected file is not a device's report.
+pub const NOT_A_REPORT: Code = Code::new("not-a-report");

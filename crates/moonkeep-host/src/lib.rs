@@ -69,7 +69,8 @@ pub use check::{
 };
 #[cfg(feature = "sync")]
 pub use distribution::{
-    Deployment, Deployments, SyncOutcome, SyncSchedule, Synced, SyncedConfiguration,
+    Deployment, Deployments, DeviceReport, FailingDevice, Fleet, FleetVersion,
+    ReportedConfiguration, SyncOutcome, SyncSchedule, Synced, SyncedConfiguration,
 };
 pub use distribution::{Hashed, InstallPreview, Installation, Packed};
 pub use error::{Error, ErrorKind, ItemKind, Origin, Refusal, RefusalKind};
@@ -80,5 +81,5 @@ pub use pass::{
 };
 pub use sharing::{
     EncryptionChoice, Export, ExportOptions, ImportOptions, ImportReport, PendingImport,
-    Restoration, SecretEntry, SecretState,
+    Restoration, RotatedFile, Rotation, SecretEntry, SecretState, rotate_secret,
 };

@@ -22,10 +22,7 @@ impl Catalog {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn roots(&self) -> Vec<Root> {
-        let files = Files::roots().into_iter();
-        #[cfg(feature = "sync")]
-        let files = files.chain(crate::distribution::SyncFiles::roots());
-        files
+        (Files::roots().into_iter())
             .chain(moonkeep_store::roots())
             .chain(self.plugin_types().iter().flat_map(|it| (it.roots)()))
             .chain(self.settings().sections().iter().map(|it| it.root().clone()))

@@ -2,6 +2,14 @@
 
 use std::path::PathBuf;
 
+// The causes that have a remedy of their own.
+pub(crate) const AUTHORITY_AS_SERVER: &str =
+    "the server's certificate is marked as an authority's, as a plain `openssl req -x509` does";
+pub(crate) const VERSION_1: &str = "the server's certificate is of version 1, and so names no host";
+pub(crate) const OTHER_NAME: &str = "the server's certificate does not name this host";
+pub(crate) const EXPIRED: &str = "the server's certificate has expired, or is not yet valid";
+const PROXY_LOGIN: &str = "it demands a login, or refuses the one that was given";
+
 /// A connection failed for its certificates or its proxy. Shows the cause.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -40,9 +48,27 @@ impl NetworkError {
     /// The remedy.
     pub fn hint(&self) -> &'static str {
         match self {
-            Self::Tls(_) => "for a private authority, add its root certificate and allow this host",
-            Self::Bundle(..) => "it must be a file of PEM certificates",
+            Self::Tls(cause) => match cause.as_str() {
+                AUTHORITY_AS_SERVER => {
+                    "make it again with `-addext basicConstraints=CA:FALSE` and \
+                     `-addext subjectAltName=DNS:HOST`"
+                }
+                VERSION_1 | OTHER_NAME => {
+                    "use a name that it has, or issue it with this host in its `subjectAltName`"
+                }
+                EXPIRED => "renew it, or set this machine's clock",
+                _ => "for a private authority, add its root certificate and allow this host",
+            },
+            Self::Bundle(..) => "it must be a file of PEM certificates, or one certificate in DER",
+            Self::Proxy(cause) if cause == PROXY_LOGIN => {
+                "write the proxy as `http://user:password@host:port`; only Basic logins work"
+            }
             Self::Proxy(_) => "check the proxy variables, or add this host to `no_proxy`",
         }
+    }
+
+    #[cfg(feature = "client")]
+    pub(crate) fn proxy_login() -> Self {
+        Self::Proxy(PROXY_LOGIN.to_owned())
     }
 }

@@ -8,11 +8,13 @@ use crate::ExtraRoots;
 ///
 /// The proxy is `https_proxy` or `http_proxy`, by the address's scheme, or else `all_proxy`. Each
 /// may be in upper case. A loopback address takes none, nor does a host in `no_proxy` or below one.
+/// Without such a variable, [`Network::current`] takes the proxy from the settings of Windows or macOS.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Network {
     pub(crate) https_proxy: Option<Variable>,
     pub(crate) http_proxy: Option<Variable>,
     pub(crate) no_proxy: Option<Variable>,
+    pub(crate) uses_system_proxy: bool,
     pub(crate) extra_roots: ExtraRoots,
 }
 
@@ -23,9 +25,9 @@ pub(crate) struct Variable {
 }
 
 impl Network {
-    /// This process's proxy variables as they are now, and no extra roots.
+    /// This process's proxy variables as they are now, the system's proxy, and no extra roots.
     pub fn current() -> Self {
-        Self::from_variables(|name| std::env::var(name).ok())
+        Self::from_variables(|name| std::env::var(name).ok()).with_system_proxy()
     }
 
     /// The proxy variables as `read` gives them, and no extra roots. A blank one counts as not set.
@@ -41,8 +43,16 @@ impl Network {
             https_proxy: proxy("https_proxy"),
             http_proxy: proxy("http_proxy"),
             no_proxy: variable("no_proxy"),
+            uses_system_proxy: false,
             extra_roots: ExtraRoots::default(),
         }
+    }
+
+    /// Falls back to the proxy in the system's settings, on a system that has such settings.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_system_proxy(self) -> Self {
+        Self { uses_system_proxy: cfg!(any(windows, target_os = "macos")), ..self }
     }
 
     /// Trusts further root certificates, each time only for a host that they allow.

@@ -4,11 +4,11 @@ use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use http::Method;
 use moonkeep_guard::SecurityPolicy;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
-use ureq::http::Method;
 
 use crate::http::{Credential, Server};
 use crate::{Error, Network, Passage, RetryPolicy, ServerFault};

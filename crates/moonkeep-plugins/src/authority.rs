@@ -18,6 +18,8 @@ pub enum Authority {
     Deployed,
     /// On trial before a rollout, and so above what is deployed.
     Staged,
+    /// In a folder that only administrators can write, and so above all that the user can reach.
+    System,
 }
 
 impl Authority {
@@ -33,6 +35,7 @@ impl fmt::Display for Authority {
             Self::Local => "local",
             Self::Deployed => "deployed",
             Self::Staged => "staged",
+            Self::System => "system",
         })
     }
 }

@@ -3,8 +3,8 @@
 //! A plugin is a folder with a `plugin.lua`. [`discover`] finds them below some [`Root`]s, and each
 //! gets the [`Authority`] of its root. A [`Package`] carries plugins between archives and folders, a
 //! [`PluginHash`] names one's code, and the [`Policy`] says which ones the organization assigns to
-//! this machine. The feature `sync` adds a `Client` that downloads those, and `watch` a `Watch` that
-//! signals changes.
+//! this machine. The feature `sync` adds a `Client` that downloads those and a `SigningKey` that
+//! signs them, and `watch` adds a `Watch` that signals changes.
 //!
 //! **Invariant:** location alone gives authority, and what could not be read is never reported as
 //! absent. This crate knows neither settings nor objects.
@@ -28,7 +28,6 @@
 
 mod absence;
 mod authority;
-#[cfg(feature = "sync")]
 #[doc(hidden)]
 pub mod deployed;
 mod discovery;
@@ -39,8 +38,12 @@ mod layout;
 mod manifest;
 mod package;
 mod policy;
+mod revision;
+#[cfg(feature = "sync")]
+mod signature;
 #[cfg(feature = "sync")]
 mod sync;
+mod system;
 #[cfg(feature = "watch")]
 mod watch;
 
@@ -53,6 +56,13 @@ pub use moonkeep_http::{ExtraRoots, Network, NetworkError};
 pub use package::{Package, PackageError, PackageErrorKind, PackageLimits};
 pub use policy::{Assignment, DeploymentNames, Environment, OrganizationSecret, Policy};
 #[cfg(feature = "sync")]
-pub use sync::{Client, Download, DownloadError, DownloadErrorKind, Revision};
+pub use revision::Revision;
+#[cfg(feature = "sync")]
+#[doc(hidden)]
+pub use signature::TrustedKeys;
+#[cfg(feature = "sync")]
+pub use signature::{KeyFiles, SignatureError, SignatureErrorKind, SignedArchive, SigningKey};
+#[cfg(feature = "sync")]
+pub use sync::{Client, Download, DownloadError, DownloadErrorKind};
 #[cfg(feature = "watch")]
 pub use watch::{Watch, Watcher};

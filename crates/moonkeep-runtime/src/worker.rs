@@ -55,12 +55,20 @@ type Job = Box<dyn FnOnce() + Send>;
 #[derive(Debug, Default)]
 pub struct Worker {
     thread: Option<(Sender<Job>, Arc<Watch>)>,
+    has_reserve: bool,
 }
 
 impl Worker {
     /// A worker whose thread starts with its first job, and ends when the worker is dropped.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// A worker that still takes jobs when others refuse them, because it tolerates far more
+    /// abandoned threads. It is for scripts that other scripts must not keep from running.
+    #[doc(hidden)]
+    pub fn with_reserve() -> Self {
+        Self { has_reserve: true, ..Self::default() }
     }
 
     /// Runs `job` on the worker's thread, and waits for its result. A panic continues here.
@@ -76,8 +84,12 @@ impl Worker {
         &mut self,
         job: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T, Error> {
-        if ABANDONED.load(Ordering::Relaxed) >= MOST_ABANDONED {
-            return Err(refusal(&format!("{MOST_ABANDONED} others that hang are still running")));
+        // Workers that start at the same moment can each pass the bound once, so there is one more
+        // for each core.
+        let cores = || thread::available_parallelism().map_or(1, std::num::NonZero::get);
+        let most = if self.has_reserve { 2 * MOST_ABANDONED + cores() } else { MOST_ABANDONED };
+        if ABANDONED.load(Ordering::Relaxed) >= most {
+            return Err(refusal(&format!("{most} others that hang are still running")));
         }
         let (jobs, watch) = self.thread.take().map_or_else(spawn, Ok)?;
         let (answer, answered) = mpsc::sync_channel(1);

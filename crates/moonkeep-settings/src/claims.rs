@@ -16,6 +16,9 @@ pub enum Author {
     Local,
     /// The organization.
     Organization,
+    /// The organization, from a place that the user cannot change. Where it adds to a setting that
+    /// is for the organization only, the additions of other authors do not count.
+    System,
 }
 
 /// What a plugin asks of one setting.

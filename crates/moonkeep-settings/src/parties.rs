@@ -72,7 +72,7 @@ impl Parties<'_> {
                 _ => Source::Lock,
             };
             let has_say = !field.is_user_only()
-                && (*author == Author::Organization || !field.is_organization_only());
+                && (*author != Author::Local || !field.is_organization_only());
             said.push(stored(Party::Plugin(position), source, claim.value(), has_say));
         }
         for (position, layer) in self.app.iter().enumerate() {
@@ -106,6 +106,7 @@ impl Parties<'_> {
         said: Vec<Said>,
         mut plugin: impl FnMut(&Said) -> Option<P>,
     ) -> Vec<Layer<P>> {
+        let shut_out = self.shut_out(setting, &said);
         let layer = |said: Said| Layer {
             source: said.source,
             plugin: plugin(&said),
@@ -119,7 +120,21 @@ impl Parties<'_> {
         };
         let mut layers: Vec<_> = said.into_iter().map(layer).collect();
         decide_fates(&mut layers, self.user.overrides_defaults(setting));
+        shut_out.into_iter().for_each(|position| layers[position].fate = Fate::Outranked);
         layers
+    }
+
+    /// The positions of the additions in `said` that do not count beside those of the system.
+    fn shut_out(&self, setting: &Setting, said: &[Said]) -> Vec<usize> {
+        let is_system = |it: &Said| matches!(it.party, Party::Plugin(plugin) if self.plugins[plugin].0 == Author::System);
+        let additions =
+            said.iter().enumerate().filter(|(_, it)| it.is_valid && it.source == Source::Added);
+        if !setting.field().is_organization_only()
+            || !additions.clone().any(|(_, it)| is_system(it))
+        {
+            return Vec::new();
+        }
+        additions.filter(|(_, it)| !is_system(it)).map(|(position, _)| position).collect()
     }
 
     /// The name of each entry of a merged `map` that anyone mentions, given what is `said` about it.

@@ -118,7 +118,11 @@ fn settings_and_objects(tour: &mut Tour) {
 fn secrets(tour: &mut Tour) {
     let secret = tour.run("secret-value", "secret generate");
     tour.machine.set_variable(ENCRYPTION_SECRET, secret["value"].as_str().unwrap());
-    tour.run_with_input("secret-value", "secret encrypt", "key");
+    let encrypted = tour.run_with_input("secret-value", "secret encrypt", "key");
+    tour.machine.write("old.txt", secret["value"].as_str().unwrap());
+    tour.machine.write("new.txt", tour.machine.run(&["secret", "generate"]).stdout);
+    tour.machine.write("keys.lua", encrypted["value"].as_str().unwrap());
+    tour.run("rotation", "secret rotate keys.lua --from old.txt --to new.txt");
     // Acme forbids providers of one's own, and limits the tools.
     std::fs::remove_dir_all(tour.machine.path("home/plugins/.config")).unwrap();
     let fields = r#"InstanceName=Own UsedLLMProvider=OPEN_AI Host=NONE Hostname= Model={"Id":"a","DisplayName":"A"}"#;
@@ -133,6 +137,10 @@ fn plugins(tour: &mut Tour) {
     tour.run("plugin-new", "plugin new LANGUAGE german");
     tour.run("hash", "plugin hash german");
     tour.run("pack", "plugin pack german --output german.mwplugin");
+    tour.run("key", "plugin keygen it.key");
+    tour.run("signature", "plugin sign german.mwplugin --key it.key");
+    tour.machine.write("base/plugin.lua", configuration(1, "Base", ""));
+    tour.run("packs", "plugin pack german base --sign it.key");
     tour.run("install", "plugin install german.mwplugin --yes");
     tour.run("plugins", "plugin list");
     tour.run("plugin", "plugin disable german");
@@ -173,6 +181,9 @@ fn deployment(tour: &mut Tour) {
     server.upload(1, &configuration(1, "Served", "S['DataApp.AddressForm'] = 'INFORMAL'"));
     tour.machine.set_variable(CONFIGS, &server.assigning(&[1]));
     tour.run("sync", "sync");
+    let report = tour.run("device-report", "report");
+    tour.machine.write("report.json", report.to_string());
+    tour.run("fleet", "fleet report.json it.pub");
     tour.run("status", "status");
 
     server.upload(1, &configuration(1, "Served", "S['DataApp.AddressForm'] = 'FORMAL'"));

@@ -9,14 +9,14 @@ use insta::assert_snapshot;
 use moonkeep_tests::{Answer, CONFIGS, Machine, Server, configuration, id, machine, plugin, zip};
 use serde_json::Value as Json;
 
-const PAGE: &str = "DataApp.StartPage";
+pub(crate) const PAGE: &str = "DataApp.StartPage";
 
-fn locking(number: u32, page: &str) -> String {
+pub(crate) fn locking(number: u32, page: &str) -> String {
     configuration(number, &format!("Config {number}"), &format!("S['{PAGE}'] = '{page}'"))
 }
 
 /// A machine that is assigned configuration 1, which locks the page to `CHAT`.
-fn assigned() -> (Machine, Server) {
+pub(crate) fn assigned() -> (Machine, Server) {
     let (mut machine, server) = (machine!(), Server::start());
     server.upload(1, &locking(1, "CHAT"));
     machine.set_variable(CONFIGS, &server.assigning(&[1]));
@@ -24,7 +24,7 @@ fn assigned() -> (Machine, Server) {
 }
 
 /// Syncs, and gives each configuration's number and outcome.
-fn sync(machine: &Machine) -> String {
+pub(crate) fn sync(machine: &Machine) -> String {
     let run = machine.run(&["sync", "--json"]);
     let synced = run.json();
     let outcomes = synced["configurations"].as_array().unwrap().iter().map(|it| {
@@ -34,7 +34,7 @@ fn sync(machine: &Machine) -> String {
 }
 
 /// What a command prints, without the port and the time.
-fn printed(machine: &Machine, server: &Server, command: &str) -> String {
+pub(crate) fn printed(machine: &Machine, server: &Server, command: &str) -> String {
     let text = machine.run(&[command]).to_string().replace(server.url(), "http://server");
     let timeless = text.split(' ').map(|word| match word.as_bytes() {
         [_, _, _, _, b'-', _, _, b'-', _, _, b'T', ..] => format!("[time]{}", &word[20..]),
@@ -120,6 +120,17 @@ fn a_server_whose_plugin_always_had_another_id_can_update_it() {
         assert_eq!(sync(&machine), "1 updated (exit 0)");
     }
     assert_eq!(machine.get(PAGE), r#""PLUGINS" lock"#);
+}
+
+#[test]
+fn invalid_entries_fail_only_a_strict_sync() {
+    let (machine, server) = assigned();
+    machine.install("mine", locking(2, "NOWHERE"));
+    assert_eq!(machine.run(&["sync", "--strict"]).code, 0, "the user's plugins do not count");
+    server.upload(1, &locking(1, "NOWHERE"));
+    assert_eq!(sync(&machine), "1 updated (exit 0)");
+    let strict = machine.run(&["sync", "--strict", "--json"]);
+    assert_eq!((strict.code, &strict.json()["findings"][0]["code"]), (1, &"invalid-value".into()));
 }
 
 #[test]

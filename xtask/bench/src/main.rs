@@ -4,6 +4,7 @@
 //! does not fail the run, since timings also depend on what else the machine is doing.
 
 mod backup;
+mod fleet;
 mod knowledge;
 mod mcp;
 mod measure;
@@ -26,6 +27,7 @@ const SUBJECTS: &[Subject] = &[
     ("settings", settings::rows),
     ("snippet", snippet::rows),
     ("backup", backup::rows),
+    ("fleet", fleet::rows),
     ("knowledge", knowledge::rows),
     ("mcp", mcp::rows),
 ];

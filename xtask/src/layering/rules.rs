@@ -70,6 +70,7 @@ const DOES_IO: Never = Never {
         "keyring",
         "moonkeep-store",
         "notify",
+        "reqwest",
         "rusqlite",
         "tempfile",
         "ureq",

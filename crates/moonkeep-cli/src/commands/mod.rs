@@ -6,19 +6,23 @@ mod check;
 mod completions;
 pub(crate) mod contract;
 mod explain;
+mod fleet;
 mod info;
 mod install;
 #[cfg(feature = "knowledge")]
 pub(crate) mod knowledge;
 mod new_plugin;
 mod object;
-mod pack;
+pub(crate) mod pack;
 mod plan;
 mod plugin;
 mod remove;
+mod report;
+mod rotate;
 pub(crate) mod secret;
 mod settings;
 mod share;
+mod sign;
 pub(crate) mod status;
 mod switch;
 mod sync;
@@ -43,6 +47,8 @@ pub(crate) enum Command {
     Status(status::Status),
     Sync(sync::Sync),
     Watch(watch::Watch),
+    Report(report::Report),
+    Fleet(fleet::Fleet),
     Backup(backup::Backup),
     Restore(backup::Restore),
 
@@ -94,6 +100,8 @@ impl Command {
             Self::Status(command) => command.run(context).map(done),
             Self::Sync(command) => command.run(context),
             Self::Watch(command) => command.run(context).map(done),
+            Self::Report(command) => command.run(context),
+            Self::Fleet(command) => command.run(context),
             Self::Backup(command) => command.run(context).map(done),
             Self::Restore(command) => command.run(context).map(done),
 
@@ -132,6 +140,8 @@ impl Command {
     pub(crate) fn unbound(catalog: &Catalog) -> impl Iterator<Item = &'static str> {
         let needs = [
             ("sync", catalog.role::<DeploymentNames>().is_some()),
+            ("plugin keygen", catalog.role::<DeploymentNames>().is_some()),
+            ("plugin sign", catalog.role::<DeploymentNames>().is_some()),
             ("object", !catalog.object_types().is_empty()),
             ("export", !catalog.object_types().is_empty()),
             (

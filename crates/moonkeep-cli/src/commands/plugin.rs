@@ -1,10 +1,10 @@
 use anyhow::Result;
 
-use super::{install, pack, remove, switch};
+use super::{install, pack, remove, sign, switch};
 use crate::context::Context;
 use crate::render;
 
-/// Start, pack, install and switch plugins
+/// Start, pack, sign, install and switch plugins
 #[derive(clap::Subcommand)]
 pub(crate) enum Plugin {
     New(super::new_plugin::New),
@@ -21,6 +21,8 @@ pub(crate) enum Plugin {
     Revoke(super::tools::grant::Revoke),
     Pack(pack::Pack),
     Hash(pack::Hash),
+    Keygen(sign::Keygen),
+    Sign(sign::Sign),
 }
 
 impl Plugin {
@@ -41,6 +43,8 @@ impl Plugin {
             Self::Revoke(command) => command.run(context),
             Self::Pack(command) => command.run(context),
             Self::Hash(command) => command.run(context),
+            Self::Keygen(command) => command.run(context),
+            Self::Sign(command) => command.run(context),
         }
     }
 }

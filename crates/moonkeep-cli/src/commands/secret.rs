@@ -4,13 +4,14 @@ use std::io::{self, IsTerminal as _};
 use anyhow::{Context as _, Result, bail, ensure};
 use moonkeep_contract::Id;
 use moonkeep_host::{Host, SecretState};
+use moonkeep_plugins::{DeploymentNames, Environment, Policy};
 use moonkeep_store::{OrganizationKey, Plaintext};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::context::Context;
 use crate::failure::Refusal;
-use crate::{input, render};
+use crate::{input, output, render};
 
 /// Encrypt values for plugins, and keep your own keys. Secrets come from stdin or a prompt
 #[derive(clap::Subcommand)]
@@ -21,6 +22,7 @@ pub(crate) enum Secret {
     /// Encrypt a value with the organization's secret, for a plugin
     #[command(after_help = "Example:\n  moonkeep secret encrypt < api-key.txt")]
     Encrypt(NoArgument),
+    Rotate(super::rotate::Rotate),
     /// Store your secret for your own object, or for a managed one that allows it
     #[command(after_help = "Example:\n  moonkeep secret set LLM_PROVIDERS Gateway APIKey")]
     Set {
@@ -84,6 +86,7 @@ impl Secret {
                 let host = context.open()?;
                 // Nobody should type a secret only to hear that it cannot be encrypted.
                 host.encrypt("", context.target())?;
+                warn_of_conflict(context);
                 print(&host.encrypt(read()?.expose(), context.target())?)
             }
             Self::Set { place, rest } => {
@@ -94,6 +97,7 @@ impl Secret {
                 host.set_secret(table, id, field, read()?.expose())?;
                 place.report(context, id, true)
             }
+            Self::Rotate(command) => command.run(context),
             Self::List => list(context),
             Self::Show(place) => {
                 let host = context.open()?;
@@ -165,14 +169,27 @@ fn list(context: &Context) -> Result<()> {
     })
 }
 
-/// From a prompt that does not echo, or from stdin without its last line breaks.
 pub(super) fn read() -> Result<Plaintext> {
+    ask("secret")
+}
+
+/// Gets a `noun` from a prompt that does not echo, or from stdin without its last line breaks.
+pub(super) fn ask(noun: &str) -> Result<Plaintext> {
     let secret = if io::stdin().is_terminal() {
-        rpassword::prompt_password("Secret: ").context("cannot read the secret")?
+        let prompt = format!("{}{}: ", noun[..1].to_uppercase(), &noun[1..]);
+        rpassword::prompt_password(prompt).with_context(|| format!("cannot read the {noun}"))?
     } else {
-        input::stdin(1, "pipe in the secret alone")?.trim_end_matches(['\r', '\n']).to_owned()
+        let remedy = format!("pipe in the {noun} alone");
+        input::stdin(1, &remedy)?.trim_end_matches(['\r', '\n']).to_owned()
     };
-    let blank = Refusal::new("the secret is blank", "type it at the prompt or pipe it in");
+    let blank = Refusal::new(format!("the {noun} is blank"), "type it at the prompt or pipe it in");
     ensure!(!secret.trim().is_empty(), blank);
     Ok(secret.into())
+}
+
+/// Says which source has the secret that encrypts, if another source has a different one.
+pub(super) fn warn_of_conflict(context: &Context) {
+    let names = context.catalog().role::<DeploymentNames>();
+    let policy = names.map(|names| Policy::read(names, &Environment::current()));
+    output::warn(policy.as_ref().and_then(Policy::secret_conflict).cloned().as_slice());
 }

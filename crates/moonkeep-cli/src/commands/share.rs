@@ -58,6 +58,9 @@ impl Export {
         let id = host.find_object(&self.table, &self.id)?.id;
         let export = host.export(&self.table, id, &options)?;
         output::warn(&export.hints);
+        if self.with_secrets {
+            super::secret::warn_of_conflict(context);
+        }
         context.emit_verbatim(&export, &export.snippet)
     }
 }

@@ -57,7 +57,8 @@ struct HomeEntry {
 impl Status {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let host = context.host_builder()?.open()?;
-        let deployments = host.deployments();
+        let mut deployments = host.deployments();
+        deployments.findings.extend(host.decryption_findings());
         let status = HomeStatus::of(&host, &deployments);
         context.emit(&status, |out| {
             if self.files {

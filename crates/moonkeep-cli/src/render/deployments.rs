@@ -3,9 +3,9 @@
 use std::fmt::{self, Write as _};
 
 use moonkeep_host::{Deployment, Plugin, SyncOutcome, Synced};
-use moonkeep_plugins::Authority;
+use moonkeep_plugins::{Authority, SignedArchive};
 
-use super::{findings, plugin_title, table};
+use super::{findings, path, plugin_title, table};
 
 /// The findings, then a line for each configuration. `plugins` supply the names.
 pub(crate) fn synced(out: &mut String, synced: &Synced, plugins: &[Plugin]) -> fmt::Result {
@@ -40,4 +40,8 @@ pub(crate) fn deployments(out: &mut String, deployments: &[Deployment]) -> fmt::
     });
     table(out, ["CONFIGURATION", "LAST SYNC", "ASSIGNED BY"], rows)?;
     writeln!(out)
+}
+
+pub(crate) fn signed(out: &mut String, signed: &SignedArchive) -> fmt::Result {
+    writeln!(out, "Signed with the key {} in {}", signed.key_id, path(signed.signature.as_ref()))
 }

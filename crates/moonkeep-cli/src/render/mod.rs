@@ -15,7 +15,7 @@ use moonkeep_host::{Origin, SettingState};
 use moonkeep_settings::Source;
 
 pub(crate) use self::changes::{Tense, changes_if_any, report};
-pub(crate) use self::deployments::{deployments, synced};
+pub(crate) use self::deployments::{deployments, signed, synced};
 pub(crate) use self::findings::{finding, findings, tally};
 pub(crate) use self::plugins::{leftover, plugin_state, plugin_title, plugins};
 pub(crate) use self::table::table;

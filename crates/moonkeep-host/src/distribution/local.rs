@@ -97,6 +97,10 @@ impl Host {
             let by_folder = || foreign(&plugin.folder);
             return Err(plugin.id.map_or_else(by_folder, Refusal::managed).into());
         }
+        // A system plugin can make a plugin count as local that lies among the organization's.
+        if found.place.root != LOCAL.name() {
+            return Err(foreign(&plugin.folder).into());
+        }
         let is_inside =
             |it: &&Plugin| it.folder != plugin.folder && it.folder.starts_with(&plugin.folder);
         if let Some(inner) = plugins.iter().find(is_inside) {

@@ -47,6 +47,8 @@ pub enum RefusalKind {
     UnknownType,
     /// A file or folder cannot be used.
     File,
+    /// Two folders would be packed into one archive.
+    SameArchive,
 }
 
 impl Refusal {
@@ -85,6 +87,7 @@ impl Refusal {
             NoDeployment => "bind `DeploymentNames` as a role of the catalog",
             FolderName => "give `deployed_folder` another name",
             File => "check the path, its permissions and the free space",
+            SameArchive => "give each plugin an `ID` of its own, and name a folder as the output",
             UnknownType | Exists => return None,
         })
     }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use moonkeep_plugins::{Authority, Environment, PackageLimits, Root};
+use moonkeep_plugins::{Authority, DeploymentNames, Environment, PackageLimits, Root};
 use moonkeep_runtime::Limits;
 use moonkeep_settings::AppLayer;
 use moonkeep_store::{Entry, Home, SecretStore};
@@ -11,7 +11,7 @@ use moonkeep_store::{Entry, Home, SecretStore};
 use super::{Host, Snapshot, new_loader};
 use crate::catalog::Catalog;
 use crate::error::Error;
-use crate::pass::{Layout, Loader, STATE, State, View};
+use crate::pass::{Layout, Loader, STATE, SYSTEM, State, View};
 
 /// The options of a [`Host`].
 #[derive(Debug, Clone)]
@@ -58,13 +58,23 @@ impl HostBuilder {
     /// Also searches `path`, whose plugins count as deployed. The stored state knows the folder by
     /// its `name`, so keep that when the path changes. A host that does not search the folder
     /// withdraws nothing that came from it. The name `plugins` is taken by the home's own folder.
+    ///
+    /// If the folder is missing, the host has the warning `missing-folder`.
     pub fn deployed_folder(mut self, name: &str, path: impl Into<PathBuf>) -> Self {
-        let path = path.into();
-        self.roots.push(Root::new(
-            name,
-            std::path::absolute(&path).unwrap_or(path),
-            Authority::Deployed,
-        ));
+        self.roots.push(named_root(name, path.into(), Authority::Deployed));
+        self
+    }
+
+    /// Takes `path` as the system folder, whose plugins outrank all that is in the home. It must
+    /// come from nothing that the user controls, such as a variable or a flag. If it is missing,
+    /// the host has the warning `missing-folder`.
+    ///
+    /// The default is `<app>/plugins` in `/etc`, `%ProgramFiles%` or `/Library/Application Support`,
+    /// and may be missing. `<app>` is the name in the catalog's [`DeploymentNames`], or else the
+    /// catalog's own, as in `team-notes`. A made-up [`environment`](Self::environment) has no default.
+    pub fn system_folder(mut self, path: impl Into<PathBuf>) -> Self {
+        self.roots.retain(|root| root.authority() != Authority::System);
+        self.roots.push(named_root(SYSTEM, path.into(), Authority::System));
         self
     }
 
@@ -125,7 +135,8 @@ impl HostBuilder {
     }
 
     fn assemble(self) -> Result<Host, Error> {
-        let Self { loader, home, entries, roots, layers, secret_store } = self;
+        let Self { loader, home, entries, mut roots, layers, secret_store } = self;
+        roots.extend(default_system_root(&loader, &roots));
         let layout = Layout::new(&loader.catalog, home, entries, roots)?;
         *layout.layers() = layers.into();
         // Nobody sees this view: a host is handed out only once it has a real one.
@@ -138,4 +149,17 @@ impl HostBuilder {
             subscribers: Mutex::default(),
         })
     }
+}
+
+fn named_root(name: &str, path: PathBuf, authority: Authority) -> Root {
+    Root::new(name, std::path::absolute(&path).unwrap_or(path), authority).expected()
+}
+
+/// There is none if the app has named a system folder, or searches that path as a deployed one.
+fn default_system_root(loader: &Loader, named: &[Root]) -> Option<Root> {
+    let words = loader.catalog.name().split_whitespace().collect::<Vec<_>>();
+    let usual = DeploymentNames::new(&words.join("-").to_lowercase());
+    let path = loader.catalog.role().unwrap_or(&usual).system_folder(&loader.environment)?;
+    let is_taken = named.iter().any(|it| it.authority() == Authority::System || it.path() == path);
+    (!is_taken).then(|| Root::new(SYSTEM, path, Authority::System))
 }

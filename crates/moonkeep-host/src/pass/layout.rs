@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use moonkeep_contract::{Contract, Marker};
+use moonkeep_plugins::deployed::Ledger;
 use moonkeep_plugins::{Authority, Root};
 use moonkeep_settings::AppLayer;
 use moonkeep_store::{Document, Entry, Home, HomePath};
@@ -21,6 +22,8 @@ moonkeep_contract::roots! {
         stored_or_default "file/settings" => State,
         /// `hung-plugins.json`: the plugins that could not be stopped, and are not run again.
         stored_or_default "file/hung-plugins" => HangList,
+        /// `deployments.json`: each configuration that the home has been assigned, and its last sync.
+        stored_or_default "file/deployments" => Ledger,
     }
 }
 
@@ -33,8 +36,12 @@ pub(crate) const DEPLOYED: Entry =
     Entry::folder("plugins/.config").left_out("the organization deploys it again");
 pub(crate) const STAGED: Entry =
     Entry::folder("plugins/.config-tests").left_out("an app empties it at each start");
-pub(crate) const DEPLOYMENTS: Entry =
-    Entry::file("deployments.json").left_out("describes this machine's downloads");
+pub(crate) const LEDGER: Document<Ledger> = Document::new(
+    Entry::file("deployments.json").left_out("describes this machine's downloads"),
+    1,
+);
+/// The name of the system folder's root. It is none that an app would give a folder of its own.
+pub(crate) const SYSTEM: &str = "<system>";
 
 /// A home, the folders that are searched for its plugins, and what the app lays over it.
 #[derive(Debug)]
@@ -52,12 +59,13 @@ impl Layout {
         entries: Vec<Entry>,
         further: Vec<Root>,
     ) -> Result<Self, Refusal> {
-        let own = [*STATE.entry(), *HANGS.entry(), LOCAL, DEPLOYED, STAGED, DEPLOYMENTS];
+        let own = [*STATE.entry(), *HANGS.entry(), LOCAL, DEPLOYED, STAGED, *LEDGER.entry()];
         let home = Home::new(home, own.into_iter().chain(catalog.home_entries()).chain(entries));
         let root = |entry: Entry, authority| Root::new(entry.name(), home.path(&entry), authority);
         let mut roots = vec![root(LOCAL, Authority::Local), root(DEPLOYED, Authority::Deployed)];
         roots.extend(further);
         roots.push(root(STAGED, Authority::Staged));
+        roots.sort_by_key(Root::authority);
         // A record knows its root only by name.
         let mut names = HashSet::new();
         match roots.iter().find(|root| !names.insert(root.name())) {

@@ -5,12 +5,14 @@
 //! that. Once the plugins have run, nothing here reads or writes a file.
 
 pub(crate) mod changes;
+mod drift;
 mod layout;
 mod load;
 mod plugin;
 mod reconcile;
 mod review;
 mod state;
+mod system;
 mod view;
 
 use std::sync::Arc;
@@ -19,16 +21,18 @@ use moonkeep_plugins::{Discovery, Fingerprint, Folder, Root, discover};
 use moonkeep_value::Finding;
 
 pub use self::changes::{Cause, Change, ObjectChange, Reason, Report, SettingChange};
-#[cfg(feature = "sync")]
-pub(crate) use self::layout::DEPLOYMENTS;
-pub(crate) use self::layout::{DEPLOYED, Files, HANGS, LOCAL, Layout, STAGED, STATE};
-pub(crate) use self::load::{Candidate, Contribution, Decryption, HangList, Loader};
+use self::drift::Modified;
+pub(crate) use self::layout::{
+    DEPLOYED, Files, HANGS, LEDGER, LOCAL, Layout, STAGED, STATE, SYSTEM,
+};
+pub(crate) use self::load::{Candidate, Contribution, Decryption, HangList, Loader, secrets_in};
 use self::load::{Disabled, Literals};
 pub(crate) use self::plugin::lossily;
 pub use self::plugin::{Plugin, PluginState};
 use self::reconcile::{Identified, Running, reconcile};
 use self::review::Review;
 pub(crate) use self::state::{Place, Record, State};
+use self::system::Demotion;
 pub use self::view::{
     ExplainedLayer, Explanation, Info, Live, Object, Precedence, SettingDescription, SettingState,
 };
@@ -43,6 +47,9 @@ pub(crate) struct Survey {
     /// About folders, not about any one plugin.
     pub(crate) findings: Vec<Finding>,
     pub(crate) fingerprint: Fingerprint,
+    modified: Modified,
+    /// Present if a system plugin makes some of the home's plugins count as local.
+    demotion: Option<Demotion>,
 }
 
 /// What a pass learnt beyond the state.
@@ -67,10 +74,16 @@ impl Survey {
 
     /// Runs the plugins of a home whose state is `stored`, except for those that are disabled.
     pub(crate) fn of_home(loader: &Loader, layout: &Layout, stored: &State) -> Self {
-        let (catalog, discovery) = (&loader.catalog, discover(&layout.roots));
+        let (catalog, mut discovery) = (&loader.catalog, discover(&layout.roots));
+        // If it cannot be read, nothing counts as synced, and the state of the deployments says why.
+        let ledger = LEDGER.peek(&layout.home).map(|it| it.value).unwrap_or_default();
+        let modified = Modified::find(loader, layout, &ledger);
+        let system = system::load(loader, &mut discovery, stored, &ledger);
         loader.hangs.set_stored(HANGS.peek(&layout.home).map(|it| it.value).unwrap_or_default());
         let mut survey =
             Self::of_discovery(loader, &discovery, &Disabled::new(stored, &loader.essential));
+        survey.distrust(modified);
+        survey.add_system(system);
 
         // An approval can require a disabled plugin, and only the other plugins tell if one does.
         if survey.candidates.iter().any(|it| it.is_skipped && it.hash.is_some()) {
@@ -93,6 +106,8 @@ impl Survey {
             unreadable: discovery.unreadable.clone(),
             findings: discovery.findings.clone(),
             fingerprint: discovery.fingerprint,
+            modified: Modified::default(),
+            demotion: None,
         }
     }
 
@@ -110,7 +125,9 @@ impl Survey {
             let (root, folder) = (&record.place.root, &record.place.folder);
             layout.is_some_and(|layout| layout.root(root).is_none())
                 || self.unreadable.iter().any(|it| it.contains(root, folder))
+                || self.modified.hides(&record.place)
         };
+        system::vet(&mut state.plugins, layout, self.demotion.as_ref());
         let identified = reconcile(catalog, &state.plugins, &self.candidates, is_out_of_sight);
         state.plugins = identified.iter().filter_map(|plugin| plugin.record.clone()).collect();
         for record in &mut state.plugins {

@@ -111,7 +111,10 @@ impl Plugin {
     pub(crate) fn may_be_disabled(&self, id: Id, essential: &[Id]) -> Result<(), Refusal> {
         let (kind, reason) = if self.plugin_type.as_deref() == Some(CONFIGURATION) {
             (RefusalKind::Configuration, "is a configuration, and those cannot be disabled")
-        } else if essential.contains(&id) || self.approval.as_ref().is_some_and(|it| it.required) {
+        } else if essential.contains(&id)
+            || self.authority == Authority::System
+            || self.approval.as_ref().is_some_and(|it| it.required)
+        {
             (RefusalKind::Required, "is required, and cannot be disabled")
         } else {
             return Ok(());

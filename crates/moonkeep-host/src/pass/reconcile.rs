@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use moonkeep_contract::Id;
-use moonkeep_plugins::Manifest;
+use moonkeep_plugins::{Authority, Manifest};
 
 use crate::catalog::Catalog;
 use crate::pass::{Candidate, Contribution, Literals, Place, Record};
@@ -35,6 +35,12 @@ impl Identified {
         let record = self.record.as_ref().filter(|record| !record.dormant)?;
         Some(Running { candidate, contribution: candidate.loaded()?.1, record })
     }
+
+    /// Whether it is a system plugin of which only the stored record can speak.
+    fn is_unconfirmed(&self) -> bool {
+        let is_loaded = self.candidate.as_ref().is_some_and(|it| it.loaded().is_some());
+        self.place.authority == Authority::System && !is_loaded
+    }
 }
 
 /// The plugins after a pass: stronger locations first, and within one by path. A stored record that
@@ -46,7 +52,9 @@ pub(crate) fn reconcile(
     is_out_of_sight: impl Fn(&Record) -> bool,
 ) -> Vec<Identified> {
     let mut identified = identify(stored, candidates, is_out_of_sight);
-    identified.sort_by_cached_key(|it| (Reverse(it.place.authority), it.place.path_order()));
+    identified.sort_by_cached_key(|it| {
+        (Reverse(it.place.authority), it.is_unconfirmed(), it.place.path_order())
+    });
 
     // For a plugin that has moved: its location's record of its ID, if possible the one in force.
     let mut by_id = HashMap::new();
@@ -63,10 +71,10 @@ pub(crate) fn reconcile(
 
         let dormant = plugin.superseded_by.is_some();
         let candidate = plugin.candidate.as_deref().filter(|_| !dormant);
-        let place = plugin.place.clone();
+        let (place, unconfirmed) = (plugin.place.clone(), plugin.is_unconfirmed());
         plugin.record = match candidate.and_then(Candidate::loaded) {
             Some((manifest, it)) => Some(renew(catalog, previous, place, manifest, it)),
-            None => previous.map(|record| Record { place, dormant, ..record }),
+            None => previous.map(|record| Record { place, dormant, unconfirmed, ..record }),
         };
         if let (Some(record), Some(candidate)) = (&mut plugin.record, candidate) {
             if candidate.is_skipped {
@@ -126,7 +134,10 @@ fn renew(
     manifest: &Manifest,
     contribution: &Contribution,
 ) -> Record {
+    // A system plugin that loads takes nothing over from the home, where it could be forged.
+    let is_system = place.authority == Authority::System;
     let (settings, objects, terms, unknown) = previous
+        .filter(|_| !is_system)
         .filter(|record| record.plugin_type == manifest.plugin_type.as_str())
         .map(|record| (record.settings, record.objects, record.terms, record.unknown))
         .unwrap_or_default();
@@ -141,6 +152,8 @@ fn renew(
         root_path: None,
         dormant: false,
         managed: false,
+        unconfirmed: false,
+        unsynced_are_local: is_system && contribution.unsynced_are_local,
         settings: contribution.settings.succeeding(&settings, catalog.settings()),
         objects: contribution.tables.succeeding(objects),
         terms: contribution.tables.succeeding_terms(terms),

@@ -11,6 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value as Json};
 
+use super::DEPLOYED;
 use crate::error::Origin;
 
 /// The user's own data and, apart from it, each plugin's last good contribution.
@@ -93,6 +94,12 @@ pub(crate) struct Record {
     /// It is a local plugin that says that it is for an organization to deliver.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) managed: bool,
+    /// It is of a system plugin that does not load now, so only this file vouches for it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) unconfirmed: bool,
+    /// It is a system plugin that makes the home's staged and hand-deployed plugins count as local.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) unsynced_are_local: bool,
     #[serde(default)]
     pub(crate) settings: Claims,
     #[serde(default)]
@@ -109,6 +116,11 @@ impl Record {
     pub(crate) fn origin(&self) -> Origin {
         let (plugin_name, contact) = (Some(self.name.clone()), self.contact.clone());
         Origin { plugin: Some(self.id), plugin_name, contact }
+    }
+
+    /// The strength of its location. An unconfirmed record lies just below the system's plugins.
+    pub(crate) fn location(&self) -> (Authority, bool) {
+        (self.place.authority, !self.unconfirmed)
     }
 }
 
@@ -145,7 +157,17 @@ impl Place {
     }
 
     pub(crate) fn author(&self) -> Author {
-        if self.authority.is_organization() { Author::Organization } else { Author::Local }
+        match self.authority {
+            Authority::Local => Author::Local,
+            Authority::System => Author::System,
+            _ => Author::Organization,
+        }
+    }
+
+    /// The configuration in whose download folder it lies.
+    pub(crate) fn configuration(&self) -> Option<Id> {
+        let name = self.folder.split('/').next().filter(|_| self.root == DEPLOYED.name())?;
+        name.parse().ok().filter(|id: &Id| id.to_string() == name)
     }
 }
 
@@ -162,8 +184,10 @@ impl State {
     pub(crate) fn ranking(&self) -> Vec<usize> {
         let records = &self.plugins;
         let mut ranking: Vec<_> = (0..records.len()).filter(|it| !records[*it].dormant).collect();
-        ranking
-            .sort_by_cached_key(|it| Reverse(records[*it].place.strength(records[*it].priority)));
+        ranking.sort_by_cached_key(|position| {
+            let record = &records[*position];
+            Reverse((record.location(), record.place.strength(record.priority)))
+        });
         ranking
     }
 

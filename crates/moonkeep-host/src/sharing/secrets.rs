@@ -140,12 +140,12 @@ impl Host {
         Ok(entries)
     }
 
-    /// Opens an encrypted value, such as a setting's, with the organization's secret.
+    /// Opens an encrypted value, such as a setting's, with the organization's secret or its previous one.
     ///
     /// # Errors
     /// This machine lacks that secret, or has another one.
     pub fn decrypt(&self, secret: &Secret) -> Result<Plaintext, Error> {
-        Ok(self.loader.organization_key()?.decrypt(secret.sealed())?)
+        self.loader.decrypt(secret)
     }
 
     /// Encrypts text with the organization's secret, for a plugin that `target` has to read.

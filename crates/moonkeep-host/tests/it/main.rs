@@ -13,6 +13,7 @@ mod running;
 mod sections;
 mod slips;
 mod support;
+mod system;
 mod typed;
 #[cfg(feature = "watch")]
 mod watching;

@@ -99,6 +99,15 @@ impl Scratch {
         self.write(&format!("plugins/.config/p{number}/plugin.lua"), &configuration(number, body));
     }
 
+    /// Takes write permission from group and others, as a system folder needs whatever the umask.
+    pub(crate) fn protect(&self) {
+        #[cfg(unix)]
+        for entry in walkdir::WalkDir::new(self.0.path()).into_iter().map(Result::unwrap) {
+            use std::os::unix::fs::PermissionsExt as _;
+            std::fs::set_permissions(entry.path(), std::fs::Permissions::from_mode(0o755)).unwrap();
+        }
+    }
+
     pub(crate) fn stored(&self) -> String {
         std::fs::read_to_string(self.path("settings.json")).unwrap_or_default()
     }

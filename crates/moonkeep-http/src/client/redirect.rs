@@ -1,6 +1,6 @@
 //! Where a redirect leads.
 
-use ureq::http::Uri;
+use http::Uri;
 use url::{Position, Url};
 
 use super::is_https;

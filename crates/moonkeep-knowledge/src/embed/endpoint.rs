@@ -2,10 +2,10 @@
 
 use std::fmt;
 
+use http::Method;
 use serde::Deserialize;
 use serde_json::json;
 use text_splitter::{ChunkConfig, ChunkSizer, TextSplitter};
-use ureq::http::Method;
 
 use crate::http::{Credential, Server};
 use crate::{Embedder, Error, Network, RetryPolicy, ServerFault};

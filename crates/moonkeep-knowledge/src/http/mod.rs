@@ -6,12 +6,11 @@ use std::io::Read;
 use std::thread;
 use std::time::Duration;
 
+use http::{HeaderValue, Method, Request, Response, Uri, header};
 use moonkeep_http::Network;
-use moonkeep_http::client::Connector;
+use moonkeep_http::client::{Body, Connector, Deadline};
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
-use ureq::Body;
-use ureq::http::{HeaderValue, Method, Request, Response, Uri, header};
 
 pub use self::fault::ServerFault;
 use crate::Error;
@@ -41,8 +40,7 @@ impl RetryPolicy {
     /// How long one attempt may take. The default is 60 seconds.
     #[must_use]
     pub fn with_timeout(self, timeout: Duration) -> Self {
-        // `ureq` panics on a deadline that the clock cannot represent.
-        Self { timeout: timeout.min(Duration::from_hours(24)), ..self }
+        Self { timeout, ..self }
     }
 
     /// How many attempts may follow the first. The default is 2.
@@ -97,12 +95,11 @@ impl Server {
                 "the server's address is not valid; write it as {form}"
             )));
         }
-        let (retry_policy, connector) = Default::default();
         Ok(Self {
             address: address.to_owned(),
-            retry_policy,
+            retry_policy: RetryPolicy::default(),
             network: Network::current(),
-            connector,
+            connector: Connector::keeping_connections(),
         })
     }
 
@@ -152,22 +149,15 @@ impl Server {
             value.set_sensitive(true);
             request = request.header(*header, value);
         }
-        if method == Method::GET {
-            return self.run(request.body(()));
-        }
-        let body = body.map(Json::to_string).unwrap_or_default();
-        self.run(request.header(header::CONTENT_TYPE, "application/json").body(body))
-    }
-
-    fn run(
-        &self,
-        request: ureq::http::Result<Request<impl ureq::AsSendBody>>,
-    ) -> Result<Response<Body>, ServerFault> {
-        let request = request.map_err(|error| fault::classify(ureq::Error::from(error)))?;
+        let request = if method == Method::GET {
+            request.body(None)
+        } else {
+            let body = body.map(Json::to_string).unwrap_or_default();
+            request.header(header::CONTENT_TYPE, "application/json").body(Some(body.into()))
+        };
+        let request = request.map_err(fault::classify)?;
         let agent = self.connector.agent(&self.network, request.uri()).map_err(fault::classify)?;
-        let request =
-            agent.configure_request(request).timeout_global(Some(self.retry_policy.timeout));
-        agent.run(request.build()).map_err(fault::classify)
+        agent.send(request, Deadline::after(self.retry_policy.timeout)).map_err(fault::classify)
     }
 
     /// Saves a public file, wherever redirects lead, and tells `progress` of bytes.
@@ -179,18 +169,16 @@ impl Server {
         progress: crate::Progress<'_>,
     ) -> Result<(), Error> {
         let mut transfer = || {
-            let idle = Some(self.retry_policy.timeout);
+            let deadline = Deadline::after(Duration::MAX).with_silence(self.retry_policy.timeout);
+            let url = format!("{}{path}", self.address);
             let response =
-                self.connector.get(&self.network, &format!("{}{path}", self.address), |it| {
-                    it.config().timeout_connect(idle).timeout_per_read(idle).build()
-                });
-            let (head, body) = response.map_err(fault::classify)?.into_parts();
+                Connector::default().get(&self.network, &url, &Default::default(), deadline);
+            let (head, mut body) = response.map_err(fault::classify)?.into_parts();
             if !head.status.is_success() {
                 return Err(ServerFault::Status { status: head.status.as_u16(), message: None });
             }
-            let (mut done, total) = (0, body.content_length());
-            let mut reader = body.into_reader();
-            let mut copy = || std::io::copy(&mut reader.by_ref().take(1 << 20), file);
+            let (mut done, total) = (0, body.length());
+            let mut copy = || std::io::copy(&mut body.by_ref().take(1 << 20), file);
             while let copied @ 1.. = copy().map_err(fault::classify)? {
                 done += copied;
                 progress(done, total.unwrap_or(done));
@@ -206,7 +194,7 @@ fn read<T: DeserializeOwned>(
     credentials: &[Credential<'_>],
 ) -> Result<T, ServerFault> {
     let (status, mut bytes) = (response.status(), Vec::new());
-    let read = response.into_body().into_reader().take(LARGEST_ANSWER + 1).read_to_end(&mut bytes);
+    let read = response.into_body().take(LARGEST_ANSWER + 1).read_to_end(&mut bytes);
     if !status.is_success() {
         return Err(ServerFault::of_status(status.as_u16(), &bytes, credentials));
     }

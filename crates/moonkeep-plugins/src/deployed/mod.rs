@@ -3,10 +3,13 @@
 
 #![allow(missing_docs, reason = "a doc comment would change the ledger's published schema")]
 
+mod contents;
 mod withdraw;
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher as _, RandomState};
+use std::io;
+use std::path::Path;
 use std::time::Duration;
 
 use moonkeep_contract::Id;
@@ -15,8 +18,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
+pub use self::contents::{Contents, Drift};
 pub use self::withdraw::{Withdrawal, withdraw};
-use crate::{Assignment, Revision};
+pub use crate::revision::Revision;
+use crate::{Assignment, PluginHash};
 
 /// A broken upload can have any number of errors, and `check` shows them all.
 const MOST_CAUSES: usize = 5;
@@ -32,7 +37,10 @@ pub struct Ledger {
 #[serde(default, rename = "AssignedConfiguration")]
 pub struct Account {
     pub url: String,
-    installed: Option<Installed>,
+    pub installed: Option<Installed>,
+    /// The signature of the last download, if that was verified. No older one is accepted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signature: Option<Signed>,
     /// When a sync last succeeded.
     pub synced_at: Option<String>,
     /// When the first of the failures since then was.
@@ -45,12 +53,47 @@ pub struct Account {
 }
 
 /// The download that a configuration's folder holds.
-#[derive(Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename = "InstalledDownload")]
 pub struct Installed {
     pub revision: Revision,
     /// The hash of its Lua files, by which an edited folder is noticed.
     pub code: String,
+    /// All its files. Absent if release 0.1.0 installed it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub files: Option<Contents>,
+}
+
+/// Who signed an archive, and when.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename = "AcceptedSignature")]
+pub struct Signed {
+    /// The ID of the key, as minisign shows it.
+    pub key: String,
+    /// The seconds since 1970.
+    pub timestamp: u64,
+}
+
+impl Installed {
+    /// Describes the download that has just been unpacked to `folder`.
+    pub fn of(revision: Revision, folder: &Path) -> io::Result<Self> {
+        let code = PluginHash::of_folder(folder)?.to_string();
+        Ok(Self { revision, code, files: Some(Contents::of(folder)?) })
+    }
+
+    /// The SHA-256 of the archive, in hexadecimal.
+    pub fn archive_hash(&self) -> &str {
+        &self.revision.sha256
+    }
+
+    /// How `folder` differs from this download, if it does.
+    pub fn drift(&self, folder: &Path) -> Option<Drift> {
+        match &self.files {
+            Some(files) => files.drift(folder),
+            None if PluginHash::of_folder(folder).is_ok_and(|it| it.as_str() == self.code) => None,
+            None => Some(Drift::of_unknown_code()),
+        }
+    }
 }
 
 impl Ledger {
@@ -69,8 +112,17 @@ impl Ledger {
         account.installed.take_if(|_| is_replaced);
     }
 
-    pub fn set_installed(&mut self, id: Id, installed: Installed) {
-        self.account(id).installed = Some(installed);
+    /// Whether a sync has ever filled the folder of this configuration.
+    pub fn has_synced(&self, id: Id) -> bool {
+        self.configurations
+            .get(&id)
+            .is_some_and(|it| it.installed.is_some() || it.synced_at.is_some())
+    }
+
+    pub fn set_installed(&mut self, id: Id, installed: Installed, signature: Option<Signed>) {
+        let account = self.account(id);
+        account.installed = Some(installed);
+        account.signature = signature;
     }
 
     /// Notes a success, or a failure with its `causes`. `now` is the time in RFC 3339.

@@ -47,3 +47,9 @@ pub(super) fn borrowed_authority(link: &Path, target: Authority, wanted: Authori
         .with_help("move or copy the plugin here instead")
         .located(place(link))
 }
+
+pub(super) fn missing(path: &Path) -> Finding {
+    Finding::warning(Code::new("missing-folder"), "this folder of plugins does not exist")
+        .with_help("create it, or correct its path in the app")
+        .located(place(path))
+}

@@ -18,13 +18,20 @@ pub struct Root {
     path: PathBuf,
     shown: PathBuf,
     authority: Authority,
+    is_expected: bool,
 }
 
 impl Root {
     /// A root under a stable `name`. Store the name in place of the path, so that a home can move.
     pub fn new(name: impl Into<String>, path: impl Into<PathBuf>, authority: Authority) -> Self {
         let path = path.into();
-        Self { name: name.into(), shown: path.clone(), path, authority }
+        Self { name: name.into(), shown: path.clone(), path, authority, is_expected: false }
+    }
+
+    /// Makes it a warning that the folder is missing.
+    #[must_use]
+    pub fn expected(self) -> Self {
+        Self { is_expected: true, ..self }
     }
 
     /// For a temporary copy: what people know it as, such as the path of an archive.
@@ -72,7 +79,7 @@ impl Folder {
     }
 
     fn of_root(root: &Root) -> Self {
-        let Root { name, path, shown, authority } = root.clone();
+        let Root { name, path, shown, authority, .. } = root.clone();
         Self { path, shown, authority, root: name, key: String::new() }
     }
 
@@ -99,7 +106,7 @@ impl Folder {
 pub struct Discovery {
     /// The plugin folders, by authority (weakest first) and then by path, ignoring case.
     pub folders: Vec<Folder>,
-    /// Folders that could not be listed, in the same order. Plugins may still be below them.
+    /// Folders that could not be listed or were refused, in the same order. Plugins may still be below them.
     pub unreadable: Vec<Folder>,
     /// Why those are unreadable, and what looks like a plugin but is not one.
     pub findings: Vec<Finding>,
@@ -114,6 +121,8 @@ pub struct Discovery {
 /// - Links are followed only out of the roots. What lies inside one is found at its own place, with
 ///   the authority of that place. No folder is found twice.
 /// - Staging and backup folders, `.git` and `__MACOSX` are not searched.
+/// - What is found in a [system](Authority::System) root does not depend on the other roots. On Unix,
+///   a plugin there is refused if anyone but an administrator can change one of its files.
 pub fn discover(roots: &[Root]) -> Discovery {
     search::run(roots)
 }

@@ -11,24 +11,15 @@ use moonkeep_value::Finding;
 
 use super::fingerprint::Fingerprinter;
 use super::{Discovery, Folder, Root, findings};
-use crate::{Authority, ENTRY_FILE, layout};
+use crate::{Authority, ENTRY_FILE, layout, system};
 
 pub(super) fn run(roots: &[Root]) -> Discovery {
     let mut search = Search::default();
-    let mut starts: Vec<Visit> = roots.iter().filter_map(|root| search.open(root)).collect();
-    // Weakest first, so that a root which is a link can be held against the weaker ones.
-    starts.sort_by_cached_key(|start| start.folder.sort_key());
-    starts.retain(|start| search.admit(start));
-    // The strongest goes first, and so gets a folder that several roots name or link to.
-    starts.sort_by_key(|start| Reverse(start.folder.authority));
-    for start in starts {
-        let mut pending = vec![start];
-        while let Some(visit) = pending.pop() {
-            if search.visited.insert(visit.real.clone()) {
-                pending.extend(search.visit(visit).into_iter().rev());
-            }
-        }
-    }
+    // The user can make any other root a link, and so could take a folder away from a system root
+    // that was searched together with it.
+    search.walk(roots.iter().filter(|root| root.authority == Authority::System));
+    search.refuse_exposed_plugins();
+    search.walk(roots.iter().filter(|root| root.authority != Authority::System));
     search.finish()
 }
 
@@ -54,16 +45,43 @@ struct Search {
     visited: HashSet<PathBuf>,
     folders: Vec<Folder>,
     unreadable: Vec<Folder>,
+    /// The files and folders of system roots that others than administrators can change.
+    exposed: Vec<Folder>,
     findings: Vec<Finding>,
     fingerprinter: Fingerprinter,
 }
 
 impl Search {
+    fn walk<'a>(&mut self, roots: impl Iterator<Item = &'a Root>) {
+        let mut starts: Vec<Visit> = roots.filter_map(|root| self.open(root)).collect();
+        // Weakest first, so that a root which is a link can be held against the weaker ones.
+        starts.sort_by_cached_key(|start| start.folder.sort_key());
+        starts.retain(|start| self.admit(start));
+        // The strongest goes first, and so gets a folder that several roots name or link to.
+        starts.sort_by_key(|start| Reverse(start.folder.authority));
+        for start in starts {
+            let mut pending = vec![start];
+            while let Some(visit) = pending.pop() {
+                if self.visited.insert(visit.real.clone()) {
+                    pending.extend(self.visit(visit).into_iter().rev());
+                }
+            }
+        }
+    }
+
     fn open(&mut self, root: &Root) -> Option<Visit> {
         let folder = Folder::of_root(root);
+        if root.authority == Authority::System
+            && let Some(refusal) = system::check_path(&root.path)
+        {
+            self.expose(folder, refusal);
+            return None;
+        }
         match fs::canonicalize(&root.path) {
             Ok(real) => return Some(Visit { folder, real, inside_plugin: false }),
-            Err(error) if crate::absence::is_absent(&root.path, &error) => {}
+            Err(error) if crate::absence::is_absent(&root.path, &error) => {
+                self.findings.extend(root.is_expected.then(|| findings::missing(&root.shown)));
+            }
             Err(error) => self.give_up(folder, &error),
         }
         None
@@ -96,6 +114,16 @@ impl Search {
         for Entry { name, real, metadata } in entries {
             let folder = visit.folder.child(&name);
             let name = name.to_string_lossy();
+            if folder.authority == Authority::System {
+                let refusal = match folder.path.is_symlink() {
+                    true => system::check_path(&folder.path),
+                    false => system::check_entry(&folder.shown, &metadata),
+                };
+                if let Some(refusal) = refusal {
+                    self.expose(folder, refusal);
+                    continue;
+                }
+            }
             if !inside_plugin && layout::resembles_entry_file(&name) {
                 self.findings.push(findings::near_miss(&folder.shown, metadata.is_file()));
             }
@@ -177,6 +205,23 @@ impl Search {
     fn give_up(&mut self, folder: Folder, error: &io::Error) {
         self.findings.push(findings::unreadable(&folder.shown, error));
         self.unreadable.push(folder);
+    }
+
+    /// A copy with the wrong mode exposes every file, so only a folder's first one gets a finding.
+    fn expose(&mut self, entry: Folder, refusal: Finding) {
+        if self.exposed.last().is_none_or(|last| last.path.parent() != entry.path.parent()) {
+            self.findings.push(refusal);
+        }
+        self.exposed.push(entry);
+    }
+
+    /// A plugin with an exposed file counts as unreadable, so that the refusal withdraws nothing.
+    fn refuse_exposed_plugins(&mut self) {
+        let exposed = std::mem::take(&mut self.exposed);
+        let is_exposed =
+            |plugin: &mut Folder| exposed.iter().any(|it| plugin.contains(&it.root, &it.key));
+        self.unreadable.extend(self.folders.extract_if(.., is_exposed));
+        self.unreadable.extend(exposed.into_iter().filter(|it| it.path.is_dir()));
     }
 
     fn finish(self) -> Discovery {

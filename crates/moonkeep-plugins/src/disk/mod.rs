@@ -9,7 +9,10 @@ use std::path::Path;
 use moonkeep_contract::Found;
 
 pub use self::new_files::NewFiles;
-pub use self::pack::{publish, without_earlier_archives};
+pub use self::pack::{
+    SIGNATURE_SUFFIX, is_secret_key, publish, secret_key_in, signature_path,
+    without_earlier_archives,
+};
 pub use self::unpack::{
     at, copy, deployed_root, folder_of_entry_file, read, read_single, warnings,
 };

@@ -42,7 +42,7 @@ fn write(writer: &mut ZipWriter<Cursor<Vec<u8>>>, path: &str, entry: &Entry) -> 
 
 pub(super) fn unpack(bytes: &[u8], limits: PackageLimits) -> Result<Package, PackageError> {
     if !bytes.starts_with(b"PK") {
-        return Err(PackageErrorKind::NotAnArchive.into());
+        return Err(PackageError::not_an_archive(other_format(bytes)));
     }
     let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(|_| Damaged)?;
     // In an archive that lost its end, the reader may have found another one stored inside it.
@@ -56,6 +56,19 @@ pub(super) fn unpack(bytes: &[u8], limits: PackageLimits) -> Result<Package, Pac
     }
     let dotted = names.iter().find(|name| name.split(name::SEPARATORS).any(|it| it == "."));
     collector.finish(dotted.map(|name| dot_warning(name)).into_iter().collect())
+}
+
+/// What people commonly have under the name of a ZIP archive, if these bytes are that.
+fn other_format(bytes: &[u8]) -> Option<&'static str> {
+    let text = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes).trim_ascii_start();
+    Some(match bytes {
+        [0x1f, 0x8b, ..] => "a gzip file",
+        [b'7', b'z', 0xbc, 0xaf, ..] => "a 7z archive",
+        _ if bytes.get(257..262) == Some(b"ustar") => "a tar archive",
+        _ if text.starts_with(b"version https://git-lfs") => "a pointer of Git LFS",
+        _ if text.starts_with(b"<") => "a web page, perhaps a proxy's or one that asks for a login",
+        _ => return None,
+    })
 }
 
 /// The entries' names, by index.

@@ -11,6 +11,8 @@ use moonkeep_value::{Code, Finding};
 pub struct PackageError {
     kind: PackageErrorKind,
     entry: Option<String>,
+    /// What the bytes are instead, if they are not an archive.
+    format: Option<&'static str>,
 }
 
 /// The cause of a [`PackageError`].
@@ -60,7 +62,7 @@ pub enum PackageErrorKind {
 
 impl PackageErrorKind {
     pub(super) fn at(self, entry: &str) -> PackageError {
-        PackageError { kind: self, entry: Some(entry.to_owned()) }
+        PackageError { entry: Some(entry.to_owned()), ..self.into() }
     }
 
     fn help(&self) -> &'static str {
@@ -97,17 +99,22 @@ impl PackageError {
         PackageErrorKind::Io(error).at(&path.to_string_lossy())
     }
 
+    pub(super) fn not_an_archive(format: Option<&'static str>) -> Self {
+        Self { format, ..PackageErrorKind::NotAnArchive.into() }
+    }
+
     fn cause(&self) -> String {
-        self.entry().map_or_else(
-            || self.kind.to_string(),
-            |entry| format!("`{}`: {}", printable(entry), self.kind),
-        )
+        match (self.entry(), self.format) {
+            (Some(entry), _) => format!("`{}`: {}", printable(entry), self.kind),
+            (None, Some(format)) => format!("{}, but {format}", self.kind),
+            (None, None) => self.kind.to_string(),
+        }
     }
 }
 
 impl From<PackageErrorKind> for PackageError {
     fn from(kind: PackageErrorKind) -> Self {
-        Self { kind, entry: None }
+        Self { kind, entry: None, format: None }
     }
 }
 
@@ -118,7 +125,7 @@ impl From<PackageError> for Finding {
 }
 
 /// A stranger's name, short enough and safe for a terminal.
-pub(super) fn printable(name: &str) -> String {
+pub(crate) fn printable(name: &str) -> String {
     let mut shown = String::new();
     let mut characters = name.chars();
     for character in characters.by_ref().take(200) {

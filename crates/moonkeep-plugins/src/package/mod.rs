@@ -16,6 +16,7 @@ use moonkeep_value::Finding;
 
 #[cfg(feature = "sync")]
 pub(crate) use self::error::Size;
+pub(crate) use self::error::printable;
 pub use self::error::{PackageError, PackageErrorKind};
 use crate::{ENTRY_FILE, layout};
 

@@ -74,7 +74,7 @@ pub(super) fn pairs<'a>(source: &'a Source, findings: &mut Vec<Finding>) -> Vec<
                     }
                 }
             }
-            Field::Url(_) | Field::Secret => {}
+            Field::Url(_) | Field::Secret | Field::PreviousSecret => {}
         }
     }
     pairs.extend(single);

@@ -18,22 +18,30 @@ pub struct Environment {
     pub(super) policy_folders: Option<Vec<PathBuf>>,
     /// Stands in for the app's registry key.
     registry: Option<Table>,
+    /// Whether the platform's system folder and proxy settings count.
+    pub(super) is_this_machine: bool,
 }
 
 impl Environment {
     /// This process's variables as they are now, the platform's folders and the real registry.
     pub fn current() -> Self {
-        let machine = Self { variables: Table::new(), policy_folders: None, registry: None };
+        let machine = Self {
+            variables: Table::new(),
+            policy_folders: None,
+            registry: None,
+            is_this_machine: true,
+        };
         std::env::vars_os()
             .fold(machine, |it, (name, value)| it.with_variable(&name.to_string_lossy(), value))
     }
 
-    /// No variable, no policy folder and an empty registry.
+    /// No variable, no policy folder, no system folder and an empty registry.
     pub fn empty() -> Self {
         Self {
             variables: Table::new(),
             policy_folders: Some(Vec::new()),
             registry: Some(Table::new()),
+            is_this_machine: false,
         }
     }
 
@@ -58,9 +66,10 @@ impl Environment {
         self
     }
 
-    /// The proxies that its variables name, and no extra roots.
+    /// The proxies that its variables or the system's settings name, and no extra roots.
     pub fn network(&self) -> Network {
-        Network::from_variables(|name| self.variable(name).map(str::to_owned))
+        let network = Network::from_variables(|name| self.variable(name).map(str::to_owned));
+        if self.is_this_machine { network.with_system_proxy() } else { network }
     }
 
     /// A variable's text, trimmed. A blank one counts as not set.

@@ -1,11 +1,11 @@
 //! What a machine's policy says about extra roots.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use moonkeep_http::ExtraRoots;
 use moonkeep_value::{Finding, Location};
 
-use super::source::{Written, malformed};
+use super::source::{Written, malformed, unlike_ai_studio};
 use super::{DeploymentNames, Environment, files};
 
 /// What the machine says about extra roots. They are needed before the first download, when no
@@ -36,7 +36,10 @@ impl Overrides {
                     ));
                 }
                 Ok(values) => match Self::parse(values, findings) {
-                    overrides @ Self { enabled: Some(_), .. } => return overrides,
+                    overrides @ Self { enabled: Some(_), .. } => {
+                        findings.extend(overrides.inheritance(&path));
+                        return overrides;
+                    }
                     _ => continue,
                 },
                 Err(fault) => findings.push(*fault),
@@ -67,6 +70,20 @@ impl Overrides {
             bundle: bundle.map(|bundle| bundle.text.into()),
             hosts: hosts.map(|hosts| hosts.text.split([';', ',']).map(Into::into).collect()),
         }
+    }
+
+    /// A warning if the file at `path` switches the roots on, and leaves a key to the settings.
+    fn inheritance(&self, path: &Path) -> Option<Finding> {
+        let missing = match (self.enabled?, &self.bundle, &self.hosts) {
+            (true, None, None) => "`bundle_path` and `allowed_hosts`",
+            (true, None, _) => "`bundle_path`",
+            (true, _, None) => "`allowed_hosts`",
+            _ => return None,
+        };
+        let message =
+            "what this file leaves out is taken from the settings, which AI Studio would not do";
+        let place = Location::file(path.display().to_string());
+        Some(unlike_ai_studio(place, message, format!("add {missing}")))
     }
 
     pub(super) fn apply(self, base: ExtraRoots) -> ExtraRoots {

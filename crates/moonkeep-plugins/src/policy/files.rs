@@ -5,12 +5,14 @@ use std::{fs, io, mem};
 
 use moonkeep_value::{Code, Finding, Location, decode_text};
 
-use super::source::{Field, Slot, Source, Written, malformed, unreadable};
+use super::source::{
+    Field, PREVIOUS_SECRET_KEY, SECRET_KEY, Slot, Source, Written, malformed, unlike_ai_studio,
+    unreadable,
+};
 use crate::absence::is_absent;
 
 const MAX_FILE_BYTES: u64 = 64 << 10;
 const PAIR_KEYS: [&str; 2] = ["id", "server_url"];
-const SECRET_KEY: &str = "config_encryption_secret";
 
 /// The files of all folders as one source. For each value, the first folder wins.
 pub(super) fn read_folders(folders: &[PathBuf]) -> Source {
@@ -42,11 +44,14 @@ fn add_file(source: &mut Source, path: &Path) {
         |help: String| Box::new(malformed(place(path), "a file of this name is not read", help));
     if stem == SECRET_KEY {
         let values = match extension {
-            "yaml" => read(path, [SECRET_KEY], &mut source.secret_faults),
+            "yaml" => read(path, [SECRET_KEY, PREVIOUS_SECRET_KEY], &mut source.secret_faults),
             _ => Err(misnamed(format!("rename it to `{stem}.yaml`"))),
         };
         match values {
-            Ok([secret]) => source.offer(Field::Secret, secret),
+            Ok([secret, previous]) => {
+                source.offer(Field::Secret, secret);
+                source.offer(Field::PreviousSecret, previous);
+            }
             Err(fault) => source.secret_faults.push(*fault),
         }
     } else if let Some(slot) = stem.strip_prefix("config").and_then(Slot::parse) {
@@ -82,6 +87,7 @@ pub(super) fn read<const N: usize>(
     let text = decode_text(&bytes).ok().filter(|text| !text.contains('\0')).ok_or_else(|| {
         malformed(place(path), "the file's encoding is not known", "save it as UTF-8")
     })?;
+    warnings.extend(misread_by_ai_studio(path, &bytes));
 
     let mut values = [const { None }; N];
     let (mut has_known_key, mut has_other_key) = (false, false);
@@ -112,10 +118,30 @@ pub(super) fn read<const N: usize>(
     }
     // Commenting every line out is deliberate. An empty file is more often a failed write.
     if !has_known_key && (has_other_key || text.trim().is_empty()) {
-        let help = format!("write `{}: …`, or delete the file", keys.join(": …` and `"));
+        let needed: Vec<_> = keys.into_iter().filter(|it| *it != PREVIOUS_SECRET_KEY).collect();
+        let help = format!("write `{}: …`, or delete the file", needed.join(": …` and `"));
         return Err(malformed(place(path), "the file has no known key", help).into());
     }
     Ok(values)
+}
+
+fn misread_by_ai_studio(path: &Path, bytes: &[u8]) -> Option<Finding> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let save_again = "save it as UTF-8 without a byte order mark".to_owned();
+    let (message, help) = match bytes {
+        _ if name != name.to_ascii_lowercase() => (
+            "AI Studio would not read this file, because its name has capitals",
+            format!("rename it to `{}`", name.to_ascii_lowercase()),
+        ),
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => {
+            ("AI Studio would not read this file, because it is in UTF-16", save_again)
+        }
+        [0xEF, 0xBB, 0xBF, ..] => {
+            ("AI Studio would misread the first line, because of a byte order mark", save_again)
+        }
+        _ => return None,
+    };
+    Some(unlike_ai_studio(place(path), message, help))
 }
 
 fn letters(key: &str) -> String {

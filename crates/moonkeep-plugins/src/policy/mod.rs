@@ -12,13 +12,13 @@ use std::fmt;
 
 use moonkeep_contract::Id;
 use moonkeep_http::ExtraRoots;
-use moonkeep_value::Finding;
+use moonkeep_value::{Code, Finding};
 
 pub use self::assignment::Assignment;
 pub use self::environment::Environment;
 use self::extra_roots::Overrides;
 pub use self::names::DeploymentNames;
-use self::source::{Field, Source, Written};
+use self::source::{Field, Source, UNLIKE_AI_STUDIO, Written};
 
 /// The instructions in the registry, the policy files and the environment, in that order.
 ///
@@ -31,6 +31,7 @@ use self::source::{Field, Source, Written};
 /// | `configs`, as `id@url;id@url` | |
 /// | `config_id`, `config_server_url` | |
 /// | `config_encryption_secret` | `config_encryption_secret.yaml`: `config_encryption_secret` |
+/// | `config_previous_encryption_secret` | The same file: `config_previous_encryption_secret` |
 ///
 /// ```
 /// use moonkeep_plugins::{DeploymentNames, Environment, Policy};
@@ -48,7 +49,9 @@ pub struct Policy {
     assignments: Vec<Assignment>,
     is_complete: bool,
     secret: Option<OrganizationSecret>,
+    previous_secret: Option<OrganizationSecret>,
     secret_fault: Option<Finding>,
+    secret_conflict: Option<Finding>,
     extra_roots: Overrides,
     findings: Vec<Finding>,
 }
@@ -69,13 +72,26 @@ impl Policy {
         }
         let secret = sources.iter().find_map(|source| {
             findings.extend_from_slice(&source.secret_faults);
-            let Written { text, place } = source.values.get(&Field::Secret)?;
-            Some(OrganizationSecret { text: text.clone(), origin: place.file.clone() })
+            source.values.get(&Field::Secret).map(OrganizationSecret::of)
         });
+        let previous_secret = sources.iter().find_map(|it| it.values.get(&Field::PreviousSecret));
+        let previous_secret = previous_secret.map(OrganizationSecret::of);
+        let secret_conflict = secret.as_ref().and_then(|secret| secret.conflict(&sources));
+        findings.extend(secret_conflict.clone());
         let mut secret_faults = sources.iter().flat_map(|source| &source.secret_faults);
         let secret_fault = secret_faults.find(|it| it.is_error() && secret.is_none()).cloned();
         let extra_roots = Overrides::read(names, environment, &mut findings);
-        Self { assignments, is_complete, secret, secret_fault, extra_roots, findings }
+        findings.retain(|it| names.is_shared_with_ai_studio || it.code != UNLIKE_AI_STUDIO);
+        Self {
+            assignments,
+            is_complete,
+            secret,
+            previous_secret,
+            secret_fault,
+            secret_conflict,
+            extra_roots,
+            findings,
+        }
     }
 
     /// The valid assignments, each ID once: numbered slots, then the list, then the single pair.
@@ -96,6 +112,17 @@ impl Policy {
     /// The secret for encrypted values.
     pub fn secret(&self) -> Option<&OrganizationSecret> {
         self.secret.as_ref()
+    }
+
+    /// The secret that is being replaced. It only decrypts, so that a machine keeps its keys until
+    /// it has the configurations that were encrypted again.
+    pub fn previous_secret(&self) -> Option<&OrganizationSecret> {
+        self.previous_secret.as_ref()
+    }
+
+    /// A warning if a weaker source has another secret than the one that counts.
+    pub fn secret_conflict(&self) -> Option<&Finding> {
+        self.secret_conflict.as_ref()
     }
 
     /// Why there is no secret, if a source that is meant to hold it is unreadable or malformed.
@@ -143,6 +170,21 @@ impl OrganizationSecret {
     /// The file, variable or registry value that holds it.
     pub fn origin(&self) -> &str {
         &self.origin
+    }
+
+    fn of(Written { text, place }: &Written) -> Self {
+        Self { text: text.clone(), origin: place.file.clone() }
+    }
+
+    fn conflict(&self, sources: &[Source]) -> Option<Finding> {
+        let mut all = sources
+            .iter()
+            .flat_map(|it| it.values.get(&Field::Secret).into_iter().chain(&it.further_secrets));
+        let (used, other) = (&self.origin, &all.find(|it| it.text != self.text)?.place.file);
+        let message =
+            format!("the organization's secret is taken from {used}; the one in {other} differs");
+        let finding = Finding::warning(Code::new("shadowed-secret"), message);
+        Some(finding.with_help("remove the one that is out of date"))
     }
 }
 

@@ -13,10 +13,13 @@ use super::Environment;
 /// | macOS folder | `/Library/Application Support/my-notes` |
 /// | Flatpak folder | `/app/etc/my-notes` |
 /// | Linux folders | `my-notes` in each of `$XDG_CONFIG_DIRS` |
+/// | System folder | `my-notes/plugins` in `/etc`, `%ProgramFiles%` or `/Library/Application Support` |
 /// | Variables | `MY_NOTES_CONFIG_ID` and so on |
 /// | Extra roots | `extra_roots.yaml`; `MY_NOTES_EXTRA_ROOTS_ENABLED`, `…_BUNDLE_PATH`, `…_ALLOWED_HOSTS` |
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct DeploymentNames {
+    app: String,
+    pub(super) is_shared_with_ai_studio: bool,
     pub(super) registry_key: String,
     pub(super) variable_prefix: String,
     pub(super) extra_roots_file: String,
@@ -32,6 +35,8 @@ impl DeploymentNames {
     pub fn new(app: &str) -> Self {
         let prefix = app.replace(|c: char| !c.is_ascii_alphanumeric(), "_").to_ascii_uppercase();
         Self {
+            app: app.to_owned(),
+            is_shared_with_ai_studio: false,
             registry_key: format!(r"Software\Policies\{app}"),
             variable_prefix: format!("{prefix}_"),
             extra_roots_file: "extra_roots.yaml".to_owned(),
@@ -89,6 +94,19 @@ impl DeploymentNames {
             extra_roots_variables: variables.map(Into::into),
             ..self
         }
+    }
+
+    /// Says that AI Studio reads the same policy files, so what it would misread gets a warning.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn shared_with_ai_studio(self) -> Self {
+        Self { is_shared_with_ai_studio: true, ..self }
+    }
+
+    /// The folder whose plugins have the [system's](crate::Authority::System) authority. A made-up
+    /// environment has none.
+    pub fn system_folder(&self, environment: &Environment) -> Option<PathBuf> {
+        environment.is_this_machine.then(|| crate::system::folder_of(&self.app))
     }
 
     /// The variable that may hold the organization's secret.

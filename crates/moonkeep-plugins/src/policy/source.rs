@@ -7,6 +7,10 @@ use moonkeep_value::{Code, Finding, Location};
 use super::environment::{Table, variable_key};
 use super::{DeploymentNames, Environment};
 
+pub(super) const UNLIKE_AI_STUDIO: Code = Code::new("policy-unlike-ai-studio");
+pub(super) const SECRET_KEY: &str = "config_encryption_secret";
+pub(super) const PREVIOUS_SECRET_KEY: &str = "config_previous_encryption_secret";
+
 /// What a value in a source means. Ordered as assignments are: slots, the list, the single pair.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Field {
@@ -14,13 +18,16 @@ pub(super) enum Field {
     Url(Slot),
     List,
     Secret,
+    /// The secret that is being replaced.
+    PreviousSecret,
 }
 
 /// What ties an ID to its URL.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Slot {
-    /// `1` and `01` are different slots, so the digits are kept.
-    Numbered(u32, String),
+    /// The number, and how many digits it is written with. `1` and `01` are different slots, and
+    /// the shorter comes first, as in AI Studio.
+    Numbered(u32, usize),
     Single,
 }
 
@@ -32,7 +39,7 @@ impl Slot {
         }
         let digits = suffix.strip_prefix('_').unwrap_or(suffix);
         let is_number = digits.len() <= 5 && digits.bytes().all(|byte| byte.is_ascii_digit());
-        Some(Self::Numbered(digits.parse().ok().filter(|_| is_number)?, digits.to_owned()))
+        Some(Self::Numbered(digits.parse().ok().filter(|_| is_number)?, digits.len()))
     }
 }
 
@@ -41,7 +48,8 @@ impl Field {
         let slot_after = |stem| name.strip_prefix(stem).and_then(Slot::parse);
         match name {
             "configs" => Some(Self::List),
-            "config_encryption_secret" => Some(Self::Secret),
+            SECRET_KEY => Some(Self::Secret),
+            PREVIOUS_SECRET_KEY => Some(Self::PreviousSecret),
             _ => slot_after("config_id")
                 .map(Self::Id)
                 .or(slot_after("config_server_url").map(Self::Url)),
@@ -69,6 +77,8 @@ pub(super) struct Source {
     pub(super) faults: Vec<Finding>,
     /// Faults that may hide the secret.
     pub(super) secret_faults: Vec<Finding>,
+    /// The secrets that came after the first, such as those of weaker policy folders.
+    pub(super) further_secrets: Vec<Written>,
 }
 
 impl Source {
@@ -117,13 +127,18 @@ impl Source {
 
     /// Keeps a value, unless the field has one already.
     pub(super) fn offer(&mut self, field: Field, value: Option<Written>) {
-        if let Some(value) = value {
+        if field == Field::Secret && self.values.contains_key(&field) {
+            self.further_secrets.extend(value);
+        } else if let Some(value) = value {
             self.values.entry(field).or_insert(value);
         }
     }
 
     fn faults_for(&mut self, field: &Field) -> &mut Vec<Finding> {
-        if *field == Field::Secret { &mut self.secret_faults } else { &mut self.faults }
+        match field {
+            Field::Secret | Field::PreviousSecret => &mut self.secret_faults,
+            _ => &mut self.faults,
+        }
     }
 }
 
@@ -140,4 +155,9 @@ pub(super) fn malformed(
     help: impl Into<String>,
 ) -> Finding {
     Finding::error(Code::new("malformed-policy"), cause).with_help(help).located(place)
+}
+
+/// A warning about a policy file that AI Studio reads in another way.
+pub(super) fn unlike_ai_studio(place: Location, message: &str, help: impl Into<String>) -> Finding {
+    Finding::warning(UNLIKE_AI_STUDIO, message).with_help(help).located(place)
 }

@@ -42,6 +42,9 @@ pub enum DownloadErrorKind {
     /// The server cannot be reached, or does not speak HTTP.
     #[error("the connection failed: {0}")]
     Connection(String),
+    /// The server compressed its answer in this way, which was not asked for.
+    #[error("the server answered with `Content-Encoding: {0}`")]
+    Encoding(String),
 }
 
 impl DownloadErrorKind {
@@ -55,6 +58,7 @@ impl DownloadErrorKind {
                 "check the network and the server"
             }
             Self::TooLarge(_) => "leave out what the plugin does not need",
+            Self::Encoding(_) => "have it send the file as it is, or with gzip",
             Self::Network(error) => error.hint(),
         }
     }

@@ -3,21 +3,15 @@
 mod error;
 
 use std::io::Read;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use http::{HeaderMap, HeaderValue, Response, StatusCode, header};
 use moonkeep_http::Network;
-use moonkeep_http::client::Connector;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use moonkeep_http::client::{Body, Connector, Deadline};
 use sha2::{Digest, Sha256};
-use ureq::Body;
-use ureq::http::{HeaderValue, Response, StatusCode, header};
 
 pub use self::error::{DownloadError, DownloadErrorKind};
-use crate::Assignment;
-
-/// `ureq` panics on a deadline that the clock cannot represent.
-const MAX_TIMEOUT: Duration = Duration::from_hours(24 * 365);
+use crate::{Assignment, Revision, disk, signature};
 
 /// Fetches the archives of [`Assignment`]s. It writes nothing.
 ///
@@ -45,18 +39,6 @@ pub struct Client {
     idle_timeout: Duration,
     total_timeout: Duration,
     max_bytes: u64,
-}
-
-/// Identifies a downloaded archive. Store it with the configuration that was installed from it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Revision {
-    /// Where the archive came from. An ETag has a meaning only there.
-    url: String,
-    /// The server's name for it, if it sent one.
-    #[serde(default)]
-    etag: Option<String>,
-    /// The SHA-256 of the archive, in hexadecimal.
-    sha256: String,
 }
 
 /// What a server has for an assignment.
@@ -89,13 +71,13 @@ impl Client {
     /// How long a server may stay silent. The default is 30 seconds.
     #[must_use]
     pub fn with_idle_timeout(self, idle_timeout: Duration) -> Self {
-        Self { idle_timeout: idle_timeout.min(MAX_TIMEOUT), ..self }
+        Self { idle_timeout, ..self }
     }
 
     /// How long one download may take in all. The default is 10 minutes.
     #[must_use]
     pub fn with_total_timeout(self, total_timeout: Duration) -> Self {
-        Self { total_timeout: total_timeout.min(MAX_TIMEOUT), ..self }
+        Self { total_timeout, ..self }
     }
 
     /// How large an archive may be. The default is 256 MiB.
@@ -121,6 +103,25 @@ impl Client {
         self.fetch(url, installed).map_err(|kind| DownloadError { url: url.to_owned(), kind })
     }
 
+    /// Asks for the signature that lies beside an assignment's archive. `None` if the server has
+    /// none.
+    ///
+    /// # Errors
+    /// The download failed.
+    #[doc(hidden)]
+    pub fn download_signature(
+        &self,
+        assignment: &Assignment,
+    ) -> Result<Option<Vec<u8>>, DownloadError> {
+        let url = format!("{}{}", assignment.url(), disk::SIGNATURE_SUFFIX);
+        let signature = self.get(&url, None).and_then(|response| match response.status() {
+            StatusCode::OK => read(response, signature::MAX_FILE_BYTES).map(Some),
+            StatusCode::NOT_FOUND | StatusCode::GONE => Ok(None),
+            status => Err(DownloadErrorKind::Status(status.as_u16())),
+        });
+        signature.map_err(|kind| DownloadError { url, kind })
+    }
+
     fn fetch(
         &self,
         url: &str,
@@ -128,7 +129,7 @@ impl Client {
     ) -> Result<Download, DownloadErrorKind> {
         let known = installed.filter(|revision| revision.url == url);
         let etag = known.and_then(|revision| HeaderValue::from_str(revision.etag.as_ref()?).ok());
-        let response = self.get(url, etag.as_ref())?;
+        let response = self.get(url, etag.clone())?;
         match (response.status(), known) {
             (StatusCode::NOT_MODIFIED, Some(revision)) if etag.is_some() => {
                 Ok(Download { archive: None, revision: revision.clone() })
@@ -136,7 +137,7 @@ impl Client {
             (StatusCode::OK, _) => {
                 let etag = response.headers().get(header::ETAG).and_then(|etag| etag.to_str().ok());
                 let etag = etag.filter(|etag| !etag.is_empty()).map(str::to_owned);
-                let archive = self.read(response.into_body())?;
+                let archive = read(response, self.max_bytes)?;
                 let sha256 = format!("{:x}", Sha256::digest(&archive));
                 let is_new = installed.is_none_or(|revision| revision.sha256 != sha256);
                 let revision = Revision { url: url.to_owned(), etag, sha256 };
@@ -149,33 +150,30 @@ impl Client {
     fn get(
         &self,
         url: &str,
-        etag: Option<&HeaderValue>,
+        etag: Option<HeaderValue>,
     ) -> Result<Response<Body>, DownloadErrorKind> {
-        let (start, idle) = (Instant::now(), Some(self.idle_timeout));
-        let response = Connector::default().get(&self.network, url, |mut request| {
-            if let Some(etag) = etag {
-                request = request.header(header::IF_NONE_MATCH, etag);
-            }
-            request
-                .config()
-                .timeout_global(Some(self.total_timeout.saturating_sub(start.elapsed())))
-                .timeout_resolve(idle)
-                .timeout_connect(idle)
-                .timeout_per_write(idle)
-                .timeout_per_read(idle)
-                .build()
-        });
-        response.map_err(error::classify)
+        // A proxy that keeps copies would otherwise hand out an old version for days.
+        let mut headers =
+            HeaderMap::from_iter([(header::CACHE_CONTROL, HeaderValue::from_static("no-cache"))]);
+        headers.extend(etag.map(|etag| (header::IF_NONE_MATCH, etag)));
+        let deadline = Deadline::after(self.total_timeout).with_silence(self.idle_timeout);
+        Connector::default().get(&self.network, url, &headers, deadline).map_err(error::classify)
     }
+}
 
-    fn read(&self, body: Body) -> Result<Vec<u8>, DownloadErrorKind> {
-        let too_large = DownloadErrorKind::TooLarge(self.max_bytes);
-        if body.content_length().is_some_and(|length| length > self.max_bytes) {
-            return Err(too_large);
+fn read(response: Response<Body>, max_bytes: u64) -> Result<Vec<u8>, DownloadErrorKind> {
+    let (head, body) = response.into_parts();
+    if body.length().is_some_and(|length| length > max_bytes) {
+        return Err(DownloadErrorKind::TooLarge(max_bytes));
+    }
+    let mut bytes = Vec::new();
+    body.take(max_bytes.saturating_add(1)).read_to_end(&mut bytes).map_err(error::classify)?;
+    let encoding = head.headers.get(header::CONTENT_ENCODING).and_then(|it| it.to_str().ok());
+    match encoding {
+        _ if bytes.len() as u64 > max_bytes => Err(DownloadErrorKind::TooLarge(max_bytes)),
+        Some(name @ ("br" | "deflate" | "zstd")) if !bytes.starts_with(b"PK") => {
+            Err(DownloadErrorKind::Encoding(name.to_owned()))
         }
-        let mut archive = Vec::new();
-        let mut reader = body.into_reader().take(self.max_bytes.saturating_add(1));
-        reader.read_to_end(&mut archive).map_err(error::classify)?;
-        if archive.len() as u64 > self.max_bytes { Err(too_large) } else { Ok(archive) }
+        _ => Ok(bytes),
     }
 }

@@ -209,3 +209,15 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn what_is_no_zip_archive_is_named() {
+    let refusal =
+        |bytes: &[u8]| Package::from_zip(bytes, PackageLimits::default()).unwrap_err().to_string();
+    let tar = [&[0; 257][..], b"ustar"].concat();
+    for (bytes, name) in
+        [(&b"\x1f\x8b\x08"[..], "gzip"), (&tar, "tar"), (b"\r\n<!DOCTYPE html>", "web page")]
+    {
+        assert!(refusal(bytes).contains(&format!("not a ZIP archive, but a {name}")), "{name}");
+    }
+}

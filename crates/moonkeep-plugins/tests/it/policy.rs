@@ -227,3 +227,21 @@ fn linux_searches_the_flatpak_folder_and_then_the_xdg_folders() {
         ["/app/etc/Vendor", "/b/app", "/a/app"].map(Path::new)
     );
 }
+
+#[test]
+fn of_two_slots_with_one_number_the_shorter_comes_first() {
+    let slots = [
+        ("1/config_01.yaml", "id: #a\nserver_url: https://padded.test"),
+        ("1/config_1.yaml", "id: #a\nserver_url: https://plain.test"),
+    ];
+    assert_eq!(check(&slots), "https://plain.test/#a.zip");
+}
+
+#[test]
+fn a_secret_that_another_source_contradicts_is_named_with_both() {
+    let file = |folder| (folder, "config_encryption_secret: old");
+    let same = [file("1/config_encryption_secret.yaml"), ("$CONFIG_ENCRYPTION_SECRET", "old")];
+    assert_eq!(check(&same), "");
+    let other = ("2/config_encryption_secret.yaml", "config_encryption_secret: new");
+    assert_snapshot!(check(&[same[0], same[1], other]), @"");
+}

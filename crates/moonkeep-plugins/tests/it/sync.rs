@@ -156,7 +156,7 @@ fn proxy_variables_are_honoured() {
     // Only the proxy hears this name. It is never looked up.
     let behind_proxy = assigned("http://files.test");
     assert_eq!(client.download(&behind_proxy, None).unwrap().archive.unwrap(), b"proxied");
-    assert!(proxy.requests()[0].starts_with("connect files.test:80 "));
+    assert!(proxy.requests()[0].starts_with(&format!("get http://files.test/{ID}.zip ")));
 
     let malformed = with("all_proxy", "http://me:hunter2@ 127.0.0.1");
     let cause = NetworkError::Proxy("`all_proxy` is not a valid address".to_owned());
@@ -195,4 +195,74 @@ fn a_private_root_counts_only_for_allowed_hosts_also_after_a_redirect() {
     ));
     assert_eq!(get(&trusting("root.pem", &["localhost", "127.0.0.1"]), &front).unwrap(), b"A");
     assert_eq!(front.requests().len(), 2);
+}
+
+#[test]
+fn a_proxy_gets_its_login_and_says_when_it_wants_one() {
+    let proxy = Server::start([answer("200 OK", b"A"), answer("407 Login", b"")]);
+    let address = proxy.url.replace("//", "//me:p%40ss@");
+    let client = Client::new(Environment::empty().with_variable("http_proxy", address).network());
+    let download = || client.download(&assigned("http://files.test"), None);
+    download().unwrap();
+    // `me:p@ss` in Base64, and then in lower case.
+    assert!(proxy.requests()[0].contains("proxy-authorization: basic bwu6cebzcw==\r\n"));
+    assert_snapshot!(download().unwrap_err().to_string().replace(ID, "ID"), @"");
+}
+
+#[test]
+fn gzip_is_decoded_and_the_limit_counts_the_result() {
+    let gzip = |bytes: &[u8]| {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
+        std::io::Write::write_all(&mut encoder, bytes).unwrap();
+        encoder.finish().unwrap()
+    };
+    let encoded =
+        |name: &str, body: &[u8]| answer(&format!("200 OK\r\nContent-Encoding: {name}"), body);
+    let server = Server::start([
+        encoded("gzip", &gzip(b"PK")),
+        encoded("gzip", b"PK, and only labelled"),
+        encoded("gzip", &gzip(&[0; 1001])),
+        encoded("gzip", &gzip(b"PK")[..15]),
+        encoded("br", b"\x1b"),
+    ]);
+    let client = client().with_max_bytes(1000);
+    assert_eq!(get(&client, &server).unwrap(), b"PK");
+    assert_eq!(get(&client, &server).unwrap(), b"PK, and only labelled");
+    for kind in [Kind::TooLarge(1000), Kind::CutOff, Kind::Encoding("br".to_owned())] {
+        assert_eq!(get(&client, &server), Err(kind));
+    }
+}
+
+#[test]
+fn a_root_is_read_as_common_tools_save_it() {
+    use rustls::pki_types::CertificateDer;
+    use rustls::pki_types::pem::PemObject as _;
+
+    let (authority, tree) = (Authority::new(), Tree::with(&[]));
+    let pem = &authority.root_pem;
+    let utf16 = "\u{FEFF}".encode_utf16().chain(pem.encode_utf16()).flat_map(u16::to_le_bytes);
+    let server = Server::start_tls(&authority, vec![answer("200 OK", b"A"); 3]);
+    let get_with = |bundle: &[u8]| {
+        tree.write("root.cer", bundle);
+        let roots = ExtraRoots::new(tree.path("root.cer"), ["127.0.0.1"]);
+        get(&Client::new(direct().with_extra_roots(roots)), &server)
+    };
+    for bundle in [
+        CertificateDer::from_pem_slice(pem.as_bytes()).unwrap().to_vec(),
+        [b"subject=O = M\xFCller\n", pem.as_bytes()].concat(),
+        utf16.collect(),
+    ] {
+        assert_eq!(get_with(&bundle).unwrap(), b"A");
+    }
+    for (label, remedy) in [("PKCS7", "-print_certs"), ("TRUSTED CERTIFICATE", "openssl x509")] {
+        let refusal = get_with(pem.replace("CERTIFICATE", label).as_bytes()).unwrap_err();
+        assert!(refusal.to_string().contains(remedy), "{refusal}");
+    }
+}
+
+#[test]
+fn an_async_function_may_download() {
+    let server = Server::start([answer("200 OK", b"A")]);
+    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    assert_eq!(runtime.block_on(async { get(&client(), &server) }).unwrap(), b"A");
 }

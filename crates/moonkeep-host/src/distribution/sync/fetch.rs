@@ -3,8 +3,10 @@
 use std::path::Path;
 
 use moonkeep_contract::Id;
-use moonkeep_plugins::deployed::Installed;
-use moonkeep_plugins::{Assignment, Client, Package, PackageError, PluginHash, Revision, disk};
+use moonkeep_plugins::deployed::{Account, Drift, Installed, Signed};
+use moonkeep_plugins::{
+    Assignment, Client, DownloadError, Package, PackageError, TrustedKeys, disk,
+};
 use moonkeep_store::Staging;
 use moonkeep_value::Finding;
 
@@ -17,8 +19,11 @@ use crate::pass::{Candidate, DEPLOYED, Survey};
 pub(super) struct Fetched {
     /// Absent if that is what is installed.
     pub(super) staging: Option<Staging>,
-    pub(super) revision: Revision,
-    pub(super) code: String,
+    pub(super) installed: Installed,
+    /// Absent on a machine without trusted keys.
+    pub(super) signature: Option<Signed>,
+    /// How the folder that is to be replaced differs from its own download.
+    pub(super) drift: Option<Drift>,
 }
 
 impl Host {
@@ -26,16 +31,47 @@ impl Host {
         &self,
         client: &Client,
         assignment: &Assignment,
-        installed: Option<&Installed>,
+        account: Option<&Account>,
+        keys: Option<&TrustedKeys>,
     ) -> Result<Fetched, Vec<Finding>> {
-        // A folder that was edited or deleted is no longer what the server sent.
-        let code = code_in(&self.deployed_path(assignment.id()));
-        let intact = installed.filter(|it| it.code == code).map(|it| &it.revision);
-        let download = client.download(assignment, intact).map_err(|error| vec![error.into()])?;
-        let staging =
-            download.archive.map(|it| self.stage_download(assignment, &it)).transpose()?;
-        let code = staging.as_ref().map_or(code, |staging| code_in(staging.path()));
-        Ok(Fetched { staging, revision: download.revision, code })
+        let failed = |error: DownloadError| vec![error.into()];
+        let refused = |finding: Box<Finding>| vec![*finding];
+        let accepted = account.and_then(|it| it.signature.as_ref());
+        let signature = keys.map(|keys| {
+            let file = client.download_signature(assignment).map_err(failed)?;
+            keys.accept(assignment, file.as_deref(), accepted).map_err(refused)
+        });
+        let signature = signature.transpose()?;
+        let claim = signature.as_ref().map(|it| it.claim.clone());
+
+        let folder = self.deployed_path(assignment.id());
+        let old = account.and_then(|it| it.installed.as_ref());
+        let drift = old.and_then(|it| it.drift(&folder));
+        // The server may say "unchanged" only of a folder that is known to be whole, and whose
+        // archive has been held against this very signature.
+        let is_verified = claim.is_none() || claim.as_ref() == accepted;
+        let intact = old.filter(|it| it.files.is_some() && drift.is_none() && is_verified);
+        let download =
+            client.download(assignment, intact.map(|it| &it.revision)).map_err(failed)?;
+        let revision = download.revision;
+        if let (None, Some(intact)) = (&download.archive, intact) {
+            let installed = Installed { revision, ..intact.clone() };
+            return Ok(Fetched { staging: None, installed, signature: claim, drift });
+        }
+
+        // Nothing is unpacked or run before this.
+        let archive = download.archive.unwrap_or_default();
+        signature.map_or(Ok(()), |it| it.verify(assignment, &archive)).map_err(refused)?;
+        let staging = self.stage_download(assignment, &archive)?;
+        let installed = Installed::of(revision, staging.path()).map_err(|cause| {
+            let message = format!("cannot read what was unpacked: {cause}");
+            vec![Finding::error(codes::SYNC_FAILED, message).with_help("check the disk")]
+        })?;
+        // It may have been fetched only for its signature, or because release 0.1.0 listed no files.
+        let is_same = old.is_some_and(|it| it.archive_hash() == installed.archive_hash());
+        let drift = if is_same { installed.drift(&folder) } else { drift };
+        let staging = (!is_same || drift.is_some()).then_some(staging);
+        Ok(Fetched { staging, installed, signature: claim, drift })
     }
 
     fn stage_download(
@@ -83,9 +119,4 @@ fn mixed_up(id: Id) -> Finding {
     let message = format!("the archive lacks the plugin {id}, which the installed version has");
     Finding::error(codes::SYNC_FAILED, message)
         .with_help("upload that plugin's archive, or assign the other plugin under its own `ID`")
-}
-
-/// Empty if there is no folder, or it cannot be read.
-fn code_in(folder: &Path) -> String {
-    PluginHash::of_folder(folder).map(|hash| hash.to_string()).unwrap_or_default()
 }

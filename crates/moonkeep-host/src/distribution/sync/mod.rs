@@ -5,8 +5,8 @@ mod schedule;
 mod status;
 
 use moonkeep_contract::Id;
-use moonkeep_plugins::deployed::{Installed, Ledger, Withdrawal, withdraw};
-use moonkeep_plugins::{Assignment, Client, Policy};
+use moonkeep_plugins::deployed::{Ledger, Withdrawal, withdraw};
+use moonkeep_plugins::{Assignment, Client, DeploymentNames, Policy, Root, TrustedKeys};
 use moonkeep_store::Lock;
 use moonkeep_value::Finding;
 use schemars::JsonSchema;
@@ -14,13 +14,11 @@ use serde::Serialize;
 
 use self::fetch::Fetched;
 pub use self::schedule::SyncSchedule;
-use self::status::LEDGER;
-pub(crate) use self::status::SyncFiles;
 pub use self::status::{Deployment, Deployments};
 use crate::codes;
 use crate::error::{Error, Refusal, RefusalKind};
 use crate::host::Host;
-use crate::pass::{Change, DEPLOYED};
+use crate::pass::{Change, DEPLOYED, LEDGER, SYSTEM};
 
 /// What one [`sync`](Host::sync) did.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -30,7 +28,7 @@ pub struct Synced {
     pub configurations: Vec<SyncedConfiguration>,
     /// One for each setting or object.
     pub changes: Vec<Change>,
-    /// What is wrong with the machine's policy, and why configurations failed.
+    /// What is wrong with the machine's policy, why configurations failed, and which were repaired.
     pub findings: Vec<Finding>,
 }
 
@@ -63,7 +61,8 @@ impl Host {
     /// Downloads the configurations that this machine is assigned, deletes those that it no longer
     /// is, and reloads once. It blocks, but holds the home's lock only after the downloads.
     ///
-    /// A download takes the place of the installed version only if its plugins load. A failure
+    /// A download takes the place of the installed version only if its plugins load and, on a
+    /// machine with trusted keys, it is signed. A folder that was modified is restored. A failure
     /// concerns one configuration, changes nothing of it, and shows in
     /// [`deployments`](Self::deployments) until a sync succeeds.
     ///
@@ -81,9 +80,13 @@ impl Host {
         let policy = self.assigning_policy()?;
         let client = configure(Client::new(self.network()));
         let before = LEDGER.peek(self.home())?.value;
-        let fetches: Vec<_> = (policy.assignments().iter())
-            .map(|it| (it, self.fetch(&client, it, before.installed(it.id()))))
-            .collect();
+        let keys = self.trusted_keys();
+        let fetch = |assignment: &Assignment| {
+            let keys = keys.as_ref().map_err(|fault| vec![Finding::clone(fault)])?;
+            let account = before.configurations.get(&assignment.id());
+            self.fetch(&client, assignment, account, keys.as_ref())
+        };
+        let fetches: Vec<_> = policy.assignments().iter().map(|it| (it, fetch(it))).collect();
 
         let lock = self.home().lock()?;
         let mut ledger = LEDGER.load(&lock)?.value;
@@ -99,7 +102,8 @@ impl Host {
         LEDGER.save(&lock, &ledger)?;
 
         for (assignment, fetched) in fetches {
-            let result = put_in_place(&lock, assignment, fetched, &mut ledger);
+            let result =
+                put_in_place(&lock, assignment, fetched, &mut ledger, &mut synced.findings);
             synced.record(assignment.id(), result, &mut ledger);
         }
         for (assignment, _) in overtaken {
@@ -127,6 +131,13 @@ impl Host {
         Ok(synced)
     }
 
+    /// The keys with which downloads must be signed, if the machine has any.
+    pub(super) fn trusted_keys(&self) -> Result<Option<TrustedKeys>, Box<Finding>> {
+        let names = self.catalog().role::<DeploymentNames>();
+        let folders = names.map(|it| it.policy_folders(&self.loader.environment));
+        TrustedKeys::read(self.layout.root(SYSTEM).map(Root::path), &folders.unwrap_or_default())
+    }
+
     fn assigning_policy(&self) -> Result<Policy, Refusal> {
         let cause = "this app has no configuration servers";
         self.loader.policy().ok_or_else(|| Refusal::new(RefusalKind::NoDeployment, cause))
@@ -143,7 +154,9 @@ impl Synced {
     fn record(&mut self, id: Id, result: Result<SyncOutcome, Vec<Finding>>, ledger: &mut Ledger) {
         let now = format!("{:.0}", jiff::Timestamp::now());
         ledger.conclude(id, result.as_ref().err().map(Vec::as_slice), now);
-        let outcome = result.unwrap_or_else(|causes| {
+        let outcome = result.unwrap_or_else(|mut causes| {
+            // A key that cannot be read is the cause of every failure, and is shown once.
+            causes.retain(|cause| !self.findings.contains(cause));
             self.findings.extend(causes);
             SyncOutcome::Failed
         });
@@ -156,13 +169,18 @@ fn put_in_place(
     assignment: &Assignment,
     fetched: Result<Fetched, Vec<Finding>>,
     ledger: &mut Ledger,
+    findings: &mut Vec<Finding>,
 ) -> Result<SyncOutcome, Vec<Finding>> {
-    let Fetched { staging, revision, code } = fetched?;
+    let Fetched { staging, installed, signature, drift } = fetched?;
     let outcome = if staging.is_some() { SyncOutcome::Updated } else { SyncOutcome::Unchanged };
     if let Some(staging) = staging {
         staging.commit(lock, assignment.id().to_string()).map_err(disk_failure)?;
     }
-    ledger.set_installed(assignment.id(), Installed { revision, code });
+    findings.extend(drift.map(|drift| {
+        let message = format!("configuration {} had been modified: {drift}", assignment.id());
+        Finding::warning(codes::REPAIRED, message).with_note("it is now as the server has it")
+    }));
+    ledger.set_installed(assignment.id(), installed, signature);
     Ok(outcome)
 }
 

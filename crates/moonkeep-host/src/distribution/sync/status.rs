@@ -3,24 +3,14 @@
 use std::collections::BTreeMap;
 
 use moonkeep_contract::Id;
-use moonkeep_plugins::deployed::{Account, Ledger};
-use moonkeep_store::Document;
+use moonkeep_plugins::deployed::Account;
 use moonkeep_value::Finding;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::codes;
 use crate::host::Host;
-use crate::pass::DEPLOYMENTS;
-
-moonkeep_contract::roots! {
-    pub(crate) enum SyncFiles {
-        /// `deployments.json`: each configuration that the home has been assigned, and its last sync.
-        stored_or_default "file/deployments" => Ledger,
-    }
-}
-
-pub(super) const LEDGER: Document<Ledger> = Document::new(DEPLOYMENTS, 1);
+use crate::pass::{LEDGER, Plugin};
 
 /// What the machine is assigned, and how the syncs have gone.
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
@@ -82,6 +72,14 @@ impl Host {
             });
         }
         Deployments { configurations, findings }
+    }
+
+    /// The plugins in the folder of the configuration that is assigned under `id`, each with its
+    /// findings. A sync installs a plugin that loads, even if some of its entries are invalid.
+    pub fn deployed_plugins(&self, id: Id) -> Vec<Plugin> {
+        let (mut plugins, folder) = (self.plugins(), self.deployed_path(id));
+        plugins.retain(|plugin| plugin.folder.starts_with(&folder));
+        plugins
     }
 }
 

@@ -8,12 +8,15 @@ use crate::catalog::{Loading, SETTINGS};
 use crate::pass::Place;
 
 const CONFIG: &str = "CONFIG";
+const UNSYNCED_ARE_LOCAL: &str = "UNSYNCED_PLUGINS_ARE_LOCAL";
 
 /// What a plugin says today.
 #[derive(Default)]
 pub(crate) struct Contribution {
     pub(crate) settings: moonkeep_settings::Reading,
     pub(crate) tables: moonkeep_objects::Readings,
+    /// It wants staged and hand-deployed plugins to count as local. Only a system plugin is heard.
+    pub(crate) unsynced_are_local: bool,
 }
 
 /// `None` if the plugin is broken. Taking a missing `SETTINGS` for an empty one would let one slip
@@ -31,6 +34,7 @@ pub(super) fn read(loading: &mut Loading<'_>) -> Option<Contribution> {
         catalog.settings().read(settings, &settings_path, author, reader)
     });
 
+    let unsynced_are_local = read_switch(loading, UNSYNCED_ARE_LOCAL);
     let contribution = loading.with_reader(Mode::Forgiving, |reader| {
         let tables = [SETTINGS].into_iter().chain(catalog.objects().tables().map(|(it, _)| it));
         for (key, _) in config.entries().unwrap_or_default() {
@@ -38,9 +42,24 @@ pub(super) fn read(loading: &mut Loading<'_>) -> Option<Contribution> {
                 reader.report_unknown("table", &path.join(key), tables.clone());
             }
         }
-        Contribution { settings, tables: catalog.objects().read(&config, &path, reader) }
+        Contribution {
+            settings,
+            tables: catalog.objects().read(&config, &path, reader),
+            unsynced_are_local,
+        }
     });
     has_settings.then_some(contribution)
+}
+
+/// A slip here would quietly lift a protection, so it breaks the plugin.
+fn read_switch(loading: &mut Loading<'_>, name: &str) -> bool {
+    let value = loading.global(name);
+    if !matches!(value, Value::Nil | Value::Bool(_)) {
+        let message = format!("`{name}` must be a boolean, found {}", value.kind());
+        let finding = Finding::error(WRONG_TYPE, message).with_help("write `true`, without quotes");
+        loading.refuse(finding.at(name.into()));
+    }
+    value == Value::Bool(true)
 }
 
 fn demand_table(loading: &mut Loading<'_>, value: &Value, path: &KeyPath) -> bool {

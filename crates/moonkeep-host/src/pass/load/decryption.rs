@@ -1,8 +1,8 @@
 //! The organization's secret, and the values that are encrypted with it.
 
 use moonkeep_contract::Secret;
-use moonkeep_plugins::DeploymentNames;
-use moonkeep_store::{ErrorKind, OrganizationKey};
+use moonkeep_plugins::{DeploymentNames, OrganizationSecret};
+use moonkeep_store::{ErrorKind, OrganizationKey, Plaintext};
 use moonkeep_value::{Finding, KeyPath, Severity};
 use serde_json::Value as Json;
 
@@ -34,9 +34,18 @@ impl Loader {
         let Some(secret) = policy.as_ref().and_then(|policy| policy.secret()) else {
             return Err(Error::NoOrganizationSecret { hint: self.where_the_secret_goes() });
         };
-        secret.expose().parse().map_err(|error: moonkeep_store::Error| {
-            let message = format!("{}: {error}", secret.origin());
-            moonkeep_store::Error::new(ErrorKind::InvalidKey, message, error.hint()).into()
+        parse_key(secret)
+    }
+
+    /// Opens a value with the organization's secret, or else with the one that it is replacing.
+    pub(crate) fn decrypt(&self, secret: &Secret) -> Result<Plaintext, Error> {
+        self.organization_key()?.decrypt(secret.sealed()).or_else(|error| {
+            match self.policy().as_ref().and_then(|policy| policy.previous_secret()) {
+                Some(previous) => {
+                    Ok(parse_key(previous)?.decrypt(secret.sealed()).map_err(|_| error)?)
+                }
+                None => Err(error.into()),
+            }
         })
     }
 
@@ -85,27 +94,35 @@ impl Loader {
     }
 }
 
-/// This goes by their form and not by a contract, since a map of plain strings can hold one too.
-fn encrypted_values(catalog: &Catalog, contribution: &Contribution) -> Vec<(KeyPath, Secret)> {
-    fn collect(data: &Json, path: &KeyPath, found: &mut Vec<(KeyPath, Secret)>) {
-        match data {
-            Json::String(text) => found.extend(text.parse().map(|secret| (path.clone(), secret))),
-            Json::Array(items) => items.iter().for_each(|item| collect(item, path, found)),
-            Json::Object(entries) => {
-                entries.iter().for_each(|(key, it)| collect(it, &path.join(key.as_str()), found));
-            }
-            _ => {}
-        }
-    }
+fn parse_key(secret: &OrganizationSecret) -> Result<OrganizationKey, Error> {
+    secret.expose().parse().map_err(|error: moonkeep_store::Error| {
+        let message = format!("{}: {error}", secret.origin());
+        moonkeep_store::Error::new(ErrorKind::InvalidKey, message, error.hint()).into()
+    })
+}
 
-    let Contribution { settings, tables } = contribution;
+/// The encrypted values in `data`, which lies at `path`. This goes by their form and not by a
+/// contract, since a map of plain strings can hold one too.
+pub(crate) fn secrets_in(data: &Json, path: &KeyPath, found: &mut Vec<(KeyPath, Secret)>) {
+    match data {
+        Json::String(text) => found.extend(text.parse().map(|secret| (path.clone(), secret))),
+        Json::Array(items) => items.iter().for_each(|item| secrets_in(item, path, found)),
+        Json::Object(entries) => {
+            entries.iter().for_each(|(key, it)| secrets_in(it, &path.join(key.as_str()), found));
+        }
+        _ => {}
+    }
+}
+
+fn encrypted_values(catalog: &Catalog, contribution: &Contribution) -> Vec<(KeyPath, Secret)> {
+    let Contribution { settings, tables, .. } = contribution;
     let claims = settings.claims().iter();
     let claims = claims.filter_map(|(key, claim)| Some((claim.value(), settings.path_of(key)?)));
     let entries =
         catalog.objects().tables().filter_map(|(it, _)| tables.get(it)).flat_map(|it| it.entries());
     let mut found = Vec::new();
     for (data, path) in claims.chain(entries.map(|(entry, path)| (&entry.fields, path))) {
-        collect(data, path, &mut found);
+        secrets_in(data, path, &mut found);
     }
     found
 }

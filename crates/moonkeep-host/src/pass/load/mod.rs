@@ -20,7 +20,7 @@ use moonkeep_runtime::{ErrorKind, Limits, Modules, Sandbox, SandboxBuilder, Work
 use moonkeep_value::{Finding, Source, Value};
 
 pub(crate) use self::configuration::Contribution;
-pub(crate) use self::decryption::Decryption;
+pub(crate) use self::decryption::{Decryption, secrets_in};
 pub(crate) use self::hangs::{HangList, Hangs};
 pub(crate) use self::unrun::{Disabled, Literals};
 use crate::catalog::{Approvals, CONFIGURATION, Catalog, Content, Loading};
@@ -41,6 +41,8 @@ pub(crate) struct Loader {
     pub(crate) environment: Environment,
     pub(crate) decryption: Decryption,
     pub(crate) hangs: Hangs,
+    /// Whether it runs system plugins, which the hanging of others must not keep from running.
+    pub(crate) is_for_system: bool,
     /// The global by which a plugin says that it is for an organization to deliver.
     pub(crate) managed_flag: Option<&'static str>,
     /// The plugins that the app cannot do without.
@@ -110,6 +112,7 @@ impl Loader {
             environment: Environment::current(),
             decryption: Decryption::Never,
             hangs: Hangs::default(),
+            is_for_system: false,
             managed_flag,
             essential,
         }
@@ -125,7 +128,8 @@ impl Loader {
         let secret_names: Arc<[String]> = self.catalog.secret_names().into();
         let (loader, next) = (Arc::new(self.clone()), AtomicUsize::new(0));
         let work = || -> Vec<(usize, Candidate)> {
-            let mut worker = Worker::new();
+            let mut worker =
+                if self.is_for_system { Worker::with_reserve() } else { Worker::new() };
             let positions = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
             let load = |position| {
                 let folder = folders.get(position)?;

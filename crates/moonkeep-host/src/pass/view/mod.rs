@@ -68,7 +68,7 @@ impl State {
             moonkeep_settings::Resolver::new(catalog.settings(), &self.user.settings);
         for position in self.ranking() {
             let record = &self.plugins[position];
-            resolver = resolver.plugin(position, record.place.author(), &record.settings);
+            resolver = resolver.plugin(position, self.author_of(record, catalog), &record.settings);
         }
         let layers = layout.map(|it| it.layers().clone()).unwrap_or_default();
         let resolver = layers.iter().fold(resolver, moonkeep_settings::Resolver::layer);

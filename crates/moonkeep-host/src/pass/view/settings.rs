@@ -106,7 +106,7 @@ pub enum Precedence {
 
 impl Precedence {
     fn between(one: &Record, other: &Record) -> Self {
-        if one.place.authority != other.place.authority {
+        if one.location() != other.location() {
             Self::Authority
         } else if one.priority != other.priority {
             Self::Priority

@@ -8,6 +8,7 @@ use std::fmt::Write as _;
 use moonkeep_contract::Id;
 use moonkeep_contract::policy::merged;
 use moonkeep_host::{Host, HostBuilder, PluginState};
+use moonkeep_plugins::Authority;
 use moonkeep_settings::AppLayer;
 use proptest::array::{uniform2, uniform6};
 use proptest::prelude::*;
@@ -16,10 +17,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use self::model::{Claim, Damage, Entry, FONT, File, KEYS, Model, Slot, WHOLES, meaning};
+use self::model::{Claim, Damage, Entry, FONT, File, KEYS, Model, SYSTEM, Slot, WHOLES, meaning};
 use crate::support::{Note, Prefs, Scratch, app, configuration, id};
 
-const LOCATIONS: [&str; 3] = ["plugins", "plugins/.config", "plugins/.config-tests"];
+/// The last is in a folder of its own, and not in the home.
+const LOCATIONS: [&str; 4] = ["plugins", "plugins/.config", "plugins/.config-tests", "plugins"];
 /// In order if letter case is ignored, and only then.
 const FOLDERS: [&str; 3] = ["a", "B", "c"];
 
@@ -60,6 +62,8 @@ enum Deed {
 enum Step {
     Reload(Vec<Deed>),
     Restart(Vec<Deed>),
+    /// Stores what this file says as the record of a folder of the system, and restarts.
+    Forge(u8, File),
     Choose(usize, Option<u8>),
     /// Sets the whole struct, with its locked fields as they are, or resets it.
     ChooseFont(Option<u8>),
@@ -105,7 +109,7 @@ fn file() -> impl Strategy<Value = File> {
 }
 
 fn step() -> impl Strategy<Value = Step> {
-    let (slot, which) = (|| (0..3_u8, 0..3_u8), || 0..9_usize);
+    let (slot, which) = (|| (0..=SYSTEM, 0..3_u8), || 0..9_usize);
     let damage = prop::sample::select(&[Damage::SyntaxError, Damage::Garbage][..]);
     let deed = prop_oneof![
         3 => (slot(), file()).prop_map(|(slot, file)| Deed::Deploy(slot, file)),
@@ -121,6 +125,7 @@ fn step() -> impl Strategy<Value = Step> {
     prop_oneof![
         4 => deeds.clone().prop_map(Step::Reload),
         2 => deeds.prop_map(Step::Restart),
+        2 => (0..3_u8, file()).prop_map(|(folder, file)| Step::Forge(folder, File { priority: 9, ..file })),
         6 => (0..KEYS.len(), chosen()).prop_map(|(key, value)| Step::Choose(key, value)),
         2 => chosen().prop_map(Step::ChooseFont),
         2 => uniform2(uniform6(prop::option::weighted(0.2, 20..29_u8))).prop_map(Step::ReplaceLayers),
@@ -209,8 +214,9 @@ fn layers(model: &Model) -> [AppLayer; 2] {
         .map(|values| AppLayer::new("layer", BTreeMap::from_iter(KEYS.into_iter().zip(values))))
 }
 
-fn open(home: &Scratch, model: &Model) -> Host {
+fn open(home: &Scratch, system: &Scratch, model: &Model) -> Host {
     let builder = Host::builder(app().settings::<Look>("Look").build().unwrap(), home.path(""));
+    let builder = builder.system_folder(system.path("plugins"));
     layers(model).into_iter().fold(builder, HostBuilder::layer).open().unwrap()
 }
 
@@ -218,6 +224,7 @@ fn open(home: &Scratch, model: &Model) -> Host {
 struct World {
     model: Model,
     home: Scratch,
+    system: Scratch,
     host: Host,
     object_ids: [Id; 3],
     /// Who has had each running number.
@@ -226,12 +233,13 @@ struct World {
 
 impl World {
     fn new() -> Self {
-        let home = Scratch::new();
-        let host = open(&home, &Model::default());
+        let (home, system) = (Scratch::new(), Scratch::new());
+        let host = open(&home, &system, &Model::default());
         let own = host.edit(|edit| edit.add_object("NOTES", json!({"Name": "own"}))).unwrap();
         Self {
             model: Model::default(),
             home,
+            system,
             host,
             object_ids: [own, id(101), id(102)],
             numbered: BTreeMap::new(),
@@ -239,14 +247,37 @@ impl World {
     }
 
     fn lay_out<'a>(&self, home: &Scratch, files: impl Iterator<Item = (&'a Slot, &'a File)>) {
-        if home.path("plugins").exists() {
-            home.remove("plugins");
+        for tree in [home, &self.system].into_iter().filter(|it| it.path("plugins").exists()) {
+            tree.remove("plugins");
         }
         for (&(location, folder), file) in files {
+            let tree = if location == SYSTEM { &self.system } else { home };
             let (location, folder) =
                 (LOCATIONS[usize::from(location)], FOLDERS[usize::from(folder)]);
-            home.write(&format!("{location}/{folder}/plugin.lua"), &source(file, self.object_ids));
+            tree.write(&format!("{location}/{folder}/plugin.lua"), &source(file, self.object_ids));
         }
+        self.system.protect();
+    }
+
+    /// The record is the one that `file` gets as a local plugin. Copies of it claim the system's
+    /// authority for folders that the system does not have.
+    fn forge(&mut self, folder: u8, file: &File) {
+        let workshop = Scratch::new();
+        workshop.write("plugins/a/plugin.lua", &source(file, self.object_ids));
+        open(&workshop, &Scratch::new(), &Model::default());
+        let parse = |home: &Scratch| home.stored().parse::<serde_json::Value>().unwrap();
+        let (mut record, mut stored) = (parse(&workshop)["plugins"][0].clone(), parse(&self.home));
+        record["authority"] = "system".into();
+        record["folder"] = FOLDERS[usize::from(folder)].into();
+
+        let records = stored["plugins"].as_array_mut().unwrap();
+        records.retain(|it| it["authority"] != "system");
+        for root in ["<system>", "elsewhere", "plugins"] {
+            record["root"] = root.into();
+            records.push(record.clone());
+        }
+        self.home.write("settings.json", &stored.to_string());
+        self.model.forge(folder, file);
     }
 
     fn pass(&mut self, deeds: Vec<Deed>, restart: bool) {
@@ -260,13 +291,13 @@ impl World {
         self.lay_out(&twin, self.model.files.iter().rev());
 
         if restart {
-            self.host = open(&self.home, &self.model);
+            self.host = open(&self.home, &self.system, &self.model);
         } else {
             self.host.reload().unwrap();
         }
         let stored = self.home.stored();
         // The twin has no layers, which are never saved.
-        open(&twin, &Model::default());
+        open(&twin, &self.system, &Model::default());
         assert_eq!(twin.stored(), stored, "the order of the folders matters");
         assert_eq!(self.host.reload().unwrap().changes, [], "a second pass reports changes");
         assert_eq!(self.home.stored(), stored, "a second pass changes the stored state");
@@ -276,6 +307,10 @@ impl World {
         match step {
             Step::Reload(deeds) => self.pass(deeds, false),
             Step::Restart(deeds) => self.pass(deeds, true),
+            Step::Forge(folder, file) => {
+                self.forge(folder, &file);
+                self.pass(Vec::new(), true);
+            }
             Step::Choose(key, value) => {
                 let answer = match value {
                     Some(number) => self.host.set(KEYS[key], meaning(key, number)),
@@ -327,6 +362,15 @@ impl World {
                 !(local_wins && self.model.organization_claims(position)),
                 "a local plugin wins"
             );
+            if self.model.system_claims(position) {
+                let strongest = self.host.explain(key).unwrap().layers.remove(0).origin.plugin;
+                let strongest = self.host.plugin(strongest.unwrap()).unwrap();
+                assert_eq!(
+                    (strongest.authority, strongest.state),
+                    (Authority::System, PluginState::Active),
+                    "something in the home beats the system"
+                );
+            }
         }
         assert_eq!(self.host.settings::<Prefs>().tags, self.model.tags());
         let Look { font, keys } = self.host.settings();

@@ -24,8 +24,10 @@ pub(super) fn meaning(key: usize, number: u8) -> Option<u8> {
     (key < 4 || !number.is_multiple_of(4)).then_some(number)
 }
 
-/// A location (0 is local, 1 deployed, 2 staged) and a folder in it, by its rank among the paths.
+/// A location (0 is local, 1 deployed, 2 staged, 3 the system) and a folder in it, by its rank
+/// among the paths.
 pub(super) type Slot = (u8, u8);
+pub(super) const SYSTEM: u8 = 3;
 
 /// What a plugin's file says about one entry.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -70,6 +72,8 @@ struct Memory {
     id: u8,
     priority: u8,
     in_force: bool,
+    /// It is of a system plugin that is broken.
+    is_unconfirmed: bool,
     settings: [Option<Claim>; 6],
     wholes: [Option<Whole>; 2],
     tag: Option<u8>,
@@ -104,7 +108,8 @@ impl Model {
     pub(super) fn pass(&mut self) {
         let old = std::mem::take(&mut self.memories);
         let mut slots: Vec<Slot> = self.files.keys().copied().collect();
-        slots.sort_by_key(|(location, path)| (std::cmp::Reverse(*location), *path));
+        let is_unconfirmed = |slot: &Slot| slot.0 == SYSTEM && self.files[slot].damage.is_some();
+        slots.sort_by_key(|slot| (std::cmp::Reverse(slot.0), is_unconfirmed(slot), slot.1));
         let mut earlier: Vec<(u8, u8)> = Vec::new();
         for slot in slots {
             let file = &self.files[&slot];
@@ -119,20 +124,44 @@ impl Model {
 
             let elsewhere =
                 old.iter().filter(|(at, it)| at.0 == slot.0 && it.id == id && is_first_here);
-            let moved = elsewhere.min_by_key(|(_, it)| !it.in_force).map(|(_, it)| it);
+            let moved =
+                elsewhere.min_by_key(|(_, it)| (!it.in_force, it.is_unconfirmed)).map(|(_, it)| it);
             let remembered = old.get(&slot).filter(|it| it.id == id).or(moved).cloned();
             let memory = match file.damage {
+                None if is_the_plugin && slot.0 == SYSTEM => Some(learn(file, Memory::default())),
                 None if is_the_plugin => Some(learn(file, remembered.unwrap_or_default())),
-                _ => remembered.map(|it| Memory { in_force: is_the_plugin, ..it }),
+                _ => remembered.map(|it| Memory {
+                    in_force: is_the_plugin,
+                    is_unconfirmed: is_unconfirmed(&slot),
+                    ..it
+                }),
             };
             self.memories.extend(memory.map(|memory| (slot, memory)));
         }
     }
 
+    /// The user replaces all stored records of system plugins with one of their own making.
+    pub(super) fn forge(&mut self, folder: u8, file: &File) {
+        self.memories.retain(|(location, _), _| *location != SYSTEM);
+        self.memories.insert((SYSTEM, folder), learn(file, Memory::default()));
+    }
+
+    /// Whether the file of a system plugin that loads and counts has a claim on the key.
+    pub(super) fn system_claims(&self, key: usize) -> bool {
+        self.ranked().iter().any(|(slot, _)| {
+            let file = &self.files[slot];
+            slot.0 == SYSTEM
+                && file.damage.is_none()
+                && learn(file, Memory::default()).claim(key).is_some()
+        })
+    }
+
     /// Strongest first.
     fn ranked(&self) -> Vec<(Slot, &Memory)> {
         let mut ranked: Vec<_> = self.memories.iter().filter(|(_, it)| it.in_force).collect();
-        ranked.sort_by_key(|((location, path), it)| (*location, it.priority, *path));
+        ranked.sort_by_key(|((location, path), it)| {
+            (*location, !it.is_unconfirmed, it.priority, *path)
+        });
         ranked.into_iter().rev().map(|(slot, memory)| (*slot, memory)).collect()
     }
 
@@ -201,6 +230,7 @@ fn learn(file: &File, old: Memory) -> Memory {
         id: file.id,
         priority: file.priority,
         in_force: true,
+        is_unconfirmed: false,
         settings: std::array::from_fn(|key| entry(file.settings[key], old.settings[key], false)),
         wholes: [0, 1].map(|key| entry(file.wholes[key], old.wholes[key], false)),
         tag: entry(file.tag, old.tag, false),

@@ -5,14 +5,13 @@ pub(super) mod request;
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use moonkeep_http::client::Failure;
+use http::header;
 use moonkeep_http::client::redirect::{self, is_redirect};
+use moonkeep_http::client::{Agent, Deadline, Failure};
 use moonkeep_runtime::ByteString;
 use serde::Serialize;
-use ureq::Agent;
-use ureq::http::{self, header};
 
 use self::request::{Options, Request};
 use super::limits::size;
@@ -48,11 +47,11 @@ pub(super) fn request(
 ) -> Result<Response> {
     let (options, limits) = (options.unwrap_or_default(), &call.context.limits);
     let timeout = options.timeout_ms.map_or(limits.request_time, |it| it.0).min(limits.call_time);
-    let start = Instant::now();
+    let deadline = Deadline::after(timeout);
     let mut request = Request::new(&method, &url, options)?;
     for _ in 0..=redirect::MOST {
         call.require(request.permission()?)?;
-        let response = exchange(call, request.clone(), start, timeout)?;
+        let response = exchange(call, request.clone(), deadline, timeout)?;
         match response.headers.get(header::LOCATION.as_str()) {
             Some(location) if is_redirect(response.status) => {
                 request = request.redirected(response.status, location)?;
@@ -67,21 +66,25 @@ pub(super) fn request(
 enum Part {
     Head(http::response::Parts),
     Body(Vec<u8>),
-    End(Result<(), ureq::Error>),
+    End(Result<(), Failure>),
 }
 
-/// One request and its response. A socket cannot be interrupted, so a thread of its own waits on
-/// it. Once nobody listens, that thread ends with its next read or at the time-out.
-fn exchange(call: &Running, request: Request, start: Instant, time: Duration) -> Result<Response> {
+/// One request and its response. Waiting cannot be interrupted, so a thread of its own does
+/// that. Once nobody listens, that thread ends with its next read or at the time-out.
+fn exchange(
+    call: &Running,
+    request: Request,
+    deadline: Deadline,
+    time: Duration,
+) -> Result<Response> {
     let limit = call.context.limits.response_bytes;
     let (url, host) = (request.uri.to_string(), request.uri.host().unwrap_or_default().to_owned());
     let failed = |failure| Error::cannot("reach", &host, explain(failure, time));
-    let agent = call.connector.fresh_agent(&(call.context.network)(&url), &request.uri);
-    let agent = agent.map_err(|error| failed(error.into()))?;
-    let time_left = time.saturating_sub(start.elapsed());
+    let agent = call.connector.agent(&(call.context.network)(&url), &request.uri);
+    let agent = agent.map_err(failed)?;
     let (sender, parts) = mpsc::sync_channel(4);
     std::thread::Builder::new()
-        .spawn(move || drop(sender.send(Part::End(transfer(&agent, request, time_left, &sender)))))
+        .spawn(move || drop(sender.send(Part::End(transfer(&agent, request, deadline, &sender)))))
         .map_err(|cause| Error::cannot("reach", &host, cause))?;
 
     let (headers, body) = Default::default();
@@ -106,7 +109,7 @@ fn exchange(call: &Running, request: Request, start: Instant, time: Duration) ->
             }
             Ok(Part::Body(bytes)) => response.body.0.extend(bytes),
             Ok(Part::End(Ok(()))) => return Ok(response),
-            Ok(Part::End(Err(error))) => return Err(failed(error.into())),
+            Ok(Part::End(Err(failure))) => return Err(failed(failure)),
             Err(RecvTimeoutError::Disconnected) => return Err(failed(Failure::Url)),
             Err(RecvTimeoutError::Timeout) => {}
         }
@@ -116,18 +119,15 @@ fn exchange(call: &Running, request: Request, start: Instant, time: Duration) ->
 fn transfer(
     agent: &Agent,
     request: Request,
-    time: Duration,
+    deadline: Deadline,
     parts: &SyncSender<Part>,
-) -> Result<(), ureq::Error> {
+) -> Result<(), Failure> {
     let mut builder = http::Request::builder().method(request.method).uri(request.uri);
     if let Some(headers) = builder.headers_mut() {
         *headers = request.headers;
     }
-    let (head, body) = match request.body {
-        Some(body) => run(agent, builder.body(body)?, time)?.into_parts(),
-        None => run(agent, builder.body(())?, time)?.into_parts(),
-    };
-    let (mut body, mut buffer) = (body.into_reader(), vec![0; 64 << 10]);
+    let (head, mut body) = agent.send(builder.body(request.body)?, deadline)?.into_parts();
+    let mut buffer = vec![0; 64 << 10];
     let mut part = Part::Head(head);
     while parts.send(part).is_ok() {
         match body.read(&mut buffer)? {
@@ -136,14 +136,6 @@ fn transfer(
         }
     }
     Ok(())
-}
-
-fn run(
-    agent: &Agent,
-    request: http::Request<impl ureq::AsSendBody>,
-    time: Duration,
-) -> Result<http::Response<ureq::Body>, ureq::Error> {
-    agent.run(agent.configure_request(request).timeout_global(Some(time)).build())
 }
 
 fn explain(failure: Failure, time: Duration) -> String {

@@ -3,12 +3,12 @@
 
 use std::collections::BTreeMap;
 
+use http::{HeaderMap, HeaderName, HeaderValue, Method, Uri, header};
 use moonkeep_http::client::redirect;
 use moonkeep_runtime::ByteString;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde::Deserialize;
 use serde_json::Value as Json;
-use ureq::http::{HeaderMap, HeaderName, HeaderValue, Method, Uri, header};
 use url::{ParseError, Url};
 
 use crate::ctx::time::Milliseconds;

@@ -149,3 +149,21 @@ fn https_needs_a_trusted_certificate_and_is_never_dropped() {
     let downgrade = run(&call, &format!("{get}302?to=http://{host}/')"));
     assert!(downgrade.unwrap_err().contains("from HTTPS to HTTP"));
 }
+
+#[test]
+fn a_compressed_answer_is_decoded_within_the_limit() {
+    // What `gzip` makes of 100 times `a`.
+    const PACKED: &[u8] = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x02\x03\x4b\x4c\xa4\x3d\x00\x00\x64\x7a\x70\xaf\x64\x00\x00\x00";
+    let host = listen(|mut stream| {
+        let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+        lines.take_while(|line| !line.is_empty()).for_each(drop);
+        let head = "HTTP/1.1 200 OK\r\ncontent-encoding: gzip\r\nconnection: close\r\n\r\n";
+        stream.write_all(&[head.as_bytes(), PACKED].concat()).unwrap();
+    });
+    let (call, plugin) =
+        (format!("return ctx.http.get('http://{host}/')"), granted(&["127.0.0.1"]));
+    let response = plugin.run(&call);
+    assert_eq!(response["body"], "a".repeat(100));
+    assert!(response["headers"].get("content-encoding").is_none());
+    plugin.limited(|it| it.with_response_bytes(99)).fails(&call, "a response");
+}
