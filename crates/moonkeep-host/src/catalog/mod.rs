@@ -1,24 +1,36 @@
 //! Everything that an app declares.
 
+mod api;
 mod approvals;
 mod builder;
+mod declared;
 mod loading;
 mod outline;
+mod permissions;
+mod plugin_rules;
 mod plugin_type;
 
 use std::any::{Any, TypeId};
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use moonkeep_contract::{Contract, Marker, Target, Version};
 use moonkeep_objects::{LiveType, ObjectType};
 use moonkeep_settings::{Registry, Setting};
 use moonkeep_store::Entry;
 
+pub use self::api::Api;
+pub(crate) use self::api::{SETTING_CHANGED, choice};
 pub use self::approvals::{Approval, Approvals};
 pub use self::builder::{CatalogBuilder, CatalogError};
+pub(crate) use self::declared::{
+    Declared, SettingDeclarations, registry_of, section_of, split_key, usual_key,
+};
 pub use self::loading::Loading;
+pub(crate) use self::permissions::Names;
+pub use self::permissions::{Grants, Permission, PermissionRules};
+pub(crate) use self::plugin_rules::PluginRules;
 pub(crate) use self::plugin_type::{CONFIGURATION, Content, Registered};
 pub use self::plugin_type::{DataOwner, Peer, PluginType, Storage};
 use crate::error::{Error, ItemKind};
@@ -42,6 +54,7 @@ struct Declarations {
     refused_plugin_types: Vec<(&'static str, &'static str)>,
     permissions: Vec<(Action, &'static str)>,
     roles: HashMap<TypeId, Box<dyn Any + Send + Sync>>,
+    secret_names: OnceLock<Arc<[String]>>,
 }
 
 /// Something that an organization may forbid, through a boolean setting.
@@ -138,6 +151,19 @@ impl Catalog {
         !self.secret_names().is_empty()
     }
 
+    /// Whether plugins of any type can ask for permissions.
+    pub fn has_permissions(&self) -> bool {
+        self.plugin_types().iter().any(|it| it.permissions.is_some())
+    }
+
+    pub(crate) fn api(&self, plugin_type: &str) -> Option<&Api> {
+        self.plugin_type(plugin_type)?.api.as_ref()
+    }
+
+    pub(crate) fn apis(&self) -> impl Iterator<Item = &Api> {
+        self.plugin_types().iter().filter_map(|it| it.api.as_ref())
+    }
+
     /// What the app and its plugin types keep in the home.
     pub(crate) fn home_entries(&self) -> impl Iterator<Item = Entry> {
         let of_types = self.plugin_types().iter().flat_map(|it| it.home_entries);
@@ -163,10 +189,12 @@ impl Catalog {
     }
 
     /// The names of all fields that hold a secret.
-    pub(crate) fn secret_names(&self) -> Vec<String> {
-        let markers = self.contracts().flat_map(|(_, contract)| contract.markers());
-        let secrets = markers.filter(|(_, marker)| *marker == Marker::Secret);
-        secrets.filter_map(|(name, _)| name.map(str::to_owned)).collect()
+    pub(crate) fn secret_names(&self) -> &Arc<[String]> {
+        self.0.secret_names.get_or_init(|| {
+            let markers = self.contracts().flat_map(|(_, contract)| contract.markers());
+            let secrets = markers.filter(|(_, marker)| *marker == Marker::Secret);
+            secrets.filter_map(|(name, _)| name.map(str::to_owned)).collect()
+        })
     }
 
     /// Every declared struct, under the name by which plugins know it.

@@ -66,6 +66,8 @@ impl Survey {
             let mut is_reported = false;
             for candidate in candidates.filter(|it| configuration.breaks(&it.place)) {
                 candidate.yielded = None;
+                // Otherwise a pass would load it after all, if the organization requires it.
+                candidate.is_skipped = false;
                 candidate.findings = vec![configuration.finding()];
                 is_reported = true;
             }

@@ -23,7 +23,7 @@ pub(crate) use self::configuration::Contribution;
 pub(crate) use self::decryption::{Decryption, secrets_in};
 pub(crate) use self::hangs::{HangList, Hangs};
 pub(crate) use self::unrun::{Disabled, Literals};
-use crate::catalog::{Approvals, CONFIGURATION, Catalog, Content, Loading};
+use crate::catalog::{Approvals, CONFIGURATION, Catalog, Content, Declared, Loading};
 use crate::pass::Place;
 
 /// The module that `plugin.lua` holds.
@@ -76,6 +76,9 @@ pub(crate) struct Candidate {
     pub(crate) copy: Option<Arc<tempfile::TempDir>>,
     /// Its `plugin.lua` and the modules that it loaded.
     pub(crate) sources: Sources,
+    pub(crate) declared: Declared,
+    /// All its Lua as it was when it loaded, to tell one version from another.
+    pub(crate) code: Vec<Source>,
     modules: Modules,
     limits: Limits,
 }
@@ -89,6 +92,8 @@ struct Run {
     findings: Vec<Finding>,
     globals: BTreeMap<String, Value>,
     is_managed: bool,
+    declared: Declared,
+    sandbox: Option<Sandbox>,
 }
 
 impl Run {
@@ -125,7 +130,6 @@ impl Loader {
 
     /// Loads the plugins on as many threads as there are cores, and keeps their order.
     pub(crate) fn load_all(&self, folders: &[Folder], disabled: &Disabled<'_>) -> Vec<Candidate> {
-        let secret_names: Arc<[String]> = self.catalog.secret_names().into();
         let (loader, next) = (Arc::new(self.clone()), AtomicUsize::new(0));
         let work = || -> Vec<(usize, Candidate)> {
             let mut worker =
@@ -133,11 +137,15 @@ impl Loader {
             let positions = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
             let load = |position| {
                 let folder = folders.get(position)?;
-                Some((position, loader.load(folder, disabled, &mut worker, &secret_names)))
+                Some((position, loader.load(folder, disabled, &mut worker)))
             };
             positions.map_while(load).collect()
         };
-        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        // Asking the system reads several files, which one plugin does not need.
+        let cores = match folders.len() {
+            0 | 1 => 1,
+            _ => std::thread::available_parallelism().map_or(1, NonZero::get),
+        };
         let mut loaded = std::thread::scope(|scope| {
             let helpers: Vec<_> =
                 (1..cores.min(folders.len())).map(|_| scope.spawn(work)).collect();
@@ -156,7 +164,6 @@ impl Loader {
         folder: &Folder,
         disabled: &Disabled<'_>,
         worker: &mut Worker,
-        secret_names: &Arc<[String]>,
     ) -> Candidate {
         let (place, modules) = (Place::of(folder), Modules::folder(&folder.path));
         let entry = modules.read(ENTRY_MODULE, &self.limits);
@@ -167,6 +174,7 @@ impl Loader {
             (None, Ok(entry)) => self.run_on(worker, folder, entry, &modules),
             (None, Err(error)) => Run::failed(error.to_finding()),
         };
+        worker.discard(run.sandbox);
         let literals = match (skipped, &run.manifest) {
             (Some(skipped), _) => skipped.literals,
             (None, Some(_)) => Literals::default(),
@@ -179,7 +187,7 @@ impl Loader {
         let entry = entry.unwrap_or_else(|_| Source::new(ENTRY_FILE, ""));
         let sources = Sources::new(entry, modules.loaded())
             .in_folder(&folder.shown)
-            .with_secret_names(Arc::clone(secret_names));
+            .with_secret_names(Arc::clone(self.catalog.secret_names()));
         let mut findings = Vec::new();
         sources.add_findings(&mut findings, run.findings);
         Candidate {
@@ -197,6 +205,8 @@ impl Loader {
             findings,
             globals: run.globals,
             sources,
+            declared: run.declared,
+            code: modules.known(),
             modules,
             limits: self.limits,
         }
@@ -228,10 +238,11 @@ impl Loader {
     }
 
     fn run_here(&self, folder: &Folder, entry: &Source, modules: &Modules) -> Run {
-        let mut sandbox = match run(entry, &folder.shown, modules, self.limits, |it| it) {
-            Ok(sandbox) => sandbox,
-            Err(error) => return Run::failed(error.to_finding()),
-        };
+        let mut sandbox =
+            match run(entry, &folder.shown, modules, self.limits, |it| self.explain_apis(it)) {
+                Ok(sandbox) => sandbox,
+                Err(error) => return Run::failed(error.to_finding()),
+            };
         let is_true = |global| matches!(sandbox.global(global), Ok(Value::Bool(true)));
         let is_managed = self.managed_flag.is_some_and(is_true);
         let mut globals = BTreeMap::new();
@@ -239,7 +250,15 @@ impl Loader {
         let mut loading = Loading::new(&self.catalog, self.target, folder, &mut sandbox, kept);
 
         // Reading goes on even once the plugin is known to be broken, to report every fault.
-        let yielded = loading.read_manifest().and_then(|plugin_type| {
+        let plugin_type = loading.read_manifest();
+        let api = plugin_type.and_then(|it| self.catalog.api(it.name));
+        let yielded = plugin_type.and_then(|plugin_type| {
+            if let Some(rules) = &plugin_type.permissions {
+                loading.read_permissions(rules);
+            }
+            if let Some(api) = api {
+                loading.read_needs(api);
+            }
             let content = (plugin_type.read)(&plugin_type.contract, &mut loading);
             content.zip(match plugin_type.name {
                 CONFIGURATION => configuration::read(&mut loading),
@@ -247,14 +266,34 @@ impl Loader {
             })
         });
         loading.report_misspelt_globals();
-        let Loading { manifest, mut findings, is_broken, .. } = loading;
+        let Loading { manifest, mut findings, mut is_broken, mut declared, .. } = loading;
+        let compiled = api.map(|api| sandbox.load(&modules.read(api.entry, &self.limits)?));
+        if let Some(Err(error)) = compiled {
+            findings.push(error.to_finding());
+            is_broken = true;
+        }
         let yielded = yielded.filter(|_| !is_broken);
         if let Some((_, contribution)) = &yielded {
             findings.extend(self.try_decrypting(contribution));
             // A module that a function requires later must be the one of this moment too.
             modules.pin(&self.limits);
+            declared.hash = api.and_then(|_| PluginHash::of_folder(&folder.path).ok());
         }
-        Run { manifest, yielded, findings, globals, is_managed }
+        Run { manifest, yielded, findings, globals, is_managed, declared, sandbox: Some(sandbox) }
+    }
+
+    /// Tells a `plugin.lua` that uses one of the app's APIs where that belongs.
+    fn explain_apis(&self, mut builder: SandboxBuilder) -> SandboxBuilder {
+        for api in self.catalog.apis() {
+            for global in api.global_names() {
+                let hint = format!(
+                    "`{ENTRY_FILE}` only describes the plugin; use `{global}` in `{}.lua`",
+                    api.entry
+                );
+                builder = builder.missing_global_hint(global, &hint);
+            }
+        }
+        builder
     }
 
     /// A plugin with a file that cannot be read has no hash, and so no approval.
@@ -277,6 +316,16 @@ impl Candidate {
     ) -> Result<Sandbox, moonkeep_runtime::Error> {
         let entry = self.modules.read(ENTRY_MODULE, &self.limits)?;
         run(&entry, &self.path, &self.modules, self.limits, equip)
+    }
+
+    /// Like [`start`](Self::start), but it runs the `module` alone.
+    pub(crate) fn start_module(
+        &self,
+        module: &str,
+        equip: impl FnOnce(SandboxBuilder) -> SandboxBuilder,
+    ) -> Result<Sandbox, moonkeep_runtime::Error> {
+        let entry = self.modules.read(module, &self.limits)?;
+        run(&entry, &self.path, &self.modules.clone().with_dotted_names(), self.limits, equip)
     }
 }
 
