@@ -76,4 +76,5 @@ fn only_a_stop_that_does_not_arrive_costs_a_worker() {
     }
     assert_eq!(abandoned, 8);
     assert_eq!(run(&mut worker, Sandbox::builder(), "x = 1"), Err(ErrorKind::WorkerLimit));
+    assert_eq!(run(&mut Worker::with_reserve(), Sandbox::builder(), "x = 1"), Ok(()));
 }

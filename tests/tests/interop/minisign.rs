@@ -42,6 +42,9 @@ fn each_program_verifies_what_the_other_signs_with_the_keys_of_either() {
         sync(&machine, "updated", "", "PLUGINS");
     }
 
+    let reported = &machine.json(&["report"])["configurations"][0];
+    assert_eq!(reported["hash"], shell(&machine, &format!("sha256sum {archive}"))[..64]);
+
     let with_comment = |comment| {
         shell(&machine, &format!("minisign -S -s theirs.key -m {archive} -t '{comment}'"));
         server.mirror(&machine.path("www"));

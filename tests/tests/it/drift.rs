@@ -115,7 +115,7 @@ fn an_installation_by_the_first_release_is_no_drift_and_gets_its_files_listed() 
 
     forget_the_files();
     machine.delete(&file("docs/guide.md"));
-    assert_snapshot!(findings(&machine, "sync"), @"");
+    assert_snapshot!(findings(&machine, "sync"), @"warning configuration ID had been modified: `docs/guide.md` was deleted");
 
     forget_the_files();
     machine.write(&file("plugin.lua"), configuration(1, "Mine", ""));

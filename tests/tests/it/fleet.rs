@@ -23,6 +23,8 @@ fn a_report_has_the_policy_and_nothing_of_the_users() {
     let mut healthy = report(&machine, "pc");
     assert!(healthy["time"].take().as_str().unwrap().ends_with('Z'));
     assert!(healthy["configurations"][0]["synced_at"].take().is_string());
+    // That of an archive depends on the compressor.
+    assert_eq!(healthy["configurations"][0]["hash"].take().as_str().unwrap().len(), 64);
     assert_snapshot!(format!("{healthy:#}"));
 
     machine.write(&format!("home/plugins/.config/{}/private.lua", id(1)), "");
@@ -85,5 +87,10 @@ fn a_fleet_is_summed_up_and_each_other_file_is_named() {
     desk.write("reports/text.json", device.run(&["report"]).stdout);
     desk.write("reports/status.json", device.json(&["status"]).to_string());
     desk.write("reports/photo.jpg", [0xFF, 0xD8, 0xFF]);
-    assert_snapshot!(desk.run(&["fleet", "reports", "missing"]));
+    let hash =
+        |report: &Json| report["configurations"][0]["hash"].as_str().unwrap()[..12].to_owned();
+    let text = desk.run(&["fleet", "reports", "missing"]).to_string();
+    assert_snapshot!(
+        text.replace(&hash(&sound), "[first hash]").replace(&hash(&edited), "[other hash]")
+    );
 }

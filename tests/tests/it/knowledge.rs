@@ -352,7 +352,7 @@ fn tools_embedders_and_data_sources_follow_the_extra_roots_without_a_restart() {
             format!("enabled: true\nbundle_path: {}\nallowed_hosts: {host}", bundle.display());
         machine.write("etc/mindwork-ai-studio/external_http_custom_root_certificates.yaml", policy);
     };
-    let untrusted = Some("UnknownIssuer; for a private authority, add its root certificate");
+    let untrusted = Some("the server's certificate; for a private authority, add its root");
 
     expect(untrusted);
     machine.write("root.pem", root_pem);

@@ -104,10 +104,10 @@ fn a_device_keeps_its_keys_through_the_changeover_and_says_when_it_has_lost_them
     machine.write("base/plugin.lua", with_provider(&encrypted(OLD)));
     server.upload(1, &machine.read("base/plugin.lua"));
     sync(&machine);
-    assert_snapshot!(warning(), @"");
+    assert_snapshot!(warning(), @r#""1 encrypted value of \"Base\" does not decrypt: this machine does not have the organization's secret""#);
 
     machine.write(SECRET_FILE, format!("config_encryption_secret: {NEW}"));
-    assert_snapshot!(warning(), @"");
+    assert_snapshot!(warning(), @r#""1 encrypted value of \"Base\" does not decrypt with the secret in etc/mindwork-ai-studio/config_encryption_secret.yaml""#);
     assert_eq!((is_undecryptable(), machine.run(&["report"]).code), (true.into(), 1));
 
     let both = format!("config_encryption_secret: {NEW}\nconfig_previous_encryption_secret: {OLD}");

@@ -49,6 +49,7 @@ fn status_explain_and_report_show_a_system_plugin() {
         .unwrap();
     let report = machine.run(&["report", "--json"]);
     assert!(report.code == 1 && report.stdout.contains("anyone can write it"), "{report}");
+    assert!(report.json()["configurations"][0]["error"].is_string(), "{report}");
 }
 
 #[test]

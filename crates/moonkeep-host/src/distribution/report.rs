@@ -122,7 +122,10 @@ impl Host {
         let with_id = |id| plugins.iter().find(|it| it.id == Some(id));
         let main = with_id(id).or_else(|| with_id(main_plugin(&plugins)?));
         let installed = account.installed.as_ref();
-        let signed = keys.zip(account.signature).is_some_and(|(keys, it)| keys.has(&it.key));
+        // Release 0.1.0 lists no files and verifies nothing, but keeps the note of an earlier signature.
+        let signature =
+            account.signature.filter(|_| installed.is_some_and(|it| it.files.is_some()));
+        let signed = keys.zip(signature).is_some_and(|(keys, it)| keys.has(&it.key));
         let error = if let Some(since) = &account.failing_since {
             Some(format!("it has failed to sync since {since}: {}", account.causes.join("; ")))
         } else if installed.is_none() {
@@ -137,7 +140,7 @@ impl Host {
             name: main.and_then(|it| it.name.clone()),
             version: main.and_then(|it| it.version),
             hash: installed.map(|it| it.archive_hash().to_owned()),
-            signed: signed && installed.is_some(),
+            signed,
             modified: installed.is_some_and(|it| it.drift(&self.deployed_path(id)).is_some()),
             error,
             location: main.map_or(Authority::Deployed, |it| it.authority),
@@ -166,6 +169,9 @@ impl Host {
 
 fn report_unassigned(id: Id, plugin: &Plugin) -> ReportedConfiguration {
     let is_unreachable = plugin.candidate.is_none();
+    // Any other folder may only be one that this host does not search.
+    let is_refused = is_unreachable && plugin.authority == Authority::System;
+    let refused = "its folder is refused or unreadable, so its last good version applies";
     ReportedConfiguration {
         id,
         name: plugin.name.clone(),
@@ -173,7 +179,7 @@ fn report_unassigned(id: Id, plugin: &Plugin) -> ReportedConfiguration {
         hash: Contents::of(&plugin.folder).ok().filter(|_| !is_unreachable).map(|it| it.hash()),
         signed: false,
         modified: false,
-        error: first_error([plugin]),
+        error: first_error([plugin]).or(is_refused.then(|| refused.to_owned())),
         location: plugin.authority,
         synced_at: None,
     }

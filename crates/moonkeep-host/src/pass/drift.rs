@@ -1,6 +1,6 @@
 //! Synced configurations whose folders no longer hold what was downloaded.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use moonkeep_contract::Id;
@@ -48,8 +48,8 @@ impl Configuration {
         self.drift.touches_code && place.configuration() == Some(self.id)
     }
 
-    fn finding(&self) -> Finding {
-        let Self { id, folder, drift } = self;
+    fn finding(&self, folder: &Path) -> Finding {
+        let Self { id, drift, .. } = self;
         let severity = if drift.touches_code { Severity::Error } else { Severity::Warning };
         let message = format!("configuration {id} is not as it was downloaded: {drift}");
         let finding = Finding::new(severity, codes::MODIFIED, message);
@@ -68,10 +68,11 @@ impl Survey {
                 candidate.yielded = None;
                 // Otherwise a pass would load it after all, if the organization requires it.
                 candidate.is_skipped = false;
-                candidate.findings = vec![configuration.finding()];
+                candidate.findings = vec![configuration.finding(&candidate.path)];
                 is_reported = true;
             }
-            self.findings.extend((!is_reported).then(|| configuration.finding()));
+            self.findings
+                .extend((!is_reported).then(|| configuration.finding(&configuration.folder)));
         }
         self.modified = modified;
     }

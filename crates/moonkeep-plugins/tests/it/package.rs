@@ -117,7 +117,7 @@ fn bad_entries_are_named() {
     `c/plugin.lua.txt`: there is no file named exactly `plugin.lua`; every plugin needs one
     `b/plugin.lua`: this is one of 2 plugins; install them one at a time
     there is no file named exactly `plugin.lua`; every plugin needs one
-    this is not a ZIP archive; pack the plugin's folder as a ZIP file
+    this is not a ZIP archive, but a web page, perhaps a proxy's or one that asks for a login; pack the plugin's folder as a ZIP file
     ");
 }
 

@@ -61,8 +61,8 @@ fn slots_come_in_numeric_order_then_the_list_then_the_pair() {
         ("$CONFIG_SERVER_URL_02", "http://zero-two"),
     ];
     assert_snapshot!(check(&entries), @r"
-    http://zero-two/#a.zip
     http://two/#b.zip
+    http://zero-two/#a.zip
     http://ten/#c.zip
     http://list/#d.zip
     https://pair/B%C3%BCro%201/#e.zip
@@ -78,8 +78,8 @@ fn the_first_source_with_a_pair_supplies_all_and_the_secret_comes_on_its_own() {
         ("$CONFIGS", "#c@http://variable;never looked at"),
         ("$CONFIG_ENCRYPTION_SECRET", "other"),
     ];
-    assert_eq!(check(&entries), "http://registry/#a.zip");
-    assert_eq!(check(&entries[1..]), "http://file/#b.zip");
+    assert_eq!(check(&entries[..4]), "http://registry/#a.zip");
+    assert_eq!(check(&entries[1..4]), "http://file/#b.zip");
 
     let (policy, tree) = read(&entries);
     let secret = policy.secret().unwrap();
@@ -243,5 +243,5 @@ fn a_secret_that_another_source_contradicts_is_named_with_both() {
     let same = [file("1/config_encryption_secret.yaml"), ("$CONFIG_ENCRYPTION_SECRET", "old")];
     assert_eq!(check(&same), "");
     let other = ("2/config_encryption_secret.yaml", "config_encryption_secret: new");
-    assert_snapshot!(check(&[same[0], same[1], other]), @"");
+    assert_snapshot!(check(&[same[0], same[1], other]), @"the organization's secret is taken from 1/config_encryption_secret.yaml; the one in 2/config_encryption_secret.yaml differs; remove the one that is out of date");
 }

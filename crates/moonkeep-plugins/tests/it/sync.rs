@@ -206,7 +206,7 @@ fn a_proxy_gets_its_login_and_says_when_it_wants_one() {
     download().unwrap();
     // `me:p@ss` in Base64, and then in lower case.
     assert!(proxy.requests()[0].contains("proxy-authorization: basic bwu6cebzcw==\r\n"));
-    assert_snapshot!(download().unwrap_err().to_string().replace(ID, "ID"), @"");
+    assert_snapshot!(download().unwrap_err().to_string().replace(ID, "ID"), @"cannot download http://files.test/ID.zip: the proxy cannot be used: it demands a login, or refuses the one that was given; write the proxy as `http://user:password@host:port`; only Basic logins work");
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use moonkeep_contract::Id;
+use moonkeep_plugins::Authority;
 use moonkeep_settings::{
     AppLayer, Effective, Fate, Registry, Resolution, Resolver, Source, UserSettings,
 };
@@ -16,7 +17,7 @@ use crate::catalog::{
 };
 use crate::codes;
 use crate::error::{Error, ItemKind};
-use crate::pass::State;
+use crate::pass::{Record, State};
 
 /// Resolves plugins' own settings in one state.
 pub(crate) struct PluginSettings<'a> {
@@ -144,8 +145,12 @@ impl Admission<'_> {
             return Ok(Json::Null);
         };
         let settings = self.settings.resolve(&registry, owner);
+        // A lock from the home must not keep a system plugin from starting.
+        let is_system = |record: &Record| record.location() == (Authority::System, true);
+        let is_protected = state.plugins.iter().any(|it| it.id == owner.id && is_system(it));
+        let counts = |position: usize| !is_protected || is_system(&state.plugins[position]);
         for setting in settings.settings() {
-            let mut claims = setting.layers.iter().filter(|it| it.plugin.is_some());
+            let mut claims = setting.layers.iter().filter(|it| it.plugin.is_some_and(counts));
             let strongest = claims.find(|it| it.source == Source::Lock || it.fate != Fate::Invalid);
             if let Some(lock) = strongest.filter(|it| it.fate == Fate::Invalid) {
                 let (name, origin) = (setting.setting.field().name(), state.origin(lock.plugin));

@@ -107,3 +107,25 @@ fn the_organization_keeps_its_own_plugins_from_being_disabled() {
         ErrorKind::Refused(RefusalKind::Required)
     );
 }
+
+#[test]
+fn a_lock_in_the_home_does_not_keep_a_system_plugin_from_running() {
+    let (home, etc) = (Scratch::new(), Scratch::new());
+    write_plugin(
+        &etc,
+        "plugins",
+        1,
+        "SETTINGS = { Width = { Type = 'integer', Default = 2 } }",
+        "",
+    );
+    let lock = format!("S['Plugins.{}.Width'] = 'wide'", id(1));
+    let state = || {
+        etc.protect();
+        let builder = Host::builder(catalog(), home.path("")).system_folder(etc.path("plugins"));
+        builder.open().unwrap().plugin(id(1)).unwrap().state
+    };
+    home.deploy(2, &lock);
+    assert_eq!(state(), moonkeep_host::PluginState::Active);
+    etc.write("plugins/p3/plugin.lua", &crate::support::configuration(3, &lock));
+    assert_eq!(state(), moonkeep_host::PluginState::Blocked);
+}
