@@ -29,6 +29,7 @@ pages! {
     home: "docs/home.md",
     knowledge: "docs/knowledge.md",
     performance: "docs/performance.md",
+    protection: "docs/protection.md",
     reference: "docs/reference.md",
     sandbox: "docs/sandbox.md",
     sharing: "docs/sharing.md",
