@@ -62,8 +62,9 @@ enum Deed {
 enum Step {
     Reload(Vec<Deed>),
     Restart(Vec<Deed>),
-    /// Stores what this file says as the record of a folder of the system, and restarts.
-    Forge(u8, File),
+    /// Stores what this file says as the record of a folder of the system, and restarts. With
+    /// the damage, that folder's plugin breaks at the same time.
+    Forge(u8, File, Option<Damage>),
     Choose(usize, Option<u8>),
     /// Sets the whole struct, with its locked fields as they are, or resets it.
     ChooseFont(Option<u8>),
@@ -125,7 +126,8 @@ fn step() -> impl Strategy<Value = Step> {
     prop_oneof![
         4 => deeds.clone().prop_map(Step::Reload),
         2 => deeds.prop_map(Step::Restart),
-        2 => (0..3_u8, file()).prop_map(|(folder, file)| Step::Forge(folder, File { priority: 9, ..file })),
+        2 => (0..3_u8, file(), prop::option::of(Just(Damage::Garbage)))
+            .prop_map(|(folder, file, damage)| Step::Forge(folder, File { priority: 9, ..file }, damage)),
         6 => (0..KEYS.len(), chosen()).prop_map(|(key, value)| Step::Choose(key, value)),
         2 => chosen().prop_map(Step::ChooseFont),
         2 => uniform2(uniform6(prop::option::weighted(0.2, 20..29_u8))).prop_map(Step::ReplaceLayers),
@@ -307,9 +309,10 @@ impl World {
         match step {
             Step::Reload(deeds) => self.pass(deeds, false),
             Step::Restart(deeds) => self.pass(deeds, true),
-            Step::Forge(folder, file) => {
+            Step::Forge(folder, file, damage) => {
                 self.forge(folder, &file);
-                self.pass(Vec::new(), true);
+                let breaking = Deed::Deploy((SYSTEM, folder), File { damage, ..file });
+                self.pass(Vec::from_iter(damage.map(|_| breaking)), true);
             }
             Step::Choose(key, value) => {
                 let answer = match value {
