@@ -2,6 +2,7 @@
 
 mod acme;
 mod archives;
+mod assistants;
 mod authoring;
 mod bad_input;
 mod deployment_faults;
@@ -25,6 +26,7 @@ mod pull_request;
 mod recovery;
 mod rotation;
 mod sharing;
+mod shipping;
 mod signatures;
 mod syncing;
 #[cfg(unix)]
