@@ -70,7 +70,8 @@ pub use check::{
 };
 #[cfg(feature = "sync")]
 pub use distribution::{
-    Deployment, Deployments, SyncOutcome, SyncSchedule, Synced, SyncedConfiguration,
+    Deployment, Deployments, DeviceReport, FailingDevice, Fleet, FleetVersion,
+    ReportedConfiguration, SyncOutcome, SyncSchedule, Synced, SyncedConfiguration,
 };
 pub use distribution::{Hashed, InstallPreview, Installation, Packed};
 pub use error::{Error, ErrorKind, ItemKind, Origin, Refusal, RefusalKind};
@@ -85,5 +86,5 @@ pub use pass::{
 };
 pub use sharing::{
     EncryptionChoice, Export, ExportOptions, ImportOptions, ImportReport, PendingImport,
-    Restoration, SecretEntry, SecretState,
+    Restoration, RotatedFile, Rotation, SecretEntry, SecretState, rotate_secret,
 };

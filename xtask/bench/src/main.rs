@@ -5,6 +5,7 @@
 
 mod backup;
 mod events;
+mod fleet;
 mod knowledge;
 mod mcp;
 mod measure;
@@ -28,6 +29,7 @@ const SUBJECTS: &[Subject] = &[
     ("settings", settings::rows),
     ("snippet", snippet::rows),
     ("backup", backup::rows),
+    ("fleet", fleet::rows),
     ("knowledge", knowledge::rows),
     ("mcp", mcp::rows),
 ];

@@ -51,6 +51,8 @@ pub enum RefusalKind {
     File,
     /// A permission is not granted or revoked.
     Permission,
+    /// Two folders would be packed into one archive.
+    SameArchive,
 }
 
 impl Refusal {
@@ -93,6 +95,7 @@ impl Refusal {
             NoDeployment => "bind `DeploymentNames` as a role of the catalog",
             FolderName => "give `deployed_folder` another name",
             File => "check the path, its permissions and the free space",
+            SameArchive => "give each plugin an `ID` of its own, and name a folder as the output",
             UnknownType | Exists | Permission => return self.hint.as_deref(),
         })
     }

@@ -6,6 +6,7 @@
 
 pub(crate) mod changes;
 mod choices;
+mod drift;
 mod layout;
 mod load;
 mod plugin;
@@ -13,6 +14,7 @@ mod plugin_changes;
 mod reconcile;
 mod review;
 mod state;
+mod system;
 mod view;
 
 use std::sync::Arc;
@@ -22,10 +24,11 @@ use moonkeep_value::Finding;
 
 pub use self::changes::{Cause, Change, ObjectChange, Reason, Report, SettingChange};
 use self::choices::PluginChoices;
-#[cfg(feature = "sync")]
-pub(crate) use self::layout::DEPLOYMENTS;
-pub(crate) use self::layout::{DEPLOYED, Files, HANGS, LOCAL, Layout, STAGED, STATE};
-pub(crate) use self::load::{Candidate, Contribution, Decryption, HangList, Loader};
+use self::drift::Modified;
+pub(crate) use self::layout::{
+    DEPLOYED, Files, HANGS, LEDGER, LOCAL, Layout, STAGED, STATE, SYSTEM,
+};
+pub(crate) use self::load::{Candidate, Contribution, Decryption, HangList, Loader, secrets_in};
 use self::load::{Disabled, Literals};
 pub(crate) use self::plugin::lossily;
 pub use self::plugin::{Plugin, PluginState};
@@ -33,6 +36,7 @@ pub use self::plugin_changes::{PluginChange, PluginChangeKind};
 use self::reconcile::{Identified, Running, reconcile};
 use self::review::Review;
 pub(crate) use self::state::{Place, Record, State};
+use self::system::Demotion;
 pub(crate) use self::view::{Admission, LiveTables, PluginSettings, View};
 pub use self::view::{
     ExplainedLayer, Explanation, Info, Live, Object, Precedence, SettingDescription, SettingState,
@@ -47,6 +51,9 @@ pub(crate) struct Survey {
     /// About folders, not about any one plugin.
     pub(crate) findings: Vec<Finding>,
     pub(crate) fingerprint: Fingerprint,
+    modified: Modified,
+    /// Present if a system plugin makes some of the home's plugins count as local.
+    demotion: Option<Demotion>,
 }
 
 /// What a pass learnt beyond the state.
@@ -71,10 +78,16 @@ impl Survey {
 
     /// Runs the plugins of a home whose state is `stored`, except for those that are disabled.
     pub(crate) fn of_home(loader: &Loader, layout: &Layout, stored: &State) -> Self {
-        let (catalog, discovery) = (&loader.catalog, discover(&layout.roots));
+        let (catalog, mut discovery) = (&loader.catalog, discover(&layout.roots));
+        // If it cannot be read, nothing counts as synced, and the state of the deployments says why.
+        let ledger = LEDGER.peek(&layout.home).map(|it| it.value).unwrap_or_default();
+        let modified = Modified::find(loader, layout, &ledger);
+        let system = system::load(loader, &mut discovery, stored, &ledger);
         loader.hangs.set_stored(HANGS.peek(&layout.home).map(|it| it.value).unwrap_or_default());
         let mut survey =
             Self::of_discovery(loader, &discovery, &Disabled::new(stored, &loader.essential));
+        survey.distrust(modified);
+        survey.add_system(system);
 
         // The organization can require a disabled plugin, and only the other plugins tell if it does.
         let has_api = catalog.apis().next().is_some();
@@ -105,6 +118,8 @@ impl Survey {
             unreadable: discovery.unreadable.clone(),
             findings: discovery.findings.clone(),
             fingerprint: discovery.fingerprint,
+            modified: Modified::default(),
+            demotion: None,
         }
     }
 
@@ -122,7 +137,9 @@ impl Survey {
             let (root, folder) = (&record.place.root, &record.place.folder);
             layout.is_some_and(|layout| layout.root(root).is_none())
                 || self.unreadable.iter().any(|it| it.contains(root, folder))
+                || self.modified.hides(&record.place)
         };
+        system::vet(&mut state.plugins, layout, self.demotion.as_ref());
         let identified = reconcile(catalog, &state.plugins, &self.candidates, is_out_of_sight);
         state.plugins = identified.iter().filter_map(|plugin| plugin.record.clone()).collect();
         for record in &mut state.plugins {

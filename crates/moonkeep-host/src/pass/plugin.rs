@@ -141,6 +141,7 @@ impl Plugin {
         let (kind, reason) = if self.plugin_type.as_deref() == Some(CONFIGURATION) {
             (RefusalKind::Configuration, "is a configuration, and those cannot be disabled")
         } else if essential.contains(&id)
+            || self.authority == Authority::System
             || self.is_required
             || self.approval.as_ref().is_some_and(|it| it.required)
         {

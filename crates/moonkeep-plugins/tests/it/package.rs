@@ -117,7 +117,7 @@ fn bad_entries_are_named() {
     `c/plugin.lua.txt`: there is no file named exactly `plugin.lua`; every plugin needs one
     `b/plugin.lua`: this is one of 2 plugins; install them one at a time
     there is no file named exactly `plugin.lua`; every plugin needs one
-    this is not a ZIP archive; pack the plugin's folder as a ZIP file
+    this is not a ZIP archive, but a web page, perhaps a proxy's or one that asks for a login; pack the plugin's folder as a ZIP file
     ");
 }
 
@@ -207,5 +207,17 @@ proptest! {
         if let Ok(package) = Package::from_zip(&archive, PackageLimits::default()) {
             prop_assert!(package.files().eq([("plugin.lua", &b"return 'some text to damage'"[..])]));
         }
+    }
+}
+
+#[test]
+fn what_is_no_zip_archive_is_named() {
+    let refusal =
+        |bytes: &[u8]| Package::from_zip(bytes, PackageLimits::default()).unwrap_err().to_string();
+    let tar = [&[0; 257][..], b"ustar"].concat();
+    for (bytes, name) in
+        [(&b"\x1f\x8b\x08"[..], "gzip"), (&tar, "tar"), (b"\r\n<!DOCTYPE html>", "web page")]
+    {
+        assert!(refusal(bytes).contains(&format!("not a ZIP archive, but a {name}")), "{name}");
     }
 }
