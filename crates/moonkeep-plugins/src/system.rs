@@ -33,12 +33,22 @@ pub(crate) fn check_entry(path: &Path, metadata: &Metadata) -> Option<Finding> {
 
 /// Like [`check_entry`], and also for every folder and link that leads to `path`.
 pub(crate) fn check_path(path: &Path) -> Option<Finding> {
+    // This also fails for links that lead in a circle, so the loop below has an end.
     let real = path.canonicalize().ok()?;
-    let above = path.ancestors().skip(1).chain(real.ancestors().skip(1));
-    let mut parts = above.map(|it| (it, true)).chain([(path, false), (&real, false)]);
-    parts.find_map(|(part, is_above)| {
-        Some(refusal(part, exposure(&fs::symlink_metadata(part).ok()?, is_above)?))
-    })
+    let mut pending = vec![(real, false), (path.to_owned(), false)];
+    while let Some((path, is_above)) = pending.pop() {
+        for (height, part) in path.ancestors().enumerate() {
+            let Ok(metadata) = fs::symlink_metadata(part) else { continue };
+            let is_above = is_above || height > 0;
+            if let Some(cause) = exposure(&metadata, is_above) {
+                return Some(refusal(part, cause));
+            }
+            if let (Ok(target), Some(parent)) = (fs::read_link(part), part.parent()) {
+                pending.push((parent.canonicalize().unwrap_or_default().join(target), is_above));
+            }
+        }
+    }
+    None
 }
 
 fn refusal(path: &Path, cause: &str) -> Finding {

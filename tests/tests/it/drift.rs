@@ -121,3 +121,17 @@ fn an_installation_by_the_first_release_is_no_drift_and_gets_its_files_listed() 
     machine.write(&file("plugin.lua"), configuration(1, "Mine", ""));
     assert_eq!(machine.get(PAGE), r#""CHAT" lock"#);
 }
+
+#[test]
+#[cfg(unix)]
+fn a_link_in_the_folders_place_is_reported_and_repaired() {
+    let (machine, _server) = synced();
+    let folder = machine.path(&format!("home/plugins/.config/{}", id(1)));
+    std::fs::rename(&folder, folder.with_file_name("x.backup-1")).unwrap();
+    std::os::unix::fs::symlink("x.backup-1", &folder).unwrap();
+    assert_eq!(machine.get(PAGE), r#""CHAT" lock"#);
+    assert_eq!(machine.run(&["report"]).code, 1);
+    assert!(findings(&machine, "sync").contains("replaced by a link"));
+    assert!(!folder.is_symlink());
+    assert_eq!((machine.get(PAGE).as_str(), machine.run(&["report"]).code), (r#""CHAT" lock"#, 0));
+}

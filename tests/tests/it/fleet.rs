@@ -53,6 +53,7 @@ fn a_fleet_is_summed_up_and_each_other_file_is_named() {
     let long_ago = json!("2020-01-01T00:00:00Z");
     collect("sound", &sound);
     collect("old/sound", &changed("sound", "/time", long_ago.clone()));
+    collect("wrong-clock", &changed("locked-out", "/time", json!("9000-01-01T00:00:00Z")));
     collect("silent", &changed("silent", "/time", long_ago.clone()));
     collect("asleep", &changed("asleep", "/configurations/0/synced_at", long_ago));
     let mut locked_out = changed("locked-out", "/undecryptable", true.into());

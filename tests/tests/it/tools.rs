@@ -208,10 +208,10 @@ fn a_secret_reaches_its_tool_and_nothing_else() {
     let mut machine = machine!();
     let keyed = "Settings = { key = { Secret = true } }, Run = function(ctx, params)
         if params.fail then print(ctx.config.key) error('bad key ' .. ctx.config.key) end
-        return ctx.config end";
+        return { key = ctx.config.key and ctx.config.key:upper() } end";
     machine.install("p", tool_plugin(1, "P", "", &[("a", keyed), ("b", keyed)]));
     assert_eq!(machine.run_with_input(&["tool", "set", "a.key"], "hunter2\n").code, 0);
-    assert_eq!([run(&machine, &["a"]), run(&machine, &["b"])], [r#"{"key":"hunter2"}"#, "{}"]);
+    assert_eq!([run(&machine, &["a"]), run(&machine, &["b"])], [r#"{"key":"HUNTER2"}"#, "{}"]);
     let failure = machine.run(&["-v", "tool", "run", "a", r#"{"fail": true}"#]).to_string();
     let shown =
         [failure, machine.json(&["tool", "list"]).to_string(), machine.read("home/tools.json")];
@@ -236,7 +236,7 @@ fn a_secret_reaches_its_tool_and_nothing_else() {
     let local = run(&machine, &["b"]);
     assert!(local.contains("only to the plugins that it deploys"), "{local}");
     machine.deploy("p", machine.read("home/plugins/p/plugin.lua"));
-    assert_eq!(run(&machine, &["b"]), r#"{"key":"managed"}"#);
+    assert_eq!(run(&machine, &["b"]), r#"{"key":"MANAGED"}"#);
     lock("in the clear");
     assert!(run(&machine, &["b"]).contains("not configured"));
 }
@@ -252,7 +252,7 @@ fn removal_warns_exports_and_leaves_nothing_to_a_successor() {
     machine.json(&["plugin", "grant", "P", "env:A"]);
     assert_eq!(machine.run(&["tool", "set", "count.key", "hunter2"]).code, 2);
     machine.run_with_input(&["tool", "set", "count.key"], "hunter2");
-    assert_eq!(run(&machine, &["count"]), r#"[1,"set","hunter2"]"#);
+    assert_eq!(run(&machine, &["count"]), r#"[1,"set","[secret]"]"#);
 
     insta::assert_snapshot!(machine.run(&["plugin", "remove", "P"]), @r"
     exit 1
@@ -278,11 +278,11 @@ fn a_local_plugin_and_the_organizations_share_nothing_through_their_id() {
             ctx.storage.set('a', params.text) ctx.fs.writeFile('a', params.text)
         end
         local file = ctx.fs.exists('a') and ctx.fs.readFile('a')
-        return { ctx.storage.get('a', false), file, ctx.config.key or false } end";
+        return { ctx.storage.get('a', false), file, ctx.config.key and ctx.config.key:lower() or false } end";
     let source = tool_plugin(1, "P", "", &[("keep", keep)]);
     let kept = || run(&machine, &["keep"]);
     let keep = |text: &str| {
-        machine.run_with_input(&["tool", "set", "keep.key"], text);
+        machine.run_with_input(&["tool", "set", "keep.key"], text.to_uppercase());
         run(&machine, &["keep", &json!({ "text": text }).to_string()]);
         assert_eq!(kept(), json!([text, text, text]).to_string());
     };

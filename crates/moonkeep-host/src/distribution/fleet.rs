@@ -26,7 +26,7 @@ const MOST_BYTES: u64 = 256 << 20;
 pub struct Fleet {
     /// How many devices have reported.
     pub devices: usize,
-    /// How many of them are healthy and not stale.
+    /// How many of them are healthy, not stale, and have a configuration.
     pub healthy: usize,
     /// Who has which version, by ID, and within one ID the most widespread first.
     pub versions: Vec<FleetVersion>,
@@ -148,10 +148,10 @@ impl Fleet {
         let mut versions = BTreeMap::<_, Vec<String>>::new();
         for report in reports {
             let mut syncs = report.configurations.iter().filter_map(|it| it.synced_at);
-            let is_stale = report.time < oldest || syncs.any(|time| time < oldest);
+            let is_stale = report.time < oldest || report.is_from_the_future() || syncs.any(|time| time < oldest);
             let device = || report.device.clone();
             self.devices += 1;
-            self.healthy += usize::from(report.healthy && !is_stale);
+            self.healthy += usize::from(report.healthy && !is_stale && !report.configurations.is_empty());
             self.stale.extend(is_stale.then(device));
             self.modified.extend(report.is_modified().then(device));
             self.undecryptable.extend(report.undecryptable.then(device));
@@ -172,6 +172,11 @@ impl Fleet {
 }
 
 impl Report {
+    /// A clock that was once wrong must not hide all that the device has reported since.
+    fn is_from_the_future(&self) -> bool {
+        self.time.0.duration_since(Timestamp::now()).as_hours() >= 24
+    }
+
     fn is_modified(&self) -> bool {
         self.configurations.iter().any(|it| it.modified)
     }
@@ -188,9 +193,9 @@ impl Report {
 
 /// Of two reports from the same second, the unhealthy one counts, whichever is read first.
 fn keep_newest(newest: &mut HashMap<String, Report>, report: Report) {
+    let rank = |it: &Report| (!it.is_from_the_future(), it.time, !it.healthy);
     match newest.entry(report.device.clone()) {
-        Entry::Occupied(known)
-            if (known.get().time, !known.get().healthy) >= (report.time, !report.healthy) => {}
+        Entry::Occupied(known) if rank(known.get()) >= rank(&report) => {}
         entry => drop(entry.insert_entry(report)),
     }
 }

@@ -132,6 +132,8 @@ impl Host {
             Some("it has not been synced".to_owned())
         } else if keys.is_some() && !signed {
             Some("no trusted key has signed the installed version".to_owned())
+        } else if plugins.is_empty() {
+            Some("none of its plugins is in force".to_owned())
         } else {
             first_error(&plugins)
         };

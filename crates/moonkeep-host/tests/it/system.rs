@@ -177,6 +177,23 @@ fn a_link_from_the_system_into_an_open_folder_is_refused() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_link_that_leads_through_an_open_folder_is_refused() {
+    use std::os::unix::fs::{PermissionsExt as _, symlink};
+
+    let (device, share) = (Device::new(""), Scratch::new());
+    share.write("safe/p2/plugin.lua", &configuration(2, "S['Prefs.Width'] = 1"));
+    share.write("open/readme", "");
+    share.protect();
+    symlink(share.path("safe/p2"), share.path("open/p2")).unwrap();
+    symlink(share.path("open/p2"), device.etc.path("plugins/p2")).unwrap();
+    assert_eq!(device.get(WIDTH), 1);
+
+    std::fs::set_permissions(share.path("open"), std::fs::Permissions::from_mode(0o777)).unwrap();
+    assert_eq!(device.open().plugin(id(2)).unwrap().state, PluginState::Unreachable);
+}
+
+#[test]
 fn only_the_system_adds_to_what_it_reserves() {
     let device = Device::new("S['Prefs.Tags'] = { 1 }");
     device.home.deploy(2, "S['Audit.Approved'] = { 2 } S['Prefs.Tags'] = { 2 }");

@@ -42,6 +42,7 @@ enum Difference {
     Changed,
     Missing,
     Added,
+    Linked,
 }
 
 impl Contents {
@@ -108,6 +109,11 @@ impl Summary {
 }
 
 impl Drift {
+    /// The folder itself is a link now. Where that leads decides whose the plugin seems to be.
+    pub(super) fn of_link() -> Self {
+        Self { files: [(".".to_owned(), Difference::Linked)].into(), touches_code: true }
+    }
+
     pub(super) fn of_unknown_code() -> Self {
         Self { files: BTreeMap::new(), touches_code: true }
     }
@@ -120,6 +126,7 @@ impl fmt::Display for Drift {
                 Difference::Changed => "changed",
                 Difference::Missing => "deleted",
                 Difference::Added => "added",
+                Difference::Linked => "replaced by a link",
             };
             format!("`{}` was {verb}", printable(name))
         });

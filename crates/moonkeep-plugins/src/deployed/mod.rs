@@ -89,6 +89,7 @@ impl Installed {
     /// How `folder` differs from this download, if it does.
     pub fn drift(&self, folder: &Path) -> Option<Drift> {
         match &self.files {
+            _ if folder.is_symlink() => Some(Drift::of_link()),
             Some(files) => files.drift(folder),
             None if PluginHash::of_folder(folder).is_ok_and(|it| it.as_str() == self.code) => None,
             None => Some(Drift::of_unknown_code()),

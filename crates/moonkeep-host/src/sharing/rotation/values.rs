@@ -36,9 +36,11 @@ impl<'a> Rotator<'a> {
         let text = encoding.ascii(bytes);
         let (mut count, mut line_start) = (0, 0);
         for (number, line) in (1..).zip(text.split_inclusive('\n')) {
-            for (column, value) in values_in(line) {
+            for (column, value, is_joined) in values_in(line) {
                 let place = || Location::file(path.display().to_string()).at_line(number);
-                let Ok(format) = EncryptionFormat::of(value) else {
+                // A first piece can have the form of a whole value.
+                let is_whole = !is_joined || [self.from, self.to].iter().any(|it| it.decrypt(value).is_ok());
+                let Some(format) = EncryptionFormat::of(value).ok().filter(|_| is_whole) else {
                     let message = "this is not a whole `ENC:v1:` or `ENC:v2:` value, and stays";
                     let finding = Finding::warning(codes::NOT_ROTATED, message)
                         .with_help("if it is in use, write it in one piece and rotate again");
@@ -75,9 +77,9 @@ impl<'a> Rotator<'a> {
     }
 }
 
-/// Each stretch of `line` that starts like a value, with its position. A prefix that stands alone is
-/// prose, unless Lua joins something to it.
-fn values_in(line: &str) -> impl Iterator<Item = (usize, &str)> {
+/// Each stretch of `line` that starts like a value, with its position and whether Lua joins
+/// something to it. Otherwise a prefix that stands alone is prose.
+fn values_in(line: &str) -> impl Iterator<Item = (usize, &str, bool)> {
     line.match_indices(PREFIX).filter_map(|(start, _)| {
         let version =
             line[start + PREFIX.len()..].trim_start_matches(|it: char| it.is_ascii_digit());
@@ -88,7 +90,7 @@ fn values_in(line: &str) -> impl Iterator<Item = (usize, &str)> {
         let is_joined = rest.trim_start_matches(['"', '\'']).trim_start().starts_with("..")
             && rest.starts_with(['"', '\'']);
         (rest.len() < payload.len() || is_joined)
-            .then(|| (start, &line[start..line.len() - rest.len()]))
+            .then(|| (start, &line[start..line.len() - rest.len()], is_joined))
     })
 }
 
