@@ -148,10 +148,13 @@ impl Fleet {
         let mut versions = BTreeMap::<_, Vec<String>>::new();
         for report in reports {
             let mut syncs = report.configurations.iter().filter_map(|it| it.synced_at);
-            let is_stale = report.time < oldest || report.is_from_the_future() || syncs.any(|time| time < oldest);
+            let is_stale = report.time < oldest
+                || report.is_from_the_future()
+                || syncs.any(|time| time < oldest);
             let device = || report.device.clone();
             self.devices += 1;
-            self.healthy += usize::from(report.healthy && !is_stale && !report.configurations.is_empty());
+            self.healthy +=
+                usize::from(report.healthy && !is_stale && !report.configurations.is_empty());
             self.stale.extend(is_stale.then(device));
             self.modified.extend(report.is_modified().then(device));
             self.undecryptable.extend(report.undecryptable.then(device));

@@ -39,7 +39,8 @@ impl<'a> Rotator<'a> {
             for (column, value, is_joined) in values_in(line) {
                 let place = || Location::file(path.display().to_string()).at_line(number);
                 // A first piece can have the form of a whole value.
-                let is_whole = !is_joined || [self.from, self.to].iter().any(|it| it.decrypt(value).is_ok());
+                let is_whole =
+                    !is_joined || [self.from, self.to].iter().any(|it| it.decrypt(value).is_ok());
                 let Some(format) = EncryptionFormat::of(value).ok().filter(|_| is_whole) else {
                     let message = "this is not a whole `ENC:v1:` or `ENC:v2:` value, and stays";
                     let finding = Finding::warning(codes::NOT_ROTATED, message)
