@@ -58,9 +58,6 @@ pub use policy::{Assignment, DeploymentNames, Environment, OrganizationSecret, P
 #[cfg(feature = "sync")]
 pub use revision::Revision;
 #[cfg(feature = "sync")]
-#[doc(hidden)]
-pub use signature::TrustedKeys;
-#[cfg(feature = "sync")]
 pub use signature::{KeyFiles, SignatureError, SignatureErrorKind, SignedArchive, SigningKey};
 #[cfg(feature = "sync")]
 pub use sync::{Client, Download, DownloadError, DownloadErrorKind};

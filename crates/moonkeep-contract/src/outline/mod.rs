@@ -100,13 +100,11 @@ impl<'a> Outline<'a> {
     }
 
     /// Takes the fields of `globals` as what every plugin sets.
-    #[doc(hidden)]
     pub fn manifest(self, globals: &'a Contract) -> Self {
         Self { manifest: Some(globals), ..self }
     }
 
     /// Adds a type of plugin, which also sets the fields of `globals`.
-    #[doc(hidden)]
     pub fn plugin_type(mut self, name: &'a str, globals: &'a Contract) -> Self {
         if self.has(name, globals) {
             self.plugin_types.push((name, globals));
@@ -116,7 +114,6 @@ impl<'a> Outline<'a> {
 
     /// Adds LuaLS `definitions` and Markdown for the `reference` of one plugin type, for what no
     /// contract describes.
-    #[doc(hidden)]
     pub fn written_out(
         mut self,
         plugin_type: &'a str,

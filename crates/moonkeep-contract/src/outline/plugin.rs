@@ -26,7 +26,6 @@ impl Outline<'_> {
 
     /// The lines that set the globals of a plugin of this type, or `None` if the release lacks the
     /// type. Those that are required or `given` are code, and the others are commented examples.
-    #[doc(hidden)]
     pub fn globals(&self, plugin_type: &str, given: &Json) -> Option<String> {
         let (_, contract) = self.plugin_types.iter().find(|(name, _)| *name == plugin_type)?;
         let own = self.members(contract);

@@ -3,8 +3,9 @@
 use std::path::{MAIN_SEPARATOR, Path};
 
 use moonkeep_contract::{Id, Version};
+use moonkeep_plugins::Authority;
+use moonkeep_plugins::deployed::TrustedKeys;
 use moonkeep_plugins::deployed::{Account, Contents};
-use moonkeep_plugins::{Authority, TrustedKeys};
 use moonkeep_value::{Finding, Severity};
 use schemars::JsonSchema;
 use serde::Serialize;

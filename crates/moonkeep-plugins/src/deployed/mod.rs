@@ -21,6 +21,8 @@ use serde_json::{Map, Value as Json};
 pub use self::contents::{Contents, Drift};
 pub use self::withdraw::{Withdrawal, withdraw};
 pub use crate::revision::Revision;
+#[cfg(feature = "sync")]
+pub use crate::signature::TrustedKeys;
 use crate::{Assignment, PluginHash};
 
 /// A broken upload can have any number of errors, and `check` shows them all.
