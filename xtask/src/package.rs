@@ -80,7 +80,8 @@ impl Outside<'_> {
     }
 
     fn package(&self) -> Result<()> {
-        let mut package = self.cargo("package --workspace --locked --allow-dirty");
+        // Cargo need not build each package, since the later steps build them all.
+        let mut package = self.cargo("package --workspace --locked --allow-dirty --no-verify");
         package.current_dir(&self.workspace.workspace_root).run()?;
 
         let mut patches = String::from("[patch.crates-io]\n");

@@ -4,8 +4,7 @@ use std::path::{MAIN_SEPARATOR, Path};
 
 use moonkeep_contract::{Id, Version};
 use moonkeep_plugins::Authority;
-use moonkeep_plugins::deployed::TrustedKeys;
-use moonkeep_plugins::deployed::{Account, Contents};
+use moonkeep_plugins::deployed::{Account, Contents, TrustedKeys};
 use moonkeep_value::{Finding, Severity};
 use schemars::JsonSchema;
 use serde::Serialize;

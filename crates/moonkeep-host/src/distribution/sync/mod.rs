@@ -5,8 +5,7 @@ mod schedule;
 mod status;
 
 use moonkeep_contract::Id;
-use moonkeep_plugins::deployed::TrustedKeys;
-use moonkeep_plugins::deployed::{Ledger, Withdrawal, withdraw};
+use moonkeep_plugins::deployed::{Ledger, TrustedKeys, Withdrawal, withdraw};
 use moonkeep_plugins::{Assignment, Client, DeploymentNames, Policy, Root};
 use moonkeep_store::Lock;
 use moonkeep_value::Finding;
