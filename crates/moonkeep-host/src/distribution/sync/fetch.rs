@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use moonkeep_contract::Id;
-use moonkeep_plugins::deployed::TrustedKeys;
-use moonkeep_plugins::deployed::{Account, Drift, Installed, Signed};
+use moonkeep_plugins::deployed::{Account, Drift, Installed, Signed, TrustedKeys};
 use moonkeep_plugins::{Assignment, Client, DownloadError, Package, PackageError, disk};
 use moonkeep_store::Staging;
 use moonkeep_value::Finding;
