@@ -10,7 +10,9 @@ use super::Context;
 use crate::data::Data;
 
 impl Context {
-    /// Remembers which of the `items` that `list` was made from are null.
+    /// Remembers which of the `items` that `list` was made from are null. Its caller recurses, and
+    /// must keep a small frame.
+    #[inline(never)]
     pub(super) fn note_gaps(&self, list: &Table, items: &[Data]) -> mlua::Result<()> {
         let mut gaps = (1_i64..).zip(items).filter(|(_, it)| matches!(it, Data::Nil)).peekable();
         if gaps.peek().is_none() {
