@@ -169,12 +169,13 @@ impl Outside<'_> {
         let results = test.arg(project.join("Cargo.toml")).read()?;
         ensure!(results.contains("... ok"), "{name} opens with no example that runs");
 
-        let examples = fs::read_dir(self.unpacked(name)?.join("examples"))?;
-        let examples: Vec<PathBuf> = examples.map(|it| Ok(it?.path())).collect::<Result<_>>()?;
+        let folder = self.unpacked(name)?.join("examples");
+        program("cp").arg("-R").arg(&folder).arg(&project).run()?;
+        let entries = fs::read_dir(folder)?.map(|it| Ok(it?.path()));
+        let mut examples: Vec<PathBuf> = entries.collect::<Result<_>>()?;
+        examples.retain(|it| it.is_dir() || it.extension().is_some_and(|it| it == "rs"));
         ensure!(!examples.is_empty(), "{name} has no example");
-        fs::create_dir(project.join("examples"))?;
         for example in examples {
-            program("cp").arg("-R").arg(&example).arg(project.join("examples")).run()?;
             let mut run = self.with_packages("run --quiet --manifest-path");
             run.arg(project.join("Cargo.toml"))
                 .arg("--example")

@@ -79,11 +79,16 @@ fn run(script: &Path) {
     fs::write("/proc/self/clear_refs", "5").ok();
 
     let start = busy_time();
-    let limits = Limits::default().with_time(BUDGET).with_memory(MEMORY);
+    // On a slow machine, the clock must not come before the limit that the script is about.
+    let is_untimed = ["the memory limit", "the depth limit"]
+        .iter()
+        .any(|it| expectation.starts_with(&format!("-- Expected: {it}")));
+    let budget = if is_untimed { PATIENCE } else { BUDGET };
+    let limits = Limits::default().with_time(budget).with_memory(MEMORY);
     let mut builder = Sandbox::builder().limits(limits);
     if ["callback_", "object_", "async_", "require_"].iter().any(|it| name.starts_with(it)) {
         // These spend most of their time in the host.
-        builder = (builder.limits(limits.with_total_time(2 * BUDGET)).globals(app()))
+        builder = (builder.limits(limits.with_total_time(2 * budget)).globals(app()))
             .modules(Modules::folder(script.parent().unwrap()));
     }
     let mut sandbox = builder.build().unwrap();
