@@ -15,8 +15,8 @@
 //! **Invariant:** this crate does no I/O, and no finding repeats a secret.
 //!
 //! ```
+//! use moonkeep_contract::value::{KeyPath, Value};
 //! use moonkeep_contract::{Contract, Mode, Reader};
-//! use moonkeep_value::{KeyPath, Value};
 //!
 //! #[derive(serde::Deserialize, schemars::JsonSchema)]
 //! struct Server {
