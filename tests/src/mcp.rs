@@ -71,6 +71,13 @@ impl McpClient {
         self.next_where(|message| message.get("error").is_some())
     }
 
+    /// Sends a line as it is, and gives the next line that the server prints.
+    pub fn exchange(&mut self, line: &str) -> Json {
+        writeln!(self.server.stdin.as_mut().unwrap(), "{line}").unwrap();
+        serde_json::from_str(&self.lines.recv_timeout(PATIENCE).expect("the server answers"))
+            .unwrap()
+    }
+
     /// Calls a tool.
     pub fn call(&mut self, tool: &str, arguments: Json) -> Json {
         self.request("tools/call", json!({ "name": tool, "arguments": arguments }))
@@ -93,9 +100,9 @@ impl McpClient {
             .collect()
     }
 
-    /// Waits for `notifications/NAME`.
-    pub fn hear(&mut self, name: &str) {
-        self.next_where(|message| message["method"] == format!("notifications/{name}"));
+    /// Waits for `notifications/NAME`, and gives its parameters.
+    pub fn hear(&mut self, name: &str) -> Json {
+        self.next_where(|it| it["method"] == format!("notifications/{name}"))["params"].take()
     }
 
     /// The server's process ID.

@@ -39,6 +39,10 @@ pub(crate) struct Options {
     /// Where your secrets are kept
     #[arg(long, global = true, value_name = "STORE", default_value = "keyring")]
     pub(crate) secrets: SecretStore,
+    /// The interpreter or virtual environment for tools' scripts [default: python3 on the PATH]
+    #[cfg(feature = "tools")]
+    #[arg(long, global = true, value_name = "PATH")]
+    pub(crate) python: Option<PathBuf>,
     /// Show what plugins print
     #[arg(long, short, global = true)]
     pub(crate) verbose: bool,
@@ -58,7 +62,7 @@ impl Args {
             parser = parser.version(version.clone());
         }
         let with_variable = |option: clap::Arg| match option.get_id().as_str() {
-            name @ ("home" | "target" | "secrets") => {
+            name @ ("home" | "target" | "secrets" | "python") => {
                 let variable = app.variable(name);
                 option.env(variable)
             }

@@ -96,7 +96,15 @@ impl Context {
         secrets.into_iter().chain(time_limit).collect()
     }
 
-    fn limits(&self) -> Limits {
+    /// The Python that the user has named. A bare name that is no file here is one on the `PATH`.
+    #[cfg(feature = "tools")]
+    pub(crate) fn python(&self) -> Result<Option<PathBuf>> {
+        let find =
+            |it: &PathBuf| if it.exists() { std::path::absolute(it) } else { Ok(it.clone()) };
+        Ok(self.options.python.as_ref().map(find).transpose()?)
+    }
+
+    pub(crate) fn limits(&self) -> Limits {
         let time = self.options.time_limit.map(Duration::from_millis);
         time.into_iter().fold(Limits::default(), Limits::with_time)
     }

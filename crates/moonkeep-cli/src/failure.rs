@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::context::Context;
 use crate::output;
-use crate::render::{Plain, style};
+use crate::render::{Plain, indented, style};
 
 /// What a command prints in place of its result when it is refused or fails.
 #[derive(Serialize, JsonSchema)]
@@ -65,13 +65,21 @@ pub(crate) fn explain(context: &Context, error: &anyhow::Error) -> Failure {
     } else if let Some(error) = error.downcast_ref::<moonkeep_plugins::SignatureError>() {
         failure.help = Some(error.hint().to_owned());
     }
+    #[cfg_attr(not(feature = "tools"), allow(unused_mut))]
+    let mut is_from_a_tool = false;
     #[cfg(feature = "tools")]
     if let Some(error) = error.downcast_ref::<moonkeep_tools::Error>() {
         failure.help = error.hint().map(str::to_owned);
+        is_from_a_tool = *error.kind() == moonkeep_tools::ErrorKind::Failed;
     }
 
     if failure.findings.is_empty() {
-        output::aside(&format!("{0}error{0:#}: {1}\n", style::ERROR, Plain(&failure.error)));
+        // A tool's error often holds a traceback. In any other, a line break came with a name.
+        let error = match is_from_a_tool {
+            true => indented(&failure.error),
+            false => Plain(&failure.error).to_string(),
+        };
+        output::aside(&format!("{0}error{0:#}: {error}\n", style::ERROR));
         if let Some(help) = &failure.help {
             output::aside(&format!("{0}help{0:#}: {1}\n", style::BOLD, Plain(help)));
         }

@@ -105,13 +105,15 @@ moonkeep_contract::roots! {
         printed "output/assistant-request" => moonkeep_ai_studio::assistant::Request where feature = "ai-studio",
 
         /// What `tool list` prints.
-        printed "output/tools" => Vec<moonkeep_tools::Tool> where feature = "tools",
+        printed "output/tools" => Vec<commands::tools::tool::ListedTool> where feature = "tools",
         /// What `tool run` prints.
         printed "output/tool-answer" => moonkeep_tools::Answer where feature = "tools",
         /// What `tool on` and `tool off` print.
         printed "output/tool-switch" => commands::tools::tool::ToolSwitch where feature = "tools",
         /// What `tool set` prints.
         printed "output/tool-setting" => moonkeep_tools::ToolSetting where feature = "tools",
+        /// What `plugin test` prints.
+        printed "output/plugin-test" => commands::tools::test::TestRun where feature = "tools",
         /// What `mcp --print-config` prints.
         printed "output/mcp-config" => commands::tools::mcp::McpConfiguration where feature = "tools",
 

@@ -59,6 +59,11 @@ impl Conversation {
         lock(&self.artifacts).values().map(|(plugin, it)| (plugin.id, it.clone())).collect()
     }
 
+    /// One of [`artifacts`](Self::artifacts).
+    pub fn artifact(&self, plugin: Id, name: &str) -> Option<Artifact> {
+        lock(&self.artifacts).get(&(plugin, name.to_owned())).map(|(_, it)| it.clone())
+    }
+
     /// Who saved this artifact, if a call of this conversation did.
     pub(crate) fn author_of(&self, plugin: Id, name: &str) -> Option<Identity> {
         lock(&self.artifacts).get(&(plugin, name.to_owned())).map(|(author, _)| *author)
@@ -93,7 +98,7 @@ pub struct Call(Arc<Circumstances>);
 #[derive(Debug)]
 pub(crate) struct Circumstances {
     pub(crate) host: Arc<Host>,
-    pub(crate) policy: Policy,
+    pub(crate) policy: Arc<Policy>,
     pub(crate) provider: Provider,
     pub(crate) cancel: CancelHandle,
     /// The tool is a plugin's, and its permissions let it send data out.
@@ -144,6 +149,11 @@ impl Call {
         let mut all = lock(&self.0.demands);
         *all = all.merge(demands);
         Ok(())
+    }
+
+    /// Whether restricted data has entered the call.
+    pub(crate) fn has_demands(&self) -> bool {
+        *lock(&self.0.demands) != Restrictions::default()
     }
 
     pub(crate) fn cancel_handle(&self) -> &CancelHandle {

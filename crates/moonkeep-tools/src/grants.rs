@@ -42,8 +42,17 @@ impl Grants {
         granted: &Permissions,
         cap: Option<&Permissions>,
     ) -> Self {
-        let moonkeep_host::Grants { held, ungranted, forbidden, .. } =
+        let moonkeep_host::Grants { mut held, mut ungranted, mut forbidden, .. } =
             moonkeep_host::Grants::new(declared, granted, cap);
+        // A plain `read` is a request for a folder, which any one folder meets.
+        let request = Permission::Read(None);
+        if held.remove(&request) {
+            ungranted.insert(request.clone());
+        }
+        if held.iter().any(|it| request.covers(it)) {
+            ungranted.remove(&request);
+            forbidden.remove(&request);
+        }
         Self { held, ungranted, forbidden }
     }
 }

@@ -16,7 +16,7 @@ const SECRET_TYPE: &str = "TOOLS";
 const ORGANIZATION: &str = ".organization";
 
 /// A [`DataOwner`] that is a tool plugin.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Identity {
     pub(crate) id: Id,
     pub(crate) is_organizations: bool,

@@ -4,7 +4,8 @@
 //! of a host for a [`Conversation`], and keeps the user's [`Grants`], switches and settings.
 //!
 //! **Invariant:** a tool reaches only what its plugin declares and holds, each call starts from a
-//! fresh sandbox, and every listing and call asks the policy anew. This crate knows no protocol.
+//! fresh sandbox, and every listing and call follows the policy of that moment. This crate knows no
+//! protocol.
 //!
 //! ```
 //! use moonkeep_guard::Provider;
@@ -47,6 +48,7 @@ pub mod knowledge;
 mod permission;
 mod plugin;
 mod schema;
+pub mod testing;
 mod text;
 mod threads;
 mod toolbox;
@@ -55,11 +57,11 @@ pub use answer::Answer;
 pub use builtin::{Builtin, BuiltinError};
 pub use catalog::{is_registered, register};
 pub use conversation::{Call, Conversation};
-pub use ctx::{Artifact, ToolLimits};
+pub use ctx::{Artifact, Progress, ToolLimits};
 pub use error::{Error, ErrorKind};
 pub use grants::Grants;
 pub use moonkeep_runtime::CancelHandle;
-pub use permission::{HostPattern, InvalidPermission, Permission, VariableName};
+pub use permission::{FolderPath, HostPattern, InvalidPermission, Permission, VariableName};
 pub use plugin::ToolPlugin;
 pub use plugin::definition::Annotations;
 pub use toolbox::{HeldBack, Tool, ToolSetting, ToolSettingSource, Toolbox, registry};

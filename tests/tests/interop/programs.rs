@@ -1,7 +1,9 @@
 //! Running outside programs.
 
 use std::net::{TcpListener, TcpStream};
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use moonkeep_tests::Machine;
@@ -45,4 +47,24 @@ pub(crate) fn shell(machine: &Machine, script: &str) -> String {
     let run = machine.ended(machine.bash(script).output().unwrap());
     assert_eq!(run.code, 0, "{script}\n{run}\n`.ci/run` installs the programs");
     run.stdout
+}
+
+/// Runs a program that must succeed, and gives what it printed.
+#[track_caller]
+pub(crate) fn succeed(command: &mut Command) -> String {
+    let output = command.output().expect("it is on the PATH; `.ci/run` installs it");
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+    assert!(output.status.success(), "{command:?} failed:\n{stdout}{stderr}");
+    stdout.into_owned()
+}
+
+/// The folder of the scripts for Node.js, with their packages installed.
+pub(crate) fn node_project() -> &'static Path {
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+        let folder = moonkeep_tests::repository().join("tests/mcp-sdk");
+        let install = ["ci", "--ignore-scripts", "--no-audit", "--no-fund"];
+        succeed(Command::new("npm").args(install).current_dir(&folder));
+        folder
+    });
+    &FOLDER
 }

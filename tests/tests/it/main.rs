@@ -33,4 +33,5 @@ mod syncing;
 #[cfg(unix)]
 mod system;
 mod target;
+mod tool_authors;
 mod tools;

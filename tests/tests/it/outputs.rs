@@ -159,6 +159,7 @@ fn plugins(tour: &mut Tour) {
 fn tools(tour: &mut Tour) {
     let folder = "home/plugins/greeter";
     tour.run("plugin-new", &format!("plugin new TOOL {folder}"));
+    tour.run("plugin-test", &format!("plugin test {folder}"));
     let file = format!("{folder}/plugin.lua");
     let source = tour.machine.read(&file).replace("PERMISSIONS = {}", "PERMISSIONS = { 'env:A' }");
     tour.machine.write(&file, source);

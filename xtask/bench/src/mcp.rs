@@ -15,6 +15,7 @@ const ROUNDS: usize = 5;
 /// Untimed, so that Node.js has compiled its hot code.
 const WARM_UP: u32 = 2000;
 const CALLS: u32 = 3000;
+const TEXT: &str = "The quick brown fox jumps over the lazy dog.";
 
 const PLUGIN: &str = r#"
 ID, NAME, VERSION, TYPE = "7d1c0b52-3f0e-4a58-9a55-0c1f6f1d2a01", "Echo", "1.0.0", "TOOL"
@@ -36,10 +37,21 @@ TOOLS = { {
 } }
 "#;
 
+const SAVING_PLUGIN: &str = r#"
+ID, NAME, VERSION, TYPE = "7d1c0b52-3f0e-4a58-9a55-0c1f6f1d2a03", "Saving", "1.0.0", "TOOL"
+TOOLS = { {
+    Id = "echo",
+    Description = "Saves its text, and returns it.",
+    Run = function(ctx, params) ctx.fs.saveArtifact(ctx.crypto.uuid(), params.text) return params.text end,
+} }
+"#;
+
 /// What one run of a server took.
 struct Sample {
     first_answer: Duration,
     call: Duration,
+    call_after_pause: Duration,
+    call_among_16: Duration,
     memory: u64,
 }
 
@@ -68,12 +80,20 @@ pub(crate) fn rows() -> Result<Vec<Row>> {
     let memory = samples.each_ref().map(|side| side.iter().map(|it| it.memory).min().unwrap_or(0));
     std::fs::write(home.path().join("plugins/echo/plugin.lua"), LARGE_PLUGIN)?;
     let (large_memory, large_times) = large_result(&mut ours)?;
+    std::fs::write(home.path().join("plugins/echo/plugin.lua"), SAVING_PLUGIN)?;
+    let artifacts = artifacts(&mut ours)?;
     Ok(vec![
-        Row::new("MCP: one echo call, beside the TypeScript SDK", best(|it| it.call)).at_most(2.0),
+        Row::new("MCP: one echo call, beside the TypeScript SDK", best(|it| it.call)).at_most(1.5),
+        Row::new("MCP: the same after a pause of 1 ms", best(|it| it.call_after_pause)),
+        Row::new(
+            "MCP: calls a second with 16 in flight",
+            best(|it| it.call_among_16).map(Amount::rate),
+        ),
         Row::new("MCP: from start to the first answer", best(|it| it.first_answer)).at_most(0.2),
         Row::new("MCP: peak memory", memory.map(Amount::Bytes)).at_most(1.0 / 3.0),
         Row::new("MCP: a result of 20 MB, against 2 MB", large_times).at_most(12.0),
         Row::new("Its memory, against its size", large_memory).at_most(5.0),
+        Row::new("MCP: the third thousand artifacts, against the first", artifacts).at_most(1.5),
     ])
 }
 
@@ -98,6 +118,18 @@ fn large_result(command: &mut Command) -> Result<([Amount; 2], [Duration; 2])> {
     Ok((memory, times))
 }
 
+/// The time of the third thousand calls that each save an artifact, and that of the first.
+fn artifacts(command: &mut Command) -> Result<[Duration; 2]> {
+    let mut client = Client::connect(command)?;
+    let mut thousand = || {
+        let start = Instant::now();
+        (0..1000).try_for_each(|_| client.echo()).map(|()| start.elapsed())
+    };
+    let [first, _, third] = [thousand()?, thousand()?, thousand()?];
+    client.server.wait()?;
+    Ok([third, first])
+}
+
 fn prepare(command: &mut Command) -> Result<()> {
     let status = command.stdout(Stdio::null()).status();
     ensure!(
@@ -118,11 +150,31 @@ fn sample(command: &mut Command) -> Result<Sample> {
     (0..CALLS).try_for_each(|_| client.echo())?;
     let call = start.elapsed() / CALLS;
     let memory = memory_of(&client.server.id().to_string(), "VmHWM")?;
+
+    let mut times = Vec::new();
+    for _ in 0..CALLS / 10 {
+        std::thread::sleep(Duration::from_millis(1));
+        let start = Instant::now();
+        client.echo()?;
+        times.push(start.elapsed());
+    }
+    times.sort();
+
+    let start = Instant::now();
+    (0..16).try_for_each(|_| client.ask_for_echo())?;
+    (16..CALLS).try_for_each(|_| client.take_echo().and_then(|()| client.ask_for_echo()))?;
+    (0..16).try_for_each(|_| client.take_echo())?;
+    let call_among_16 = start.elapsed() / CALLS;
     client.server.wait()?;
-    Ok(Sample { first_answer, call, memory })
+    Ok(Sample {
+        first_answer,
+        call,
+        call_after_pause: times[times.len() / 2],
+        call_among_16,
+        memory,
+    })
 }
 
-/// Waits for each answer before its next request, as a model does.
 struct Client {
     server: Child,
     answers: BufReader<ChildStdout>,
@@ -143,21 +195,40 @@ impl Client {
     }
 
     fn echo(&mut self) -> Result<()> {
-        const TEXT: &str = "The quick brown fox jumps over the lazy dog.";
-        let answer =
-            self.request("tools/call", &json!({ "name": "echo", "arguments": { "text": TEXT } }))?;
+        self.ask_for_echo().and_then(|()| self.take_echo())
+    }
+
+    fn ask_for_echo(&mut self) -> Result<()> {
+        self.ask("tools/call", &json!({ "name": "echo", "arguments": { "text": TEXT } }))
+    }
+
+    fn take_echo(&mut self) -> Result<()> {
+        let answer = self.answer()?;
         ensure!(answer["result"]["content"][0]["text"] == TEXT, "the server answered {answer}");
         Ok(())
     }
 
     fn request(&mut self, method: &str, params: &Json) -> Result<Json> {
+        self.ask(method, params).and_then(|()| self.answer())
+    }
+
+    fn ask(&mut self, method: &str, params: &Json) -> Result<()> {
         self.last_id += 1;
         self.send(
             &json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params }),
-        )?;
-        let mut line = String::new();
-        self.answers.read_line(&mut line)?;
-        serde_json::from_str(&line).context("the server gave no answer")
+        )
+    }
+
+    /// The next line that is no notification.
+    fn answer(&mut self) -> Result<Json> {
+        loop {
+            let mut line = String::new();
+            self.answers.read_line(&mut line)?;
+            let message: Json = serde_json::from_str(&line).context("the server gave no answer")?;
+            if message.get("id").is_some() {
+                return Ok(message);
+            }
+        }
     }
 
     fn send(&mut self, message: &Json) -> Result<()> {

@@ -8,6 +8,7 @@ use std::time::Duration;
 pub(crate) enum Amount {
     Time(Duration),
     Bytes(u64),
+    PerSecond(f64),
 }
 
 impl From<Duration> for Amount {
@@ -17,10 +18,16 @@ impl From<Duration> for Amount {
 }
 
 impl Amount {
+    /// How often something that takes `time` fits into a second.
+    pub(crate) fn rate(time: Duration) -> Self {
+        Self::PerSecond(time.as_secs_f64().recip())
+    }
+
     fn size(self) -> f64 {
         match self {
             Self::Time(time) => time.as_secs_f64(),
             Self::Bytes(bytes) => bytes as f64,
+            Self::PerSecond(rate) => rate,
         }
     }
 }
@@ -30,6 +37,7 @@ impl fmt::Display for Amount {
         match self {
             Self::Time(time) => write!(formatter, "{time:.1?}"),
             Self::Bytes(_) => write!(formatter, "{:.1} MB", self.size() / 1e6),
+            Self::PerSecond(rate) => write!(formatter, "{rate:.0}/s"),
         }
     }
 }

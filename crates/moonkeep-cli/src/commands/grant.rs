@@ -79,7 +79,8 @@ pub(super) fn write_grants(
 
 /// Tells what a plugin that is being installed asks for. Installing grants nothing.
 pub(super) fn note_requests(context: &Context, plugin: &Plugin) {
-    let (program, declared) = (context.program(), spaced(plugin.permissions()));
+    let declared = plugin.permissions().map(|it| if it == "read" { "read:FOLDER" } else { it });
+    let (program, declared) = (context.program(), spaced(declared));
     if let Some(id) = plugin.id.filter(|_| !declared.is_empty()) {
         output::note(&format!(
             "it asks for permissions; give any that it lacks with `{program} plugin grant {id} {declared}`"

@@ -23,7 +23,7 @@ pub(crate) struct Install {
 
 impl Install {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let host = context.open()?;
+        let host = std::sync::Arc::new(context.open()?);
         let installation = host.prepare_install(&self.path)?;
         let mut result = installation.preview().clone();
         output::warn(&result.findings);
@@ -32,6 +32,8 @@ impl Install {
         describe(&mut preview, &result, Tense::Planned)?;
         context.confirm(self.yes, &preview, "Install it?")?;
         result.changes = installation.commit()?.changes;
+        #[cfg(feature = "tools")]
+        super::tools::packages::note_needs(context, &host, &result.plugin)?;
         context.emit(&result, |out| describe(out, &result, Tense::Applied))
     }
 }

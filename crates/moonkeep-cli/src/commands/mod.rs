@@ -130,7 +130,7 @@ impl Command {
             Self::Assistant(command) => command.run(context),
             Self::Secret(command) => command.run(context).map(done),
             Self::Info(command) => command.run(context).map(done),
-            Self::Plugin(command) => command.run(context).map(done),
+            Self::Plugin(command) => command.run(context),
             #[cfg(feature = "tools")]
             Self::Tool(command) => command.run(context).map(done),
             #[cfg(feature = "tools")]
@@ -176,6 +176,8 @@ impl Command {
             ("tool", moonkeep_tools::is_registered(catalog)),
             #[cfg(feature = "tools")]
             ("mcp", moonkeep_tools::is_registered(catalog)),
+            #[cfg(feature = "tools")]
+            ("plugin test", moonkeep_tools::is_registered(catalog)),
             ("plugin grant", catalog.has_permissions()),
             ("plugin revoke", catalog.has_permissions()),
             #[cfg(feature = "knowledge")]

@@ -24,6 +24,8 @@ impl New {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let plugin =
             context.catalog().new_plugin(&self.plugin_type, context.target(), &self.folder)?;
+        #[cfg(feature = "tools")]
+        let plugin = super::tools::test::add_first_test(plugin, &self.folder)?;
         context.emit(&plugin, |out| {
             let path = |file: &String| render::path(&self.folder.join(file));
             plugin.files.iter().try_for_each(|file| writeln!(out, "Wrote {}", path(file)))?;

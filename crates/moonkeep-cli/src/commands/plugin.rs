@@ -1,13 +1,17 @@
+use std::process::ExitCode;
+
 use anyhow::Result;
 
 use super::{install, pack, remove, sign, switch};
 use crate::context::Context;
 use crate::render;
 
-/// Start, pack, sign, install and switch plugins
+/// Start, test, pack, sign, install and switch plugins
 #[derive(clap::Subcommand)]
 pub(crate) enum Plugin {
     New(super::new_plugin::New),
+    #[cfg(feature = "tools")]
+    Test(super::tools::test::Test),
     /// List the plugins of the home
     #[command(after_help = "Example:\n  moonkeep plugin list")]
     List,
@@ -24,8 +28,10 @@ pub(crate) enum Plugin {
 }
 
 impl Plugin {
-    pub(super) fn run(self, context: &Context) -> Result<()> {
-        match self {
+    pub(super) fn run(self, context: &Context) -> Result<ExitCode> {
+        let done = match self {
+            #[cfg(feature = "tools")]
+            Self::Test(command) => return command.run(context),
             Self::New(command) => command.run(context),
             Self::List => {
                 let plugins = context.open()?.plugins();
@@ -41,6 +47,7 @@ impl Plugin {
             Self::Hash(command) => command.run(context),
             Self::Keygen(command) => command.run(context),
             Self::Sign(command) => command.run(context),
-        }
+        };
+        done.map(super::done)
     }
 }

@@ -48,6 +48,13 @@ impl<T: Display> Display for Plain<T> {
     }
 }
 
+/// Like [`Plain`], but with line breaks. Further lines are indented, so that none of them can pass
+/// for a message of its own.
+pub(crate) fn indented(text: &str) -> String {
+    let lines = text.trim_end().lines().map(|it| Plain(it.replace('\t', "    ")).to_string());
+    Vec::from_iter(lines).join("\n    ")
+}
+
 /// "1 plugin", "2 plugins".
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

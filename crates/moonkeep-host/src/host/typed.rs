@@ -2,7 +2,7 @@
 
 use std::any::{Any, TypeId, type_name};
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use moonkeep_objects::{Descriptor, LiveContent};
 use moonkeep_settings::{SectionError, Settings};
@@ -50,6 +50,12 @@ impl Host {
     /// Like [`live`](Self::live), but decoded only once after each change.
     pub fn cached_live<T: LiveContent + Send + Sync>(&self) -> Arc<[Live<T>]> {
         self.cached(|now| now.live(self).into())
+    }
+
+    /// Stands for what readers see now. After any change, it points elsewhere.
+    #[doc(hidden)]
+    pub fn generation(&self) -> Weak<dyn Any + Send + Sync> {
+        Arc::<Snapshot>::downgrade(&self.snapshot())
     }
 
     fn cached<C: Any + Clone + Send>(&self, decode: impl FnOnce(&Snapshot) -> C) -> C {

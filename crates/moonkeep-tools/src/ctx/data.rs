@@ -33,6 +33,8 @@ pub struct Artifact {
     pub path: PathBuf,
     /// Its size in bytes.
     pub size: u64,
+    /// Whether the tool has made it a part of its result, so that the model should see it.
+    pub attached: bool,
 }
 
 /// One plugin's files and storage. Every error names its cause and path.
@@ -79,7 +81,7 @@ impl PluginData {
     pub(super) fn artifact(&self, name: &str) -> Option<Artifact> {
         let path = self.artifacts_folder().path().join(name);
         let metadata = path.symlink_metadata().ok().filter(|it| it.is_file())?;
-        Some(Artifact { name: name.to_owned(), path, size: metadata.len() })
+        Some(Artifact { name: name.to_owned(), path, size: metadata.len(), attached: false })
     }
 
     /// For each artifact, what changes when it is written.

@@ -5,6 +5,8 @@
 ---@field config table<string, any> The tool's settings, secrets included.
 ---@field env table<string, string?> The variables that `env:NAME` grants.
 ---@field log fun(...: any) Writes one line to the log, never to the result.
+---@field progress fun(done: number, total?: number, message?: string) Tells the client how far the call has come.
+---@field attach fun(name: string, content?: string) Puts an artifact, such as an image, into the result. With `content`, it saves it first.
 ---@field crypto ToolCrypto
 ---@field json ToolJson
 ---@field time ToolTime
@@ -45,6 +47,8 @@
 ---@field saveArtifact fun(name: string, content: string): string # Saves a file for the user, and returns the absolute path.
 ---@field deleteFile fun(path: string): boolean # False if there was none.
 ---@field listSandboxFiles fun(folder?: string): string[]
+---@field listFiles fun(folder: string): string[] # Any folder that can be read.
+---@field getReadDirs fun(): string[] # The folders that `workdir` and `read` open.
 ---@field listArtifactFiles fun(): string[]
 ---@field getSandboxDir fun(): string
 ---@field getArtifactsDir fun(): string

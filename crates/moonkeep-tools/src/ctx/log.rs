@@ -11,7 +11,7 @@ use super::{Result, Running};
 const MAX_BYTES: usize = 256 << 10;
 
 /// Any Lua value as text. A line in the log is no reason for a tool to fail.
-pub(super) struct Shown(Option<String>);
+pub(super) struct Shown(pub(super) Option<String>);
 
 impl<'de> Deserialize<'de> for Shown {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

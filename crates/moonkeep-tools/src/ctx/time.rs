@@ -8,6 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Deserializer};
 
 use super::{Error, Result, Running, TICK};
+use crate::testing::Fakes;
 
 /// A span of time as scripts give it.
 #[derive(Clone, Copy)]
@@ -20,16 +21,24 @@ impl<'de> Deserialize<'de> for Milliseconds {
     }
 }
 
-pub(super) fn now() -> Result<f64> {
-    Ok(Timestamp::now().as_duration().as_secs_f64())
+pub(super) fn now(call: &Running) -> Result<f64> {
+    Ok(clock(call).as_duration().as_secs_f64())
+}
+
+fn clock(call: &Running) -> Timestamp {
+    call.context.fakes.as_ref().and_then(Fakes::time).unwrap_or_else(Timestamp::now)
 }
 
 pub(super) fn elapsed(call: &Running) -> Result<f64> {
     Ok(call.started.elapsed().as_secs_f64())
 }
 
-pub(super) fn format(seconds: Option<f64>, pattern: Option<String>) -> Result<String> {
-    let moment = seconds.map_or(Some(Timestamp::now()), |seconds| {
+pub(super) fn format(
+    call: &Running,
+    seconds: Option<f64>,
+    pattern: Option<String>,
+) -> Result<String> {
+    let moment = seconds.map_or(Some(clock(call)), |seconds| {
         Timestamp::from_duration(SignedDuration::try_from_secs_f64(seconds).ok()?).ok()
     });
     let moment =
@@ -39,13 +48,19 @@ pub(super) fn format(seconds: Option<f64>, pattern: Option<String>) -> Result<St
 }
 
 pub(super) fn parse(text: String) -> Result<f64> {
-    let text = text.trim();
-    let moment = text.parse().or_else(|_| Offset::UTC.to_timestamp(text.parse::<DateTime>()?));
     let remedy = "the text is no date; write it as `2026-03-01` or `2026-03-01T09:30:00+01:00`";
-    Ok(moment.map_err(|_| Error::new(remedy))?.as_duration().as_secs_f64())
+    Ok(parse_moment(&text).ok_or_else(|| Error::new(remedy))?.as_duration().as_secs_f64())
+}
+
+pub(crate) fn parse_moment(text: &str) -> Option<Timestamp> {
+    let text = text.trim();
+    text.parse().or_else(|_| Offset::UTC.to_timestamp(text.parse::<DateTime>()?)).ok()
 }
 
 pub(super) fn sleep(call: &Running, Milliseconds(span): Milliseconds) -> Result<()> {
+    if call.context.fakes.as_ref().is_some_and(|it| it.advance(span)) {
+        return Ok(());
+    }
     let start = Instant::now();
     while let Some(left) = span.checked_sub(start.elapsed()) {
         std::thread::sleep(left.min(TICK));

@@ -22,6 +22,10 @@
 ---@type string[]
 PERMISSIONS = nil
 
+--- The packages that the plugin's Python scripts need, each as `NAME` or `NAME>=VERSION`.
+---@type string[]?
+PYTHON_PACKAGES = nil
+
 --- The tools of a `TOOL` plugin.
 ---@type Tool[]
 TOOLS = nil

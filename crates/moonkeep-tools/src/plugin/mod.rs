@@ -2,6 +2,7 @@
 
 pub(crate) mod definition;
 pub(crate) mod names;
+mod packages;
 
 use std::collections::BTreeSet;
 use std::io;
@@ -37,6 +38,8 @@ moonkeep_contract::roots! {
 pub struct ToolPlugin {
     #[serde(skip)]
     permissions: BTreeSet<Permission>,
+    #[serde(skip)]
+    pub(crate) packages: Vec<packages::Requirement>,
     #[serde(skip)]
     pub(crate) tools: Vec<Arc<Definition>>,
     /// The `Id` of each tool that has an error, with the first of them.
@@ -107,6 +110,7 @@ impl PluginType for ToolPlugin {
 
     fn finish(&mut self, loading: &mut Loading<'_>) {
         self.permissions = loading.permissions().filter_map(|it| it.parse().ok()).collect();
+        self.packages = packages::read(loading);
         self.read_tools(loading);
     }
 

@@ -1,7 +1,10 @@
 --- What the tools need beyond their own files and storage: "net:HOST", "shell", "shell:network",
---- "shell:unconfined", "rag", "workdir" or "env:NAME".
+--- "shell:unconfined", "rag", "workdir", "read" or "env:NAME".
 ---@type string[]
 PERMISSIONS = {}
+
+--- What its Python scripts import, so that users are told what they lack.
+-- PYTHON_PACKAGES = { "pandas>=2.1" }
 
 --- To try one without installing it, run `tool run greet '{"name": "Ada"}' --plugin DIR`.
 ---@type Tool[]

@@ -98,18 +98,32 @@ impl Parameters {
         is_valid.then_some(Self { published, rules })
     }
 
-    /// A warning for each keyword that model vendors refuse at the root of the arguments' schema.
+    /// A warning for each keyword and name that model vendors refuse at the root of the arguments' schema.
     pub(crate) fn refusals(&self, path: &KeyPath) -> impl Iterator<Item = Finding> {
         const BOTH: &str = "Anthropic's and OpenAI's APIs refuse";
         const ONE: &str = "OpenAI's API refuses";
         let all = [("allOf", BOTH), ("anyOf", BOTH), ("oneOf", BOTH), ("enum", ONE), ("not", ONE)];
         let present = all.into_iter().filter(|(name, _)| self.published.get(name).is_some());
-        present.map(|(name, who)| {
+        let unions = present.map(|(name, who)| {
             let message = format!("{who} every request while a tool has `{name}` at its root");
             Finding::warning(codes::INVALID_SCHEMA, message)
                 .with_help("move it into a property, or check it in `Run`")
                 .at(path.join(name))
-        })
+        });
+        let is_plain = |name: &str| {
+            let is_allowed = |it: char| it.is_ascii_alphanumeric() || "_.-".contains(it);
+            (1..=64).contains(&name.len()) && name.chars().all(is_allowed)
+        };
+        let names = self.published["properties"].as_object().into_iter().flat_map(|it| it.keys());
+        unions.chain(names.filter(move |it| !is_plain(it)).map(|name| {
+            let message = format!(
+                "Anthropic's API refuses every request while a tool has the argument `{}`",
+                crate::text::shortened(name)
+            );
+            Finding::warning(codes::INVALID_SCHEMA, message)
+                .with_help("use 1 to 64 ASCII letters, digits, `_`, `.` or `-`")
+                .at(path.join("properties").join(name.as_str()))
+        }))
     }
 
     /// The schema as clients get it.

@@ -14,7 +14,9 @@ use crate::answer::Sieve;
 use crate::audit::{self, Record};
 use crate::conversation::Circumstances;
 use crate::ctx::PluginData;
-use crate::{Answer, Call, Conversation, Error, ErrorKind, text};
+use crate::{Answer, Call, Conversation, Error, ErrorKind, Progress, text};
+
+pub(super) type Listener = Box<dyn Fn(Progress) + Send + Sync>;
 
 impl Toolbox {
     /// Calls a tool for `conversation`, waits for it, and records that in the audit log. A plugin's
@@ -30,6 +32,22 @@ impl Toolbox {
         arguments: Json,
         cancel: &CancelHandle,
     ) -> Result<Answer, Error> {
+        self.call_with_progress(conversation, tool, arguments, cancel, |_| {})
+    }
+
+    /// Like [`call`](Self::call). `listener` hears what the tool reports with `ctx.progress`, on the
+    /// tool's thread. A message is filtered like a result.
+    ///
+    /// # Errors
+    /// As for [`call`](Self::call).
+    pub fn call_with_progress(
+        &self,
+        conversation: &Conversation,
+        tool: &str,
+        arguments: Json,
+        cancel: &CancelHandle,
+        listener: impl Fn(Progress) + Send + Sync + 'static,
+    ) -> Result<Answer, Error> {
         let started = Instant::now();
         let mut record = Record {
             format: audit::FORMAT,
@@ -43,7 +61,8 @@ impl Toolbox {
             filtered: 0,
         };
         let pending = self.log.begin(&record)?;
-        let outcome = self.attempt(conversation, tool, arguments, cancel, &mut record);
+        let outcome =
+            self.attempt(conversation, tool, arguments, cancel, Box::new(listener), &mut record);
         record.milliseconds = started.elapsed().as_millis();
         record.outcome = outcome.as_ref().map_or_else(|error| error.kind().code(), |_| "OK");
         // The call has had its effects, so its outcome is worth more than this failure.
@@ -86,6 +105,7 @@ impl Toolbox {
         tool: &str,
         arguments: Json,
         cancel: &CancelHandle,
+        listener: Listener,
         record: &mut Record,
     ) -> Result<Answer, Error> {
         let provider = conversation.provider(&self.host)?;
@@ -94,7 +114,7 @@ impl Toolbox {
         let entry = inventory.entry(tool)?;
         let plugin = entry.owner().map(|owner| owner.identity);
         record.plugin = plugin.map(|it| it.id);
-        inventory.admit(entry, &provider, &conversation.restrictions())?;
+        inventory.admit(&self.host, entry, &provider, &conversation.restrictions())?;
         let arguments = entry.definition.parameters.check(arguments)?;
 
         let call = Call::new(Circumstances {
@@ -106,7 +126,9 @@ impl Toolbox {
             demands: Mutex::default(),
         });
         let outcome = match &entry.source {
-            Source::Plugin(owner) => self.run(owner, entry, &call, arguments, &mut record.refusals),
+            Source::Plugin(owner) => {
+                self.run(owner, entry, &call, arguments, listener, &mut record.refusals)
+            }
             Source::Builtin(builtin) => match (builtin.run)(&call, arguments) {
                 Ok(result) => Ok((result, Vec::new())),
                 Err(error) => Err(error.downcast().map_or_else(
@@ -125,7 +147,9 @@ impl Toolbox {
         }
         record.filtered = sieve.found;
         let (result, artifacts) = outcome?;
-        plugin.into_iter().for_each(|plugin| conversation.add_artifacts(plugin, &artifacts));
+        if let Some(plugin) = plugin {
+            conversation.add_artifacts(plugin, &artifacts);
+        }
         Ok(Answer { result, plugin: record.plugin, artifacts, filtered: sieve.found })
     }
 }

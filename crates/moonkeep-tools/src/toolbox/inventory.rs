@@ -1,7 +1,9 @@
 //! Every tool as it stands at one moment. Listing and calling both start here.
 
+use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::io;
+use std::sync::{Arc, Weak};
 
 use moonkeep_guard::{
     Block, Collection, ConfidenceLevel, Destination, Gate, Policy, Provider, Readiness, Registry,
@@ -25,25 +27,25 @@ use crate::{Builtin, Error, ErrorKind, Grants, Permission, ToolPlugin};
 /// The part of the app that the gate is asked about.
 pub(super) const PART: &str = "tools";
 
-pub(super) struct Inventory<'a> {
+pub(super) struct Inventory {
     /// The tools that are valid and have their name, by that name.
-    pub(super) tools: BTreeMap<String, Entry<'a>>,
+    pub(super) tools: BTreeMap<String, Entry>,
     /// The others, each with its name.
     pub(super) withheld: Vec<(String, Arc<Owner>, Error)>,
     pub(super) owners: Vec<Arc<Owner>>,
     pub(super) registry: Registry,
-    pub(super) policy: Policy,
+    pub(super) policy: Arc<Policy>,
     pub(super) choices: Choices,
 }
 
-pub(super) struct Entry<'a> {
+pub(super) struct Entry {
     pub(super) definition: Arc<Definition>,
     pub(super) settings: Vec<Resolved>,
-    pub(super) source: Source<'a>,
+    pub(super) source: Source,
 }
 
-pub(super) enum Source<'a> {
-    Builtin(&'a Builtin),
+pub(super) enum Source {
+    Builtin(Arc<Builtin>),
     Plugin(Arc<Owner>),
 }
 
@@ -58,41 +60,68 @@ pub(super) struct Owner {
 /// The valid tools of the host's plugins, for code that asks a [`Gate`] itself. It is empty while
 /// the user's grants cannot be read, since no tool is offered then.
 pub fn registry(host: &Host) -> Registry {
-    Inventory::new(host, &[], None).map(|inventory| inventory.registry).unwrap_or_default()
+    Inventory::new(host, &[], &[]).map(|inventory| inventory.registry).unwrap_or_default()
+}
+
+/// The last inventory, and all that it was made from.
+pub(super) struct Latest {
+    generation: Weak<dyn Any + Send + Sync>,
+    trials: Arc<[Trial]>,
+    choices: Result<Vec<u8>, io::ErrorKind>,
+    inventory: Arc<Inventory>,
 }
 
 impl Toolbox {
-    pub(super) fn inventory(&self) -> Result<Inventory<'_>, Error> {
-        let trial = lock(&self.trial).clone();
-        Inventory::new(&self.host, &self.builtins, trial.as_deref())
+    /// Makes a new inventory only if something has changed. The user's choices are compared byte
+    /// for byte, since two saves can have the same size and time.
+    pub(super) fn inventory(&self) -> Result<Arc<Inventory>, Error> {
+        let read = || std::fs::read(self.host.home().path(&choices::ENTRY)).map_err(|it| it.kind());
+        let (generation, trials) = (self.host.generation(), lock(&self.trials).clone());
+        let choices = read();
+        if let Some(latest) = &*lock(&self.latest)
+            && latest.generation.ptr_eq(&generation)
+            && Arc::ptr_eq(&latest.trials, &trials)
+            && latest.choices == choices
+        {
+            return Ok(Arc::clone(&latest.inventory));
+        }
+        let inventory = Arc::new(Inventory::new(&self.host, &self.builtins, &trials)?);
+        if read() == choices {
+            let inventory = Arc::clone(&inventory);
+            *lock(&self.latest) = Some(Latest { generation, trials, choices, inventory });
+        }
+        Ok(inventory)
     }
 }
 
-impl<'a> Inventory<'a> {
-    fn new(host: &Host, builtins: &'a [Builtin], trial: Option<&Trial>) -> Result<Self, Error> {
+impl Inventory {
+    fn new(host: &Host, builtins: &[Arc<Builtin>], trials: &[Trial]) -> Result<Self, Error> {
         let mut inventory = Self {
             tools: BTreeMap::new(),
             withheld: Vec::new(),
             owners: Vec::new(),
             registry: Registry::default(),
-            policy: binding(host).map(|it| it.policy(host)).unwrap_or_default(),
+            policy: binding(host).map(|it| it.policy(host)).unwrap_or_default().into(),
             choices: choices::read(host.home())?,
         };
         for builtin in builtins {
             let definition = Arc::clone(&builtin.definition);
-            let entry =
-                Entry { definition, settings: Vec::new(), source: Source::Builtin(builtin) };
+            let entry = Entry {
+                definition,
+                settings: Vec::new(),
+                source: Source::Builtin(builtin.clone()),
+            };
             inventory.tools.insert(builtin.definition.id.clone(), entry);
         }
-        inventory.add_plugins(host, trial);
+        inventory.add_plugins(host, trials);
         let declared = inventory.tools.values().map(|entry| entry.declare(host));
         inventory.registry = Registry::new(declared, collections(inventory.tools.values()));
         Ok(inventory)
     }
 
-    fn add_plugins(&mut self, host: &Host, trial: Option<&Trial>) {
+    fn add_plugins(&mut self, host: &Host, trials: &[Trial]) {
         let mut plugins = host.plugins();
-        let trial = trial.filter(|trial| trial.join(host, &mut plugins));
+        let trials = Vec::from_iter(trials.iter().filter(|it| it.join(host, &mut plugins)));
         plugins.retain(|it| it.content::<ToolPlugin>().is_some());
         let reserved = self.tools.keys().map(String::as_str);
         let contenders = plugins.iter().filter_map(|plugin| {
@@ -106,7 +135,7 @@ impl<'a> Inventory<'a> {
         let owner = |plugin: Plugin| {
             let identity = Identity::of(&plugin)?;
             let declared = plugin.content::<ToolPlugin>()?.permissions();
-            let allowed = trial.filter(|it| it.id == identity.id).map(|it| &it.allowed);
+            let allowed = trials.iter().find(|it| it.id == identity.id).map(|it| &it.allowed);
             let granted = match allowed {
                 Some(allowed) => allowed.clone(),
                 None if identity.is_organizations => declared.clone(),
@@ -137,7 +166,7 @@ impl<'a> Inventory<'a> {
     }
 
     /// The valid tool of this name, whatever the policy says of it.
-    pub(super) fn entry(&self, name: &str) -> Result<&Entry<'a>, Error> {
+    pub(super) fn entry(&self, name: &str) -> Result<&Entry, Error> {
         self.tools.get(name).ok_or_else(|| match self.withheld.iter().find(|it| it.0 == name) {
             Some((.., error)) => error.clone(),
             None => Error::unknown("tool", name, self.tools.keys().map(String::as_str)),
@@ -147,12 +176,17 @@ impl<'a> Inventory<'a> {
     /// The one decision on whether a tool is offered and may be called.
     pub(super) fn admit(
         &self,
-        entry: &Entry<'_>,
+        host: &Host,
+        entry: &Entry,
         provider: &Provider,
         conversation: &Restrictions,
     ) -> Result<(), Error> {
         let request = Request::new(PART, provider, conversation);
-        match Gate::new(&self.registry, &self.policy).check(&entry.definition.id, &request) {
+        // What the app says of its own tool can change without the host knowing.
+        let own = entry.owner().is_none().then(|| Registry::new([entry.declare(host)], []));
+        match Gate::new(own.as_ref().unwrap_or(&self.registry), &self.policy)
+            .check(&entry.definition.id, &request)
+        {
             Ok(_) => Ok(self.policy.admit(provider, conversation)?),
             Err(Block::NotConfigured) if entry.unset().next().is_some() => {
                 let fault = entry.settings.iter().find_map(|it| {
@@ -166,7 +200,7 @@ impl<'a> Inventory<'a> {
     }
 }
 
-impl Entry<'_> {
+impl Entry {
     pub(super) fn owner(&self) -> Option<&Owner> {
         match &self.source {
             Source::Builtin(_) => None,
@@ -213,7 +247,7 @@ impl Owner {
 }
 
 /// A collection needs the confidence of its most demanding member.
-fn collections<'e>(entries: impl Iterator<Item = &'e Entry<'e>>) -> Vec<Collection> {
+fn collections<'e>(entries: impl Iterator<Item = &'e Entry>) -> Vec<Collection> {
     let mut found: BTreeMap<&str, (Vec<&str>, ConfidenceLevel)> = BTreeMap::new();
     for tool in entries.map(|entry| &entry.definition) {
         if let Some(collection) = &tool.collection {

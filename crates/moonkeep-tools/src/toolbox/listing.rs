@@ -74,7 +74,7 @@ impl Toolbox {
             ..Tool::bare(
                 id,
                 entry.owner(),
-                inventory.admit(entry, &provider, &restrictions).err().as_ref(),
+                inventory.admit(&self.host, entry, &provider, &restrictions).err().as_ref(),
             )
         });
         let invalid = inventory

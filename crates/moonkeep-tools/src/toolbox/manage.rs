@@ -158,7 +158,7 @@ impl Toolbox {
     }
 }
 
-impl Inventory<'_> {
+impl Inventory {
     fn owner(&self, plugin: Id) -> Result<Arc<Owner>, Error> {
         self.owners.iter().find(|owner| owner.identity.id == plugin).cloned().ok_or_else(|| {
             Error::new(ErrorKind::Unknown, format!("{plugin} is no running tool plugin"))

@@ -4,11 +4,14 @@ mod call;
 mod config;
 mod inventory;
 mod listing;
+mod loaded;
 mod manage;
+mod python;
 mod run;
 mod trial;
 mod workers;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -24,7 +27,9 @@ use self::trial::Trial;
 use self::workers::Workers;
 use crate::audit::Log;
 use crate::ctx::rag::KnowledgeBase;
+use crate::ctx::{Interpreter, Measurement};
 use crate::identity::Identity;
+use crate::testing::Fakes;
 use crate::{Builtin, Call, Permission, ToolLimits};
 
 type OpenKnowledge = dyn Fn(&Call, Identity) -> Arc<dyn KnowledgeBase> + Send + Sync;
@@ -33,14 +38,18 @@ type GrantHint = fn(Option<Id>, &Permission) -> String;
 /// Lists, calls and manages the tools of a host whose catalog went through
 /// [`register`](crate::register).
 ///
-/// It is `Send + Sync`, and calls may run at the same time. It remembers no verdict: each listing
-/// and call reads the host's plugins and policy, and the user's grants, as they are then.
+/// It is `Send + Sync`, and calls may run at the same time. Each listing and call follows the
+/// host's plugins and policy, and the user's grants, as they are then.
 pub struct Toolbox {
     host: Arc<Host>,
-    builtins: Vec<Builtin>,
-    trial: Mutex<Option<Arc<Trial>>>,
+    builtins: Vec<Arc<Builtin>>,
+    trials: Mutex<Arc<[Trial]>>,
+    latest: Mutex<Option<inventory::Latest>>,
     limits: ToolLimits,
-    filter: Box<dyn Filter>,
+    filter: Arc<dyn Filter>,
+    measurements: Mutex<BTreeMap<Identity, Measurement>>,
+    python: Arc<Interpreter>,
+    fakes: Option<Fakes>,
     /// Gives `ctx.rag` its documents.
     pub(crate) knowledge: Option<Box<OpenKnowledge>>,
     working_directory: Option<PathBuf>,
@@ -61,9 +70,13 @@ impl Toolbox {
             log: Log::new(host.home()),
             host,
             builtins: Vec::new(),
-            trial: Mutex::default(),
+            trials: Mutex::default(),
+            latest: Mutex::default(),
+            measurements: Mutex::default(),
+            python: Arc::default(),
+            fakes: None,
             limits: ToolLimits::default(),
-            filter: Box::new(RuleFilter::new()),
+            filter: Arc::new(RuleFilter::new()),
             knowledge: None,
             working_directory: None,
             grant_hint: |_, _| "the user can grant it".to_owned(),
@@ -74,8 +87,8 @@ impl Toolbox {
     /// Adds a tool of the app's own, in place of an earlier one of that name.
     #[must_use]
     pub fn with_builtin(mut self, tool: Builtin) -> Self {
-        self.builtins.push(tool);
-        self
+        self.builtins.push(tool.into());
+        Self { latest: Mutex::default(), ..self }
     }
 
     /// Bounds what `ctx` may use. The limits of the Lua code are the host's.
@@ -87,7 +100,7 @@ impl Toolbox {
     /// Replaces the injection filter.
     #[must_use]
     pub fn with_filter(self, filter: impl Filter + 'static) -> Self {
-        Self { filter: Box::new(filter), ..self }
+        Self { filter: Arc::new(filter), ..self }
     }
 
     /// Names the folder that the permission `workdir` opens for reading.
@@ -101,6 +114,12 @@ impl Toolbox {
     #[must_use]
     pub fn with_grant_hint(self, hint: fn(Option<Id>, &Permission) -> String) -> Self {
         Self { grant_hint: hint, ..self }
+    }
+
+    /// Gives tools these stand-ins for the network and the clock.
+    #[must_use]
+    pub fn with_fakes(self, fakes: Fakes) -> Self {
+        Self { fakes: Some(fakes), ..self }
     }
 
     /// The host.

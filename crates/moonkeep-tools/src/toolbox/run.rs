@@ -1,22 +1,19 @@
 //! Running a plugin's tool in a fresh sandbox.
 
 use std::collections::BTreeSet;
-use std::hash::{BuildHasher as _, RandomState};
 use std::sync::{Arc, Mutex};
 
-use moonkeep_runtime::{Sandbox, SandboxBuilder};
 use moonkeep_store::Plaintext;
-use moonkeep_value::KeyPath;
 use serde_json::{Map, Value as Json};
 
 use super::Toolbox;
+use super::call::Listener;
 use super::inventory::{Entry, Owner};
 use crate::answer::edit_strings;
 use crate::ctx::{self, Context, Refusal};
 use crate::grants::{CAP, covers};
-use crate::plugin::TOOLS;
 use crate::threads::lock;
-use crate::{Artifact, Call, Error, ErrorKind, Permission};
+use crate::{Artifact, Call, Error, ErrorKind, Permission, Progress};
 
 /// A tool that tries host after host must not bloat the audit log.
 const MOST_REFUSALS: usize = 16;
@@ -24,10 +21,11 @@ const MOST_REFUSALS: usize = 16;
 impl Toolbox {
     pub(super) fn run(
         &self,
-        owner: &Owner,
-        entry: &Entry<'_>,
+        owner: &Arc<Owner>,
+        entry: &Entry,
         call: &Call,
         arguments: Json,
+        listener: Listener,
         refusals: &mut Vec<String>,
     ) -> Result<(Json, Vec<Artifact>), Error> {
         let (config, secrets) = self.open_settings(owner, entry)?;
@@ -44,6 +42,10 @@ impl Toolbox {
             config,
             working_directory: self.working_directory.clone(),
             limits: self.limits,
+            measurement: lock(&self.measurements).entry(owner.identity).or_default().clone(),
+            python: Arc::clone(&self.python),
+            fakes: self.fakes.clone(),
+            on_progress: self.screened(listener, call.clone(), log.clone()),
             knowledge: self.knowledge.as_ref().map(|open| open(call, owner.identity)),
             network: Box::new(move |address| host.network_for(address)),
             is_cancelled: Box::new(move || cancel.is_cancelled()),
@@ -52,17 +54,11 @@ impl Toolbox {
         }
         .start();
 
-        let (plugin, tool) = (owner.plugin.clone(), entry.definition.id.clone());
-        let (cancel, print, functions) =
-            (call.cancel_handle().clone(), log.clone().sink(), running.functions());
-        let result = self.workers.run(&owner.plugin, &entry.definition.id, move || {
-            let mut sandbox =
-                plugin.start(|it| with_hints(it).cancel_handle(cancel).on_print(print))?;
-            // Loading must be repeatable, and a call must not be. A plugin may have no `math` left.
-            let seed = RandomState::new().hash_one(()).cast_signed();
-            _ = sandbox.call::<()>(KeyPath::from("math").join("randomseed"), seed);
-            let function = find_run(&sandbox, &tool)?;
-            match sandbox.call_with(function, &functions, (arguments,))? {
+        let (tool, cancel) = (Arc::clone(&entry.definition), call.cancel_handle().clone());
+        let (print, context) = (Box::new(log.clone().sink()), Arc::clone(&running));
+        let result = self.workers.run(owner, &entry.definition.id, cancel.clone(), move |loaded| {
+            let run = loaded.begin(&tool.id, print)?;
+            match context.launch(&loaded.launcher.with_cancel_handle(cancel), &run, arguments)? {
                 // Lua's own ways to fail must not look like an empty success.
                 (Json::Null | Json::Bool(false), cause) if !Json::is_null(&cause) => {
                     let cause = cause.as_str().map_or_else(|| cause.to_string(), str::to_owned);
@@ -71,6 +67,7 @@ impl Toolbox {
                 (result, _) => Ok(result),
             }
         });
+        running.close();
 
         let refused = std::mem::take(&mut *lock(&refused));
         refusals.extend(refused.iter().map(|it| log.hide_secrets(&audit_text(it, owner))));
@@ -93,11 +90,22 @@ impl Toolbox {
         })
     }
 
+    /// Lets `listener` hear a message only in a form in which a result could hold it.
+    fn screened(&self, listener: Listener, call: Call, log: Logger) -> ctx::Sink<Progress> {
+        let filter = Arc::clone(&self.filter);
+        Box::new(move |progress| {
+            // Restrictions reach the conversation only with the result.
+            let message = progress.message.as_ref().filter(|_| !call.has_demands());
+            let message = message.map(|it| filter.filter(&log.hide_secrets(it)).0.into_owned());
+            listener(Progress { message, ..*progress });
+        })
+    }
+
     /// The tool's `ctx.config`, and the secrets in it.
     fn open_settings(
         &self,
         owner: &Owner,
-        entry: &Entry<'_>,
+        entry: &Entry,
     ) -> Result<(Json, Arc<[Plaintext]>), Error> {
         let (mut config, mut secrets) = (Map::new(), Vec::new());
         for setting in &entry.settings {
@@ -109,37 +117,13 @@ impl Toolbox {
     }
 }
 
-/// Names what a tool has in place of the libraries that no sandbox has.
-fn with_hints(sandbox: SandboxBuilder) -> SandboxBuilder {
-    let substitutes = [
-        ("os", "`ctx.time`, `ctx.env` or `ctx.shell`"),
-        ("io", "`ctx.fs`"),
-        ("debug", "`ctx.log`"),
-    ];
-    substitutes.into_iter().fold(sandbox, |sandbox, (name, substitute)| {
-        let hint = format!("the sandbox has no `{name}`; use {substitute}");
-        sandbox.missing_global_hint(name, &hint)
-    })
-}
-
 /// Holds a result against the tool's `OutputSchema`, since clients throw away one that does not fit.
-fn conforming(result: Json, entry: &Entry<'_>) -> Result<Json, Error> {
+fn conforming(result: Json, entry: &Entry) -> Result<Json, Error> {
     let Some(schema) = &entry.definition.output else { return Ok(result) };
     schema.check(result).map_err(|faults| {
         Error::new(ErrorKind::Failed, format!("the result does not fit `OutputSchema`: {faults}"))
             .with_hint("the tool's author must correct one of the two")
     })
-}
-
-/// A list that is built with `pairs` has another order in each sandbox, so only the name is sure.
-fn find_run(sandbox: &Sandbox, id: &str) -> Result<KeyPath, Error> {
-    let tools = sandbox.global(TOOLS)?;
-    let found = tools.entries().into_iter().flatten().find(|(_, it)| it["Id"].as_str() == Some(id));
-    let (key, _) = found.ok_or_else(|| {
-        Error::new(ErrorKind::Failed, format!("the plugin did not declare `{id}` this time"))
-            .with_hint("make `TOOLS` the same on each run")
-    })?;
-    Ok(KeyPath::from(TOOLS).join(key).join("Run"))
 }
 
 fn collect(refused: Arc<Mutex<Vec<Refusal>>>) -> impl Fn(&Refusal) + Send + Sync {

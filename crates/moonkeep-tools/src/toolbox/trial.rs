@@ -35,12 +35,37 @@ impl Toolbox {
         folder: &Path,
         allowed: &BTreeSet<Permission>,
     ) -> Result<Vec<Finding>, Error> {
-        let loaded = self.load_trial(checker, folder, allowed);
-        let mut trial = lock(&self.trial);
-        *trial = None;
-        let (loaded, findings) = loaded?;
-        *trial = Some(loaded.into());
-        Ok(findings)
+        self.try_folders(checker, &[folder], allowed)
+    }
+
+    /// Like [`try_folder`](Self::try_folder), for several plugins at once. Each gets those of
+    /// `allowed` that it declares.
+    ///
+    /// # Errors
+    /// The first folder that cannot be served. The others are on trial all the same.
+    pub fn try_folders(
+        &self,
+        checker: &Checker,
+        folders: &[impl AsRef<Path>],
+        allowed: &BTreeSet<Permission>,
+    ) -> Result<Vec<Finding>, Error> {
+        let (mut trials, mut findings, mut fault) = (Vec::<Trial>::new(), Vec::new(), None);
+        for folder in folders {
+            match self.load_trial(checker, folder.as_ref(), allowed) {
+                Ok((trial, _)) if trials.iter().any(|it| it.id == trial.id) => {
+                    let message = format!("two of the folders have the ID {}", trial.id);
+                    fault.get_or_insert(Error::refused(message, "give each its own `ID`"));
+                }
+                Ok((trial, found)) => {
+                    trials.push(trial);
+                    findings.extend(found);
+                }
+                Err(error) => _ = fault.get_or_insert(error),
+            }
+        }
+        findings.extend(allowed.iter().filter_map(|it| undeclared(&trials, it)));
+        *lock(&self.trials) = trials.into();
+        fault.map_or(Ok(findings), Err)
     }
 
     fn load_trial(
@@ -79,14 +104,14 @@ impl Toolbox {
         let mut findings = check.findings;
         // A note is about a rollout, and would be repeated on each run.
         findings.retain(|it| it.severity > Severity::Note);
-        findings.extend(allowed.iter().filter_map(|it| undeclared(&plugin, it)));
         Ok((Trial { id, plugin, allowed: allowed.clone() }, findings))
     }
 }
 
-fn undeclared(plugin: &Plugin, allowed: &Permission) -> Option<Finding> {
-    let declared = plugin.content::<ToolPlugin>()?.permissions();
-    (!declared.iter().any(|it| it.covers(allowed) || allowed.covers(it))).then(|| {
+fn undeclared(trials: &[Trial], allowed: &Permission) -> Option<Finding> {
+    let contents = trials.iter().filter_map(|it| it.plugin.content::<ToolPlugin>());
+    let mut declared = contents.flat_map(ToolPlugin::permissions);
+    (!declared.any(|it| it.covers(allowed) || allowed.covers(it))).then(|| {
         let message = format!("the plugin does not ask for `{allowed}`, so it does not get it");
         Finding::warning(codes::UNDECLARED_PERMISSION, message).with_help("add it to `PERMISSIONS`")
     })

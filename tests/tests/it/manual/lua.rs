@@ -33,6 +33,12 @@ pub(super) fn try_page(blocks: &[Block]) -> Trials {
             check(&machine, &growing)
         } else if first.starts_with("MODELS = ") {
             check(&machine, &plugin(1, "Manual", "MODEL", code))
+        } else if first.starts_with("test(") {
+            // A test is for the plugin that the page has shown last.
+            machine.write("shown/tests/shown.lua", code);
+            succeed(&machine, &["plugin", "test", "shown"], "")
+        } else if first.starts_with("PYTHON_PACKAGES = ") {
+            check(&machine, &(machine.read("shown/plugin.lua") + code))
         } else if first.starts_with("Run = ") {
             let tool = format!("TOOLS = {{ {{ Id = 'shown', Description = 'Shown.', {code} }} }}");
             check(&machine, &plugin(1, "Manual", "TOOL", &tool))

@@ -1,8 +1,10 @@
 //! The commands for tool plugins, and the options that they share.
 
 pub(crate) mod mcp;
+pub(super) mod packages;
 mod signals;
 pub(super) mod storage;
+pub(crate) mod test;
 pub(crate) mod tool;
 
 use std::path::PathBuf;
@@ -24,13 +26,13 @@ pub(crate) struct Recipient {
     provider: Option<String>,
 }
 
-/// A plugin that is being written.
+/// Plugins that are being written.
 #[derive(Clone, clap::Args)]
 pub(crate) struct Trial {
-    /// Also serve the tool plugin in this folder, without installing it
+    /// Also serve the tool plugin in this folder, without installing it. Can be repeated
     #[arg(long, value_name = "DIR")]
-    plugin: Option<PathBuf>,
-    /// Give that plugin a permission for this run
+    plugin: Vec<PathBuf>,
+    /// Give those plugins a permission that they ask for, for this run
     #[arg(long, value_name = "PERMISSION", requires = "plugin", value_delimiter = ',')]
     allow: Vec<Permission>,
 }
@@ -52,7 +54,7 @@ impl Recipient {
 }
 
 impl Trial {
-    /// The home's tools, with those of this plugin.
+    /// The home's tools, with those of these plugins.
     fn open(&self, context: &Context) -> Result<Toolbox> {
         let toolbox = toolbox(context, context.open()?)?;
         self.load(&toolbox, &context.checker())?;
@@ -60,9 +62,9 @@ impl Trial {
     }
 
     fn load(&self, toolbox: &Toolbox, checker: &Checker) -> Result<()> {
-        if let Some(folder) = &self.plugin {
+        if !self.plugin.is_empty() {
             let allowed = self.allow.iter().cloned().collect();
-            output::warn(&toolbox.try_folder(checker, folder, &allowed)?);
+            output::warn(&toolbox.try_folders(checker, &self.plugin, &allowed)?);
         }
         Ok(())
     }
@@ -84,5 +86,11 @@ fn toolbox(context: &Context, host: impl Into<Arc<Host>>) -> Result<Toolbox> {
         true => super::knowledge::search().equip(toolbox),
         false => toolbox,
     };
+    let toolbox = context.python()?.into_iter().fold(toolbox, Toolbox::with_python);
     Ok(std::env::current_dir().into_iter().fold(toolbox, Toolbox::with_working_directory))
+}
+
+/// The cause and the remedy as one text.
+fn explain(error: &moonkeep_tools::Error) -> String {
+    error.hint().map_or_else(|| error.to_string(), |hint| format!("{error}; {hint}"))
 }

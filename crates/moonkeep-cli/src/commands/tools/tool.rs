@@ -75,6 +75,16 @@ pub(crate) struct Run {
     trial: Trial,
 }
 
+/// One tool, as it stands for one conversation.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename = "Tool")]
+pub(crate) struct ListedTool {
+    #[serde(flatten)]
+    tool: moonkeep_tools::Tool,
+    /// Those of its plugin's `PYTHON_PACKAGES` that are not installed, or too old.
+    missing_packages: Vec<String>,
+}
+
 /// The user's switch for some tools.
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct ToolSwitch {
@@ -88,8 +98,14 @@ impl Tool {
     pub(in crate::commands) fn run(self, context: &Context) -> Result<()> {
         match self {
             Self::List { recipient, trial } => {
-                let tools = trial.open(context)?.list(&recipient.conversation())?;
+                let toolbox = trial.open(context)?;
+                let tools = toolbox.list(&recipient.conversation())?;
                 recipient.explain(tools.iter().filter_map(|it| Some(it.held_back.as_ref()?.code)));
+                let missing = super::packages::note_missing(&toolbox, &toolbox.plugins()?);
+                let tools = Vec::from_iter(tools.into_iter().map(|tool| {
+                    let missing = tool.plugin.and_then(|id| missing.get(&id));
+                    ListedTool { missing_packages: missing.cloned().unwrap_or_default(), tool }
+                }));
                 context.emit(&tools, |out| match tools.is_empty() {
                     true => writeln!(out, "No plugin offers a tool."),
                     false => tools.iter().try_for_each(|tool| write_tool(out, tool)),
@@ -168,7 +184,8 @@ impl Run {
     }
 }
 
-fn write_tool(out: &mut String, tool: &moonkeep_tools::Tool) -> fmt::Result {
+fn write_tool(out: &mut String, listed: &ListedTool) -> fmt::Result {
+    let ListedTool { tool, missing_packages } = listed;
     write!(out, "{0}{1}{0:#}", style::BOLD, Plain(&tool.id))?;
     tool.collection.iter().try_for_each(|it| write!(out, " in {it}"))?;
     tool.plugin_name.iter().try_for_each(|it| write!(out, ", from \"{}\"", Plain(it)))?;
@@ -179,6 +196,9 @@ fn write_tool(out: &mut String, tool: &moonkeep_tools::Tool) -> fmt::Result {
         write!(out, "  {0}held back{0:#}: {1}", style::CHANGED, Plain(&held_back.reason))?;
         held_back.help.iter().try_for_each(|help| write!(out, "; {}", Plain(help)))?;
         writeln!(out)?;
+    }
+    if !missing_packages.is_empty() {
+        writeln!(out, "  missing Python packages: {}", missing_packages.join(" "))?;
     }
     let grants = &tool.permissions;
     crate::commands::grant::write_grants(

@@ -13,6 +13,7 @@ use crate::ctx::{Error, Refusal, Result};
 
 /// The folder need not exist. What is inside may change at any moment, since a program of the same
 /// plugin may be running, so every access goes through a [`Dir`].
+#[derive(Clone)]
 pub(in crate::ctx) struct Folder(PathBuf);
 
 impl Folder {

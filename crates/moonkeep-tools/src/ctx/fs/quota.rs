@@ -2,14 +2,19 @@
 
 use std::io;
 use std::path::Path;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use crate::ctx::error::if_present;
 use crate::ctx::limits::size;
 use crate::ctx::{Error, Result, Running, ToolLimits, lock};
 
-/// How long a call counts on from a measurement, blind to the plugin's other calls.
+/// The least time for which writes count on from a measurement, blind to other processes.
 const FRESH: Duration = Duration::from_secs(1);
+
+/// A slow measurement lasts this many times as long as it took, so that writing does not get slower
+/// with the number of files.
+const FRESH_FACTOR: u32 = 50;
 
 #[derive(Clone, Copy, Default)]
 pub(in crate::ctx) struct Usage {
@@ -42,24 +47,44 @@ impl Usage {
     }
 }
 
-/// A measurement, and the writes since. Without it, each write would walk all files.
-pub(in crate::ctx) struct Measured {
+/// The last measurement of one plugin's files, and the writes since. All of its calls share it,
+/// since each would otherwise walk all files.
+#[derive(Clone, Default)]
+pub(crate) struct Measurement(Arc<Mutex<Option<Measured>>>);
+
+struct Measured {
     usage: Usage,
-    at: Instant,
+    fresh_until: Instant,
+}
+
+impl Measurement {
+    /// Has the next write measure anew.
+    pub(in crate::ctx) fn forget(&self) {
+        *lock(&self.0) = None;
+    }
 }
 
 /// Books a write that adds `added` and replaces `freed` bytes, or refuses it.
 pub(super) fn reserve(call: &Running, added: Usage, freed: u64) -> Result<()> {
-    let book = |Measured { usage, at }| {
+    let book = |Measured { usage, fresh_until }| {
         let bytes = usage.bytes.saturating_sub(freed).saturating_add(added.bytes);
         let after = Usage { bytes, count: usage.count + added.count };
-        after.check_growth(usage, &call.context.limits).map(|()| Measured { usage: after, at })
+        after
+            .check_growth(usage, &call.context.limits)
+            .map(|()| Measured { usage: after, fresh_until })
     };
-    let mut slot = lock(&call.usage);
+    let mut slot = lock(&call.context.measurement.0);
     // Only a new measurement may refuse, since files may have been deleted.
-    *slot = Some(match slot.take().filter(|it| it.at.elapsed() < FRESH).map(book) {
+    *slot = Some(match slot.take().filter(|it| Instant::now() < it.fresh_until).map(book) {
         Some(Ok(booked)) => booked,
-        _ => book(Measured { usage: Usage::of(call)?, at: Instant::now() })?,
+        _ => {
+            let start = Instant::now();
+            let usage = Usage::of(call)?;
+            book(Measured {
+                usage,
+                fresh_until: start + FRESH.max(FRESH_FACTOR * start.elapsed()),
+            })?
+        }
     });
     Ok(())
 }

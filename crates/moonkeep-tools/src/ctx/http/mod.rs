@@ -16,6 +16,7 @@ use serde::Serialize;
 use self::request::{Options, Request};
 use super::limits::size;
 use super::{Error, Result, Running, TICK};
+use crate::testing::{CannedResponse, Fakes, SentRequest};
 
 #[derive(Serialize)]
 pub(super) struct Response {
@@ -51,7 +52,10 @@ pub(super) fn request(
     let mut request = Request::new(&method, &url, options)?;
     for _ in 0..=redirect::MOST {
         call.require(request.permission()?)?;
-        let response = exchange(call, request.clone(), deadline, timeout)?;
+        let response = match &call.context.fakes {
+            Some(fakes) => canned(fakes, &request)?,
+            None => exchange(call, request.clone(), deadline, timeout)?,
+        };
         match response.headers.get(header::LOCATION.as_str()) {
             Some(location) if is_redirect(response.status) => {
                 request = request.redirected(response.status, location)?;
@@ -60,6 +64,22 @@ pub(super) fn request(
         }
     }
     Err(Error::new(format!("the server redirects more than {} times", redirect::MOST)))
+}
+
+/// The answer that a test has prepared. Nothing is sent.
+fn canned(fakes: &Fakes, request: &Request) -> Result<Response> {
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    let headers = request.headers.iter().map(|(name, it)| (name.to_string(), text(it.as_bytes())));
+    let (method, url) = (request.method.to_string(), request.uri.to_string());
+    let missing = Error::new(format!("the test has no answer for {method} {url}"));
+    let body = request.body.as_deref().map(text);
+    let sent = SentRequest { method, url: url.clone(), headers: headers.collect(), body };
+    let CannedResponse { status, headers, body, json } = fakes.respond(sent).ok_or(missing)?;
+    let kind = json.as_ref().map(|_| ("content-type".to_owned(), "application/json".to_owned()));
+    let named = headers.into_iter().map(|(name, value)| (name.to_ascii_lowercase(), value));
+    let body = json.map_or(body, |it| ByteString(it.to_string().into_bytes()));
+    let (ok, headers) = ((200..300).contains(&status), kind.into_iter().chain(named).collect());
+    Ok(Response { status, ok, url, headers, body })
 }
 
 /// What the thread that talks to the server reports.

@@ -2,6 +2,7 @@
 
 #[cfg_attr(not(target_os = "linux"), path = "unconfined.rs")]
 mod confine;
+mod interpreter;
 mod process;
 mod python;
 mod reach;
@@ -13,6 +14,7 @@ use std::time::{Duration, Instant};
 use moonkeep_contract::Id;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::interpreter::Interpreter;
 use self::process::{End, Finished};
 pub(super) use self::python::run_python;
 use self::reach::Reach;
@@ -164,7 +166,7 @@ impl<'a> Job<'a> {
             call.go_on()
         });
 
-        *lock(&call.usage) = None;
+        call.context.measurement.forget();
         let mut written = data.artifact_stamps()?;
         written.retain(|name, stamp| stamps.get(name) != Some(stamp));
         lock(&call.artifact_names).extend(written.into_keys());

@@ -2,68 +2,11 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::OnceLock;
 
-use serde::Deserialize;
-
-use super::{Argument, Job, Outcome, process};
+use super::{Argument, Job, Outcome};
 use crate::Permission;
 use crate::ctx::time::Milliseconds;
-use crate::ctx::{Error, Result, Running, ToolLimits, fs};
-
-const NAMES: [&str; 2] = ["python3", "python"];
-
-/// What `python3` names is often a script that picks an interpreter, and cannot run confined.
-const QUESTION: &str = "\
-import sys
-sys.path[:] = [folder for folder in sys.path if folder]
-import json, site
-print(json.dumps({
-    'executable': sys.executable,
-    'prefixes': [sys.prefix, sys.base_prefix],
-    'modules': sys.path,
-    'user_base': site.getuserbase(),
-}))";
-
-/// The parts of a prefix that Python needs. A prefix may also be a project's folder or `~/.local`.
-const PREFIX_PARTS: [&str; 5] = ["bin", "lib", "lib64", "ssl", "pyvenv.cfg"];
-
-#[derive(Deserialize)]
-struct Python {
-    executable: PathBuf,
-    prefixes: Vec<PathBuf>,
-    modules: Vec<PathBuf>,
-    user_base: PathBuf,
-}
-
-impl Python {
-    /// The first Python on the `PATH`. It is asked once for each process, as that can be slow.
-    fn find(call: &Running) -> Result<&'static Self> {
-        static FOUND: OnceLock<Python> = OnceLock::new();
-        if let Some(python) = FOUND.get() {
-            return Ok(python);
-        }
-        let found = NAMES.into_iter().find_map(|name| Self::ask(call, name));
-        call.go_on()?;
-        let missing = "no working `python3` or `python` is on the `PATH`; install Python 3";
-        found.map(|python| FOUND.get_or_init(|| python)).ok_or_else(|| Error::new(missing))
-    }
-
-    /// Runs unconfined, so nothing of the plugin's takes part: not its text, nor its folders.
-    fn ask(call: &Running, name: &str) -> Option<Self> {
-        let mut command = Command::new(name);
-        command.args(["-E", "-c", QUESTION]);
-        let ToolLimits { program_time, program_output, .. } = ToolLimits::default();
-        let answer = process::run(command, None, program_time, program_output, || call.go_on());
-        let [stdout, _] = answer.ok()?.output;
-        serde_json::from_slice(stdout.trim_ascii_end().rsplit(|byte| *byte == b'\n').next()?).ok()
-    }
-
-    fn files(&self) -> Vec<PathBuf> {
-        let parts = self.prefixes.iter().flat_map(|it| PREFIX_PARTS.map(|part| it.join(part)));
-        parts.chain(self.modules.iter().chain([&self.executable]).cloned()).collect()
-    }
-}
+use crate::ctx::{Error, Result, Running, fs};
 
 pub(in crate::ctx) fn run_python(
     call: &Running,
@@ -82,7 +25,7 @@ pub(in crate::ctx) fn run_python(
             script
         }
     };
-    let python = Python::find(call)?;
+    let python = call.context.python.find(&|| call.go_on())?;
     job.interpreter_files = python.files();
     job.interpreter_folder = python.executable.parent().map(Path::to_owned);
 
@@ -94,7 +37,15 @@ pub(in crate::ctx) fn run_python(
     command.env("PYTHONUSERBASE", &python.user_base);
     let own = [fs::real_path(&call.context.plugin_folder), fs::sandbox_dir(call)?];
     command.envs(std::env::join_paths(own).ok().map(|folders| ("PYTHONPATH", folders)));
-    job.run(command, timeout)
+    let mut outcome = job.run(command, timeout)?;
+    let last_line = outcome.stderr.lines().last().unwrap_or_default();
+    if let (Some(error), Some(cause)) =
+        (&mut outcome.error, last_line.strip_prefix("ModuleNotFoundError: "))
+    {
+        let python = python.executable.display();
+        *error = format!("{cause}; the user can install it for {python}, or name another Python");
+    }
+    Ok(outcome)
 }
 
 /// The file that `text` names, or `None` if it is source.

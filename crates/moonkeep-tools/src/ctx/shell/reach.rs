@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::Permission;
 use crate::ctx::Running;
-use crate::ctx::fs::{real_path, working_directory};
+use crate::ctx::fs::{granted_folders, real_path};
 
 /// What programs need to start, to find their libraries and to know the machine. The rest of
 /// `/etc` and `/proc` holds keys and the command lines of other processes.
@@ -42,11 +42,11 @@ impl Reach {
         let home = real_path(context.home.root());
         let network = if has_network { NETWORK } else { "" };
         let system = SYSTEM.split_whitespace().chain(network.split_whitespace()).map(Path::new);
-        let working = working_directory(call).filter(|_| call.has(&Permission::Workdir));
+        let granted = granted_folders(call);
         let own = interpreter.iter().chain([&context.plugin_folder]).map(PathBuf::as_path);
 
         let mut readable = Vec::new();
-        for path in system.chain(own).chain(working).map(real_path) {
+        for path in system.chain(own).chain(granted.iter().map(PathBuf::as_path)).map(real_path) {
             add_without(&mut readable, path, &home);
         }
         Self { readable, writable, has_network, largest_file }

@@ -77,7 +77,11 @@ impl Plugin {
             config: json!({ "Region": "north" }),
             working_directory: Some(self.path("work")),
             limits: self.limits,
+            measurement: Default::default(),
+            python: Default::default(),
+            fakes: None,
             knowledge: None,
+            on_progress: Box::new(|_| {}),
             network: Box::new(|_| Network::from_variables(|_| None)),
             is_cancelled: Box::new(|| false),
             on_log: Box::new(move |line| log.lock().unwrap().push(line.to_owned())),
@@ -114,7 +118,8 @@ fn run(call: &Arc<Running>, body: &str) -> Result<Json, String> {
     let mut sandbox = Sandbox::builder().build().unwrap();
     let source = format!("function run(ctx) local root = ctx.params.root {body}\nend");
     sandbox.run(&Source::new("plugin.lua", source)).unwrap();
-    sandbox.call_with("run", &call.functions(), ()).map_err(|error| error.to_string())
+    let launcher = super::launcher(&mut sandbox).unwrap();
+    call.launch(&launcher, &sandbox.function("run").unwrap(), ()).map_err(|error| error.to_string())
 }
 
 fn missing(permission: &str) -> Refusal {

@@ -3,15 +3,16 @@
 use base64::Engine as _;
 use moonkeep_contract::Id;
 use moonkeep_tools::{Artifact, Error};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use rmcp::model::{Resource, ResourceContents};
 
 use super::session::Session;
 
+const SCHEME: &str = "artifact://";
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
 
 pub(super) fn resource(plugin: Id, artifact: &Artifact) -> Resource {
-    let uri = format!("artifact://{plugin}/{}", utf8_percent_encode(&artifact.name, RESERVED));
+    let uri = format!("{SCHEME}{plugin}/{}", utf8_percent_encode(&artifact.name, RESERVED));
     let mut resource = Resource::new(uri, &artifact.name).with_size(artifact.size);
     resource.mime_type = mime_guess::from_path(&artifact.name).first_raw().map(str::to_owned);
     resource
@@ -25,19 +26,26 @@ impl Session {
     /// `None` if this conversation has no such resource.
     pub(super) fn read(&self, uri: &str) -> Result<Option<ResourceContents>, Error> {
         self.catch_up();
-        let artifacts = self.conversation.artifacts();
-        let mut resources = artifacts.iter().map(|(plugin, it)| (*plugin, resource(*plugin, it)));
-        let Some((plugin, found)) = resources.find(|(_, it)| it.uri == uri) else {
-            return Ok(None);
+        let find = || {
+            let (plugin, name) = uri.strip_prefix(SCHEME)?.split_once('/')?;
+            let (plugin, name) =
+                (plugin.parse().ok()?, percent_decode_str(name).decode_utf8().ok()?);
+            Some((plugin, self.conversation.artifact(plugin, &name)?))
         };
-        let bytes = self.toolbox.read_artifact(&self.conversation, plugin, &found.name)?;
-        let contents = match String::from_utf8(bytes) {
-            Ok(text) => ResourceContents::text(text, uri),
-            Err(binary) => {
-                let blob = base64::engine::general_purpose::STANDARD.encode(binary.as_bytes());
-                ResourceContents::blob(blob, uri)
-            }
-        };
-        Ok(Some(found.mime_type.into_iter().fold(contents, ResourceContents::with_mime_type)))
+        let Some((plugin, artifact)) = find() else { return Ok(None) };
+        let bytes = self.toolbox.read_artifact(&self.conversation, plugin, &artifact.name)?;
+        Ok(Some(contents(resource(plugin, &artifact), bytes)))
     }
+}
+
+pub(super) fn contents(resource: Resource, bytes: Vec<u8>) -> ResourceContents {
+    let contents = match String::from_utf8(bytes) {
+        Ok(text) => ResourceContents::text(text, resource.uri),
+        Err(binary) => ResourceContents::blob(base64(binary.as_bytes()), resource.uri),
+    };
+    resource.mime_type.into_iter().fold(contents, ResourceContents::with_mime_type)
+}
+
+pub(super) fn base64(bytes: &[u8]) -> String {
+    base64::engine::general_purpose::STANDARD.encode(bytes)
 }

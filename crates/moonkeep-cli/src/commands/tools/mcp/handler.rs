@@ -1,28 +1,39 @@
 //! MCP's requests, answered from a [`Session`].
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use moonkeep_runtime::CancelHandle;
-use moonkeep_tools::{Answer, Error, ErrorKind};
+use moonkeep_tools::{Error, Progress};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListPromptsResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
-    ProtocolVersion, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
+    CacheScope, CallToolRequestParams, CallToolResponse, Implementation, ListPromptsResult,
+    ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+    ProgressNotificationParam, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
     ServerCapabilities, ServerConfig, SubscriptionFilter,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio::sync::{Semaphore, watch};
 
-use super::artifacts::resource;
 use super::session::Session;
+use crate::commands::tools::explain;
 use crate::context::Context;
 
 /// Each call may fill its sandbox's memory, so further ones wait their turn.
 const MOST_CALLS: u32 = 16;
 
-/// A new chat alone would not help, since clients keep their servers running.
-const START_AGAIN: &str = "the user must start a new chat and restart this MCP server";
+/// A request that waits for its turn holds no thread.
+const MOST_LOOKUPS: usize = 4;
+
+/// The least time between two reports of one call. The client gets the latest.
+const PROGRESS_PAUSE: Duration = Duration::from_millis(20);
+
+/// Anything can change at any moment, and it is this user's alone.
+macro_rules! uncached {
+    ($result:expr) => {
+        $result.with_ttl_ms(0).with_cache_scope(CacheScope::Private)
+    };
+}
 
 type Request = RequestContext<RoleServer>;
 
@@ -30,6 +41,7 @@ pub(super) struct Handler {
     session: Arc<Session>,
     identity: Implementation,
     turns: Semaphore,
+    lookups: Semaphore,
     is_ending: watch::Sender<bool>,
 }
 
@@ -39,6 +51,7 @@ impl Handler {
             session,
             identity: Implementation::new(context.program(), env!("CARGO_PKG_VERSION")),
             turns: Semaphore::new(MOST_CALLS as usize),
+            lookups: Semaphore::new(MOST_LOOKUPS),
             is_ending: watch::Sender::new(false),
         }
     }
@@ -49,8 +62,17 @@ impl Handler {
         drop(self.turns.acquire_many(MOST_CALLS).await);
     }
 
-    /// The toolbox blocks, and this thread must stay free for pings and cancellations.
+    /// Answers a request that is no call. Those too can be slow, while the home reloads.
     async fn aside<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Session) -> T + Send + 'static,
+    ) -> Result<T, ErrorData> {
+        let _turn = self.lookups.acquire().await;
+        self.on_a_thread(work).await
+    }
+
+    /// The toolbox blocks, and this thread must stay free for pings and cancellations.
+    async fn on_a_thread<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Session) -> T + Send + 'static,
     ) -> Result<T, ErrorData> {
@@ -73,7 +95,8 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: Request,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.aside(Session::list).await?.map_err(internal)?))
+        let tools = self.aside(Session::list).await?.map_err(internal)?;
+        Ok(uncached!(ListToolsResult::with_all_items(tools)))
     }
 
     async fn call_tool(
@@ -91,30 +114,32 @@ impl ServerHandler for Handler {
             cancel.cancel();
             std::future::pending().await
         };
-        let arguments = call.arguments.unwrap_or_default().into();
-        let name = call.name.clone();
-        let work = self.aside(move |session| session.call(&call.name, arguments, &handle));
+        let (reports, mut progress) = watch::channel(None);
+        let forward = async {
+            while progress.changed().await.is_ok() {
+                tell_progress(&request, &mut progress).await;
+                tokio::time::sleep(PROGRESS_PAUSE).await;
+            }
+            std::future::pending().await
+        };
+        let (protocol, listener) = (request.protocol_version(), reports.clone());
+        let work = self.on_a_thread(move |session| {
+            let arguments = call.arguments.unwrap_or_default().into();
+            let listener = move |progress| _ = listener.send_replace(Some(progress));
+            let outcome = session.call(&call.name, arguments, &handle, listener);
+            session.result(&call.name, outcome, protocol.as_ref())
+        });
         // A call that was cancelled while it waited must learn that before it starts.
-        let outcome = tokio::select! { biased; never = stop => never, outcome = work => outcome? };
-        match outcome {
-            Ok(answer) => {
-                let offer = self.session.offer.borrow();
-                let has_schema =
-                    offer.iter().any(|it| it.name == name && it.output_schema.is_some());
-                Ok(success(&answer, has_schema, request.protocol_version().as_ref()).into())
-            }
-            Err(error) if *error.kind() == ErrorKind::Unknown => {
-                Err(ErrorData::invalid_params(explain(&error), None))
-            }
-            // As a result, so that the model reads it and can do better.
-            Err(error) => {
-                let text = match self.aside(move |it| it.is_held_back_by_its_past(&name)).await? {
-                    true => format!("{error}; {START_AGAIN}"),
-                    false => explain(&error),
-                };
-                Ok(CallToolResult::error(vec![ContentBlock::text(text)]).into())
-            }
+        let result = tokio::select! {
+            biased;
+            never = stop => never,
+            result = work => result?,
+            never = forward => never,
+        };
+        if progress.has_changed().unwrap_or_default() && !cancel.is_cancelled() {
+            tell_progress(&request, &mut progress).await;
         }
+        result.map(Into::into)
     }
 
     async fn list_prompts(
@@ -123,7 +148,7 @@ impl ServerHandler for Handler {
         _: Request,
     ) -> Result<ListPromptsResult, ErrorData> {
         self.aside(Session::catch_up).await?;
-        Ok(ListPromptsResult::with_all_items(self.session.prompts.borrow().clone()))
+        Ok(uncached!(ListPromptsResult::with_all_items(self.session.prompts.borrow().clone())))
     }
 
     #[cfg(feature = "ai-studio")]
@@ -133,7 +158,7 @@ impl ServerHandler for Handler {
         _: Request,
     ) -> Result<rmcp::model::GetPromptResponse, ErrorData> {
         let _turn = self.turns.acquire().await;
-        let answer = self.aside(move |session| {
+        let answer = self.on_a_thread(move |session| {
             session.reload_now();
             super::prompts::get(
                 session.toolbox.host(),
@@ -149,7 +174,15 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: Request,
     ) -> Result<ListResourcesResult, ErrorData> {
-        Ok(ListResourcesResult::with_all_items(self.session.resources()))
+        Ok(uncached!(ListResourcesResult::with_all_items(self.session.resources())))
+    }
+
+    async fn list_resource_templates(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: Request,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        Ok(uncached!(ListResourceTemplatesResult::default()))
     }
 
     async fn read_resource(
@@ -161,7 +194,7 @@ impl ServerHandler for Handler {
             self.aside(move |session| session.read(&read.uri)).await?.map_err(internal)?;
         let missing =
             || ErrorData::resource_not_found("no call of this connection saved that", None);
-        Ok(ReadResourceResult::new(vec![contents.ok_or_else(missing)?]).into())
+        Ok(uncached!(ReadResourceResult::new(vec![contents.ok_or_else(missing)?])).into())
     }
 
     /// A client that opens with `initialize` hears of changes unasked.
@@ -231,32 +264,14 @@ impl Changes {
     }
 }
 
-/// The text always carries the data, because some clients show nothing else. A tool that has an
-/// output schema must give structured content, however long that is.
-fn success(
-    answer: &Answer,
-    has_schema: bool,
-    protocol: Option<&ProtocolVersion>,
-) -> CallToolResult {
-    let (text, is_whole) = answer.text();
-    let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
-    result.structured_content =
-        ((is_whole || has_schema) && answer.result.is_object()).then(|| answer.result.clone());
-    // Versions are dates. Clients of an earlier one refuse a result with a link in it.
-    let takes_links =
-        protocol.is_none_or(|it| it.as_str() >= ProtocolVersion::V_2025_06_18.as_str());
-    for (plugin, artifact) in answer.artifacts.iter().filter_map(|it| Some((answer.plugin?, it))) {
-        let resource = resource(plugin, artifact);
-        result.content.push(match takes_links {
-            true => ContentBlock::resource_link(resource),
-            false => ContentBlock::text(format!("Saved as the resource {}", resource.uri)),
-        });
+async fn tell_progress(request: &Request, progress: &mut watch::Receiver<Option<Progress>>) {
+    let latest = progress.borrow_and_update().clone();
+    if let Some((token, latest)) = request.meta.get_progress_token().zip(latest) {
+        let mut report = ProgressNotificationParam::new(token, latest.done);
+        (report.total, report.message) = (latest.total, latest.message);
+        // If the client is gone, the call ends by itself.
+        _ = request.peer.notify_progress(report).await;
     }
-    result
-}
-
-fn explain(error: &Error) -> String {
-    error.hint().map_or_else(|| error.to_string(), |hint| format!("{error}; {hint}"))
 }
 
 fn internal(error: Error) -> ErrorData {

@@ -1,9 +1,12 @@
 //! `mcp`: the tools, served to one AI client on stdin and stdout.
 
 mod artifacts;
+mod batches;
 mod handler;
+mod message;
 #[cfg(feature = "ai-studio")]
 mod prompts;
+mod result;
 mod session;
 mod transport;
 
@@ -23,7 +26,7 @@ use tokio::sync::Notify;
 use self::handler::Handler;
 use self::session::Session;
 use self::transport::Lines;
-use super::{Recipient, Trial, signals};
+use super::{Recipient, Trial, packages, signals};
 use crate::context::Context;
 
 /// How long running calls may take to answer once the client has closed stdin.
@@ -89,8 +92,13 @@ impl Mcp {
         add("--home", absolute(toolbox.host().home().root())?);
         context.lasting_options().into_iter().for_each(|(flag, value)| add(flag, value));
         self.recipient.provider.iter().for_each(|provider| add("--provider", provider.clone()));
-        if let Some(folder) = &self.trial.plugin {
+        for folder in &self.trial.plugin {
             add("--plugin", absolute(folder)?);
+        }
+        // The client's `PATH` may lead to a Python without the packages that were found here.
+        let needs_packages = !packages::note_missing(&toolbox, &toolbox.plugins()?).is_empty();
+        if needs_packages || context.python()?.is_some() {
+            add("--python", absolute(&toolbox.python()?)?);
         }
         self.trial.allow.iter().for_each(|permission| add("--allow", permission.to_string()));
         let server = McpServer { command: absolute(&std::env::current_exe()?)?, args };

@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result};
 use moonkeep_host::Checker;
 use moonkeep_plugins::{Root, Watch, Watcher};
 use moonkeep_runtime::CancelHandle;
-use moonkeep_tools::{Annotations, Answer, Conversation, Error, Toolbox};
+use moonkeep_tools::{Annotations, Answer, Conversation, Error, Progress, Toolbox};
 use rmcp::model::{Prompt, Tool, ToolAnnotations};
 use serde_json::Value as Json;
 use tokio::sync::watch;
@@ -62,7 +62,8 @@ impl Session {
 
         // The watch starts before the first pass, so that no change can fall between the two.
         let files = [session.state_file.clone(), home.join("tools.json")];
-        let folders = host.roots().iter().map(Root::path).chain(session.trial.plugin.as_deref());
+        let folders =
+            host.roots().iter().map(Root::path).chain(session.trial.plugin.iter().map(|it| &**it));
         let paths = folders.map(PathBuf::from).chain(files);
         let follower = Arc::clone(&session);
         let watcher = (paths.fold(Watch::new(), Watch::path).with_quiet_period(QUIET))
@@ -92,9 +93,11 @@ impl Session {
         tool: &str,
         arguments: Json,
         cancel: &CancelHandle,
+        listener: impl Fn(Progress) + Send + Sync + 'static,
     ) -> Result<Answer, Error> {
         self.catch_up();
-        let outcome = self.toolbox.call(&self.conversation, tool, arguments, cancel);
+        let outcome =
+            self.toolbox.call_with_progress(&self.conversation, tool, arguments, cancel, listener);
         if outcome.as_ref().is_ok_and(|answer| !answer.artifacts.is_empty()) {
             self.artifacts.send_replace(());
         }

@@ -1,25 +1,23 @@
 //! JSON-RPC over lines. The SDK's own transport passes over a line that it cannot parse, and the
 //! client would then wait for ever.
 
+use std::collections::HashSet;
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use rmcp::model::RequestId;
-use rmcp::service::{RxJsonRpcMessage, TxJsonRpcMessage};
+use rmcp::RoleServer;
+use rmcp::model::{ClientNotification, JsonRpcMessage};
+use rmcp::service::TxJsonRpcMessage;
 use rmcp::transport::Transport;
-use rmcp::{ErrorData, RoleServer};
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::{Value as Json, json};
+use serde_json::value::RawValue;
 use tokio::io::{
     AsyncBufReadExt as _, AsyncRead, AsyncReadExt as _, AsyncWrite, AsyncWriteExt as _, BufReader,
 };
 use tokio::sync::{Notify, mpsc};
 use tokio::task::JoinHandle;
 
-type Incoming = RxJsonRpcMessage<RoleServer>;
-
-const LONGEST_LINE_MIB: usize = 16;
+use super::batches::Batches;
+use super::message::{self, Incoming, LONGEST_LINE_MIB};
 
 /// How many messages may wait in each direction.
 const QUEUE: usize = 16;
@@ -30,6 +28,7 @@ pub(super) struct Lines {
     /// An empty line ends the writer.
     outgoing: mpsc::Sender<Vec<u8>>,
     writer: Option<JoinHandle<io::Result<()>>>,
+    batches: Arc<Mutex<Batches>>,
 }
 
 impl Lines {
@@ -41,9 +40,10 @@ impl Lines {
     ) -> Self {
         let (messages, incoming) = mpsc::channel(QUEUE);
         let (outgoing, mut lines) = mpsc::channel::<Vec<u8>>(QUEUE);
-        let refusals = outgoing.clone();
+        let batches = Arc::<Mutex<Batches>>::default();
+        let reader = Reader { messages, answers: outgoing.clone(), batches: Arc::clone(&batches) };
         tokio::spawn(async move {
-            read(BufReader::new(input), messages, refusals).await;
+            reader.read(BufReader::new(input)).await;
             ended.notify_one();
         });
         let writer = tokio::spawn(async move {
@@ -54,7 +54,7 @@ impl Lines {
             }
             Ok(())
         });
-        Self { incoming, outgoing, writer: Some(writer) }
+        Self { incoming, outgoing, writer: Some(writer), batches }
     }
 }
 
@@ -65,8 +65,20 @@ impl Transport<RoleServer> for Lines {
         &mut self,
         message: TxJsonRpcMessage<RoleServer>,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        let (outgoing, line) = (self.outgoing.clone(), serde_json::to_vec(&message));
-        async move { outgoing.send(line?).await.map_err(|_| io::ErrorKind::BrokenPipe.into()) }
+        let id = match &message {
+            JsonRpcMessage::Response(response) => Some(&response.id),
+            JsonRpcMessage::Error(error) => error.id.as_ref(),
+            _ => None,
+        };
+        let line = serde_json::to_vec(&message).map(|line| match id {
+            Some(id) => lock(&self.batches).settle(id, Some(line)),
+            None => Some(line),
+        });
+        let outgoing = self.outgoing.clone();
+        async move {
+            let Some(line) = line? else { return Ok(()) };
+            outgoing.send(line).await.map_err(|_| io::ErrorKind::BrokenPipe.into())
+        }
     }
 
     async fn receive(&mut self) -> Option<Incoming> {
@@ -80,81 +92,74 @@ impl Transport<RoleServer> for Lines {
     }
 }
 
-/// Ends when the input does, or when nobody listens any more.
-async fn read(
-    mut input: BufReader<impl AsyncRead + Unpin>,
+/// Its methods return `None` when the input has ended, or nobody listens any more.
+struct Reader {
     messages: mpsc::Sender<Incoming>,
-    refusals: mpsc::Sender<Vec<u8>>,
-) -> Option<()> {
-    let longest = LONGEST_LINE_MIB << 20;
-    let mut is_rest_of_a_long_line = false;
-    loop {
-        let mut line = Vec::new();
-        let mut limited = (&mut input).take(longest as u64);
-        let length = limited.read_until(b'\n', &mut line).await.ok().filter(|it| *it > 0)?;
-        let is_cut = length == longest && !line.ends_with(b"\n");
-        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
-        if std::mem::replace(&mut is_rest_of_a_long_line, is_cut) || line.is_empty() {
-            continue;
-        }
-        match serde_json::from_slice(line) {
-            Ok(message) => messages.send(message).await.ok()?,
-            Err(cause) => {
-                if let Some(answer) = refusal(line, &cause, is_cut) {
-                    refusals.send(answer.to_string().into_bytes()).await.ok()?;
-                }
+    answers: mpsc::Sender<Vec<u8>>,
+    batches: Arc<Mutex<Batches>>,
+}
+
+impl Reader {
+    async fn read(self, mut input: BufReader<impl AsyncRead + Unpin>) -> Option<()> {
+        let longest = LONGEST_LINE_MIB << 20;
+        let mut is_rest_of_a_long_line = false;
+        loop {
+            let mut line = Vec::new();
+            let mut limited = (&mut input).take(longest as u64);
+            let length = limited.read_until(b'\n', &mut line).await.ok().filter(|it| *it > 0)?;
+            let is_cut = length == longest && !line.ends_with(b"\n");
+            let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+            if std::mem::replace(&mut is_rest_of_a_long_line, is_cut) || line.is_empty() {
+                continue;
+            }
+            match serde_json::from_slice::<Vec<&RawValue>>(line) {
+                Ok(batch) if !batch.is_empty() => self.pass_batch(&batch).await?,
+                _ => match message::read(line, is_cut) {
+                    Ok(message) => self.pass(message).await?,
+                    Err(refusal) => self.answer(refusal.map(|it| it.to_string().into())).await?,
+                },
             }
         }
     }
-}
 
-/// The answer to a line that is no message. A notification or a response gets none.
-fn refusal(line: &[u8], cause: &serde_json::Error, is_cut: bool) -> Option<Json> {
-    let mut envelope = Envelope::default();
-    let is_json = serde_json::from_slice::<IgnoredAny>(line).is_ok();
-    let mut parser = serde_json::Deserializer::from_slice(line);
-    let is_object = serde::Deserializer::deserialize_map(&mut parser, &mut envelope).is_ok();
-    if envelope.is_response || (is_object && envelope.has_method && !envelope.has_id) {
-        return None;
-    }
-    let error = if is_cut {
-        ErrorData::invalid_request(format!("a line may have at most {LONGEST_LINE_MIB} MiB"), None)
-    } else if is_json {
-        ErrorData::invalid_request(format!("the request cannot be read: {cause}"), None)
-    } else {
-        ErrorData::parse_error(format!("the line is not JSON: {cause}"), None)
-    };
-    Some(json!({ "jsonrpc": "2.0", "id": envelope.id, "error": error }))
-}
-
-/// What the outermost keys of a line say, up to its first fault. Skipping a value accepts what
-/// reading it would not: half a surrogate pair, a number out of range, and any depth.
-#[derive(Default)]
-struct Envelope {
-    id: Option<RequestId>,
-    has_id: bool,
-    has_method: bool,
-    is_response: bool,
-}
-
-impl<'de> serde::de::Visitor<'de> for &mut Envelope {
-    type Value = ();
-
-    fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str("an object")
-    }
-
-    fn visit_map<A: serde::de::MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
-        while let Some(key) = entries.next_key::<String>()? {
-            self.has_method |= key == "method";
-            self.is_response |= key == "result" || key == "error";
-            if key == "id" {
-                self.has_id = true;
-                self.id = RequestId::deserialize(entries.next_value::<Json>()?).ok();
-            } else {
-                entries.next_value::<IgnoredAny>()?;
+    async fn pass_batch(&self, batch: &[&RawValue]) -> Option<()> {
+        let (mut messages, mut refusals) = (Vec::new(), Vec::new());
+        for text in batch {
+            match message::read(text.get().as_bytes(), false) {
+                Ok(message) => messages.push(message),
+                Err(refusal) => refusals.extend(refusal.map(|it| it.to_string().into_bytes())),
             }
         }
-        Ok(())
+        let requests = HashSet::from_iter(messages.iter().filter_map(|message| match message {
+            JsonRpcMessage::Request(request) => Some(request.id.clone()),
+            _ => None,
+        }));
+        let line = lock(&self.batches).open(requests, refusals);
+        self.answer(line).await?;
+        for message in messages {
+            self.pass(message).await?;
+        }
+        Some(())
     }
+
+    async fn pass(&self, message: Incoming) -> Option<()> {
+        // A cancelled request gets no answer, so its batch must not wait for one.
+        if let JsonRpcMessage::Notification(message) = &message
+            && let ClientNotification::CancelledNotification(cancelled) = &message.notification
+            && let Some(id) = &cancelled.params.request_id
+        {
+            let line = lock(&self.batches).settle(id, None);
+            self.answer(line).await?;
+        }
+        self.messages.send(message).await.ok()
+    }
+
+    async fn answer(&self, line: Option<Vec<u8>>) -> Option<()> {
+        let Some(line) = line else { return Some(()) };
+        self.answers.send(line).await.ok()
+    }
+}
+
+fn lock(batches: &Mutex<Batches>) -> MutexGuard<'_, Batches> {
+    batches.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,5 +1,7 @@
 //! What a tool plugin must declare, and be granted, to reach beyond its own files.
 
+mod folder;
+
 use std::borrow::Cow;
 use std::fmt;
 use std::net::{Ipv4Addr, Ipv6Addr};
@@ -7,6 +9,8 @@ use std::str::FromStr;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+pub use self::folder::FolderPath;
 
 /// One thing that a tool may do, written as in a plugin's `PERMISSIONS`.
 ///
@@ -35,9 +39,13 @@ pub enum Permission {
     ShellUnconfined,
     /// `workdir`: read the files in the working directory.
     Workdir,
+    /// `read:FOLDER`: read the files in this folder. A plain `read` asks the user to name one, and
+    /// opens nothing by itself.
+    Read(Option<FolderPath>),
 }
 
-const PLAIN: [(&str, Permission); 5] = [
+const PLAIN: [(&str, Permission); 6] = [
+    ("read", Permission::Read(None)),
     ("rag", Permission::Rag),
     ("shell", Permission::Shell),
     ("shell:network", Permission::ShellNetwork),
@@ -50,6 +58,8 @@ impl Permission {
     pub fn covers(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Net(wide), Self::Net(narrow)) => wide.covers(narrow),
+            (Self::Read(None), Self::Read(_)) => true,
+            (Self::Read(Some(wide)), Self::Read(Some(narrow))) => wide.covers(narrow),
             _ => self == other,
         }
     }
@@ -68,12 +78,16 @@ impl FromStr for Permission {
         match text.split_once(':') {
             Some((kind, host)) if kind.eq_ignore_ascii_case("net") => host.parse().map(Self::Net),
             Some((kind, name)) if kind.eq_ignore_ascii_case("env") => name.parse().map(Self::Env),
+            Some((kind, folder)) if kind.eq_ignore_ascii_case("read") => {
+                folder.parse().map(|it| Self::Read(Some(it)))
+            }
             _ => {
                 let found = PLAIN.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(text));
                 found.map(|(_, permission)| permission).ok_or_else(|| {
                     InvalidPermission(format!(
                         "{text:?} is no permission; use `rag`, `net:HOST`, `shell`, \
-                         `shell:network`, `shell:unconfined`, `workdir` or `env:NAME`"
+                         `shell:network`, `shell:unconfined`, `workdir`, `read:FOLDER` or \
+                         `env:NAME`"
                     ))
                 })
             }
@@ -91,6 +105,8 @@ impl fmt::Display for Permission {
             Self::ShellNetwork => formatter.write_str("shell:network"),
             Self::ShellUnconfined => formatter.write_str("shell:unconfined"),
             Self::Workdir => formatter.write_str("workdir"),
+            Self::Read(None) => formatter.write_str("read"),
+            Self::Read(Some(folder)) => write!(formatter, "read:{folder}"),
         }
     }
 }
@@ -120,7 +136,7 @@ impl JsonSchema for Permission {
         json_schema!({
             "type": "string",
             "description": "`rag`, `net:HOST`, `shell`, `shell:network`, `shell:unconfined`, \
-                            `workdir` or `env:NAME`.",
+                            `workdir`, `read`, `read:FOLDER` or `env:NAME`.",
         })
     }
 }
@@ -243,6 +259,10 @@ mod tests {
             ("Shell:Network", "shell:network"),
             ("shell:unconfined", "shell:unconfined"),
             ("workdir", "workdir"),
+            ("Read", "read"),
+            ("read: ~/My Notes//./", "read:~/My Notes"),
+            (r"read:c:\Data\", "read:C:/Data"),
+            (r"read:\\server\share", "read://server/share"),
             ("ENV:My_Token", "env:My_Token"),
             ("net: API.Example.org.", "net:api.example.org"),
             ("net:*.example.org:8443", "net:*.example.org:8443"),
@@ -261,6 +281,9 @@ mod tests {
         for (typed, remedy) in [
             ("network", "\"network\" is no permission; use `rag`, `net:HOST`"),
             ("env:TOKEN=hunter2", "one variable's name"),
+            ("read:notes", "an absolute path"),
+            ("read:/srv/../etc", "without `..`"),
+            ("read:/", "not the root"),
             ("env:", "one variable's name"),
             ("net:https://ada:hunter2@example.org/", "without scheme, user or path"),
             ("net:example.org:0", "a port from 1"),
@@ -291,6 +314,8 @@ mod tests {
         assert!(!covers("net:a.test:8", "net:a.test"));
         assert!(!covers("net:a.test:8", "net:a.test:9"));
         assert!(!covers("shell", "shell:network"));
+        assert!(covers("read", "read:/srv") && covers("read:/srv", "read:/srv/a"));
+        assert!(!covers("read:/srv", "read:/srv2") && !covers("read:/srv", "read"));
         assert!(!covers("env:A", "env:a"));
     }
 }
