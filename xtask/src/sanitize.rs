@@ -30,6 +30,9 @@ fn test(workspace: &Workspace, filter: &[&str], options: &str) -> Result<()> {
         .env("CARGO_PROFILE_DEV_OPT_LEVEL", "1")
         // That check moves locals off the stack, whose depth the sandbox measures by their address.
         .env("ASAN_OPTIONS", format!("detect_stack_use_after_return=0:{options}"))
+        // Incremental builds inline less, so their frames would differ from those of a clean build.
+        .env("CARGO_INCREMENTAL", "0")
+        .env("RUST_MIN_STACK", (16 << 20).to_string())
         .env("MOONKEEP_SANITIZED", "1")
         .run()
 }

@@ -28,7 +28,9 @@ const SCRIPT: &str = "MOONKEEP_RUNAWAY_SCRIPT";
 #[test]
 fn every_runaway_script_ends() {
     if let Some(script) = env::var_os(SCRIPT) {
-        let small = thread::Builder::new().stack_size(STACK);
+        // A sanitizer makes each frame several times as large.
+        let factor = if env::var_os("MOONKEEP_SANITIZED").is_some() { 8 } else { 1 };
+        let small = thread::Builder::new().stack_size(factor * STACK);
         return small.spawn(move || run(Path::new(&script))).unwrap().join().unwrap();
     }
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/runaway");

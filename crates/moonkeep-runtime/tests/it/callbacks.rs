@@ -188,8 +188,6 @@ fn recursion_through_many_sandboxes_fits_a_small_stack() {
         let mut sandbox = builder.build().unwrap();
         sandbox.eval(&plugin(script)).unwrap_or_else(|error| shown(&error))
     }
-    // A sanitizer puts guard zones around the variables of each frame.
-    let mebibytes = if std::env::var_os("MOONKEEP_SANITIZED").is_some() { 4 } else { 2 };
-    let small = thread::Builder::new().stack_size(mebibytes << 20);
+    let small = crate::small_thread();
     assert_eq!(small.spawn(dive).unwrap().join().unwrap(), "reached");
 }

@@ -156,7 +156,7 @@ fn the_deepest_data_from_the_deepest_call_fits_a_small_stack() {
         let builder = within(Limits::default().with_data_depth(200).with_time(Duration::MAX));
         outcome_in(builder.function("echo", |it: serde_json::Value| Ok(it)), script)
     };
-    let small = thread::Builder::new().stack_size(2 << 20);
+    let small = crate::small_thread();
     assert_eq!(small.spawn(run).unwrap().join().unwrap(), "C stack overflow true");
 }
 
