@@ -1,5 +1,7 @@
 //! AI Studio's embedding providers and data sources, as document search takes them.
 
+use std::time::Duration;
+
 use moonkeep_guard::services::{
     Credentials, EmbeddingService, EriService, SearchServices, SecretField,
 };
@@ -8,21 +10,32 @@ use moonkeep_host::{Host, Object};
 use moonkeep_objects::Descriptor;
 
 use crate::objects::{AuthMethod, Connection, DataSource, EmbeddingProvider, UsernamePasswordMode};
+use crate::settings::App;
 
 pub(crate) fn services() -> SearchServices<Host> {
     SearchServices::new(
-        |host| host.cached_objects().iter().map(embedder).collect(),
-        |host| host.cached_objects().iter().map(data_source).collect(),
+        |host| host.cached_objects().iter().map(|it| embedder(it, timeout(host))).collect(),
+        |host| host.cached_objects().iter().map(|it| data_source(it, timeout(host))).collect(),
     )
 }
 
-fn embedder(Object { id, fields, .. }: &Object<EmbeddingProvider>) -> EmbeddingService {
+/// Within the bounds to which AI Studio clamps it.
+fn timeout(host: &Host) -> Duration {
+    let seconds = host.cached_settings::<App>().http_client_timeout_seconds;
+    Duration::from_secs(seconds.clamp(120, 3600).unsigned_abs().into())
+}
+
+fn embedder(
+    Object { id, fields, .. }: &Object<EmbeddingProvider>,
+    timeout: Duration,
+) -> EmbeddingService {
     let provider = Provider::new(id.to_string(), fields.connection.family);
     let mut service = EmbeddingService::new(&fields.name, provider, &fields.connection.model.id);
     service.address = embeddings_api(&fields.connection);
     service.key = Some(SecretField::new(EmbeddingProvider::TABLE, *id, "APIKey"));
     service.batch_size = fields.embedding_batch_size as usize;
     service.token_limit = fields.token_limit as usize;
+    service.timeout = Some(timeout);
     service
 }
 
@@ -46,7 +59,7 @@ fn embeddings_api(connection: &Connection) -> Option<String> {
     Some(address.to_owned())
 }
 
-fn data_source(source: &Object<DataSource>) -> EriService {
+fn data_source(source: &Object<DataSource>, timeout: Duration) -> EriService {
     let Object { id, fields, .. } = source;
     let scheme = if fields.hostname.contains("://") { "" } else { "https://" };
     let address = format!("{scheme}{}:{}", &*fields.hostname, fields.port);
@@ -65,5 +78,6 @@ fn data_source(source: &Object<DataSource>) -> EriService {
     };
     service.retrieval_process = Some(fields.selected_retrieval_id.to_string());
     service.max_matches = Some(fields.max_matches.into());
+    service.timeout = Some(timeout);
     service
 }

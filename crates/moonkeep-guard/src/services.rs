@@ -1,5 +1,7 @@
 //! How document search reaches the embedders and data sources of an app that it does not know.
 
+use std::time::Duration;
+
 use moonkeep_contract::Id;
 
 use crate::{DataSource, Provider};
@@ -51,13 +53,24 @@ pub struct EmbeddingService {
     pub batch_size: usize,
     /// The most tokens in one text.
     pub token_limit: usize,
+    /// How long a request may take, if the app has a setting for that.
+    pub timeout: Option<Duration>,
 }
 
 impl EmbeddingService {
     /// One without address or key, which takes one text of 8192 tokens at a time.
     pub fn new(name: impl Into<String>, provider: Provider, model: impl Into<String>) -> Self {
         let (name, model) = (name.into(), model.into());
-        Self { name, provider, model, address: None, key: None, batch_size: 1, token_limit: 8192 }
+        Self {
+            name,
+            provider,
+            model,
+            address: None,
+            key: None,
+            batch_size: 1,
+            token_limit: 8192,
+            timeout: None,
+        }
     }
 }
 
@@ -77,13 +90,23 @@ pub struct EriService {
     pub retrieval_process: Option<String>,
     /// The most passages for one search.
     pub max_matches: Option<usize>,
+    /// How long a request may take, if the app has a setting for that.
+    pub timeout: Option<Duration>,
 }
 
 impl EriService {
     /// One that needs no credentials and chooses its own retrieval process.
     pub fn new(name: impl Into<String>, demands: DataSource, address: impl Into<String>) -> Self {
         let (name, address, credentials) = (name.into(), address.into(), Credentials::None);
-        Self { name, demands, address, credentials, retrieval_process: None, max_matches: None }
+        Self {
+            name,
+            demands,
+            address,
+            credentials,
+            retrieval_process: None,
+            max_matches: None,
+            timeout: None,
+        }
     }
 }
 

@@ -78,6 +78,15 @@ pub enum Error {
     /// Every source failed or is withheld.
     #[error("no source could be searched: {}", list(.0))]
     NothingSearched(Vec<Omission>),
+    /// A file gives no text.
+    #[error("cannot read {name:?}: {cause}")]
+    #[non_exhaustive]
+    Unreadable {
+        /// Its name.
+        name: String,
+        /// Why not, and what to do about it.
+        cause: String,
+    },
 }
 
 /// The kinds of [`Error`]. Each is described at the variant of the same name.
@@ -98,6 +107,7 @@ pub enum ErrorKind {
     Refused,
     Closed,
     NothingSearched,
+    Unreadable,
 }
 
 impl Error {
@@ -117,6 +127,7 @@ impl Error {
             Self::Refused(..) => ErrorKind::Refused,
             Self::Closed => ErrorKind::Closed,
             Self::NothingSearched(..) => ErrorKind::NothingSearched,
+            Self::Unreadable { .. } => ErrorKind::Unreadable,
         }
     }
 

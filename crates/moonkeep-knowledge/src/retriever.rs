@@ -78,10 +78,16 @@ pub struct Passage {
     /// How well it fits, from 0 to 1. An ERI server does not say.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub similarity: Option<f64>,
+    /// Its page in a PDF, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub page: Option<u32>,
+    /// The heading under which it stands.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub heading: Option<String>,
     /// The text around it, from an ERI server.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub surroundings: Vec<String>,
-    /// Related addresses, from an ERI server.
+    /// Its own address and related ones, from an ERI server.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub links: Vec<String>,
 }
@@ -233,8 +239,8 @@ impl fmt::Debug for Asker<'_> {
 }
 
 impl Passage {
-    pub(crate) fn of(Hit { document, text, similarity }: Hit) -> Self {
-        Self { document, text, similarity: Some(similarity), ..Self::default() }
+    pub(crate) fn of(Hit { document, text, similarity, page, heading }: Hit) -> Self {
+        Self { document, text, similarity: Some(similarity), page, heading, ..Self::default() }
     }
 
     fn filtered(&self, source: &str, filter: impl Fn(&str) -> String) -> Self {
@@ -243,6 +249,8 @@ impl Passage {
             document: filter(&self.document),
             text: filter(&self.text),
             similarity: self.similarity,
+            page: self.page,
+            heading: self.heading.as_deref().map(&filter),
             surroundings: self.surroundings.iter().map(|text| filter(text)).collect(),
             links: self.links.iter().map(|link| filter(link)).collect(),
         }

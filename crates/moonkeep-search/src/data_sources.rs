@@ -1,13 +1,12 @@
 //! The organization's ERI servers.
 
-use std::env;
 use std::sync::Arc;
 
 use moonkeep_guard::services::{Credentials, EriService, SecretField};
 use moonkeep_host::Host;
 use moonkeep_knowledge::{EriClient, Error, Network, SignIn, Source};
 
-use crate::{Search, lock, reveal, services};
+use crate::{Search, lock, retry_policy, reveal, services};
 
 /// A client that stays signed in for as long as its service, credentials and network stay the same.
 pub(crate) struct Session {
@@ -51,7 +50,8 @@ impl Session {
             Some(session) => Arc::clone(&session.client),
             None => {
                 let client = EriClient::new(&service.address, sign_in.clone())?
-                    .with_network(network.clone());
+                    .with_network(network.clone())
+                    .with_retry_policy(retry_policy(service.timeout));
                 let client = service
                     .retrieval_process
                     .iter()
@@ -81,11 +81,8 @@ fn sign_in(
             SignIn::Password { user: user.clone(), password: required(password)? }
         }
         Credentials::AccountPassword(password) => {
-            let variable = if cfg!(windows) { "USERNAME" } else { "USER" };
-            let user = env::var(variable).map_err(|_| {
-                Error::Setup(format!(
-                    "the account's name is unknown; set the variable `{variable}`"
-                ))
+            let user = whoami::username().map_err(|cause| {
+                Error::Setup(format!("the system does not name this account: {cause}; use a token"))
             })?;
             SignIn::Password { user, password: required(password)? }
         }

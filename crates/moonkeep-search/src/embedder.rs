@@ -7,7 +7,7 @@ use moonkeep_guard::{Binding, SecurityPolicy};
 use moonkeep_host::Host;
 use moonkeep_knowledge::{Embedder, EndpointEmbedder, Error, Progress};
 
-use crate::{Search, Settings, reveal, services};
+use crate::{Search, Settings, retry_policy, reveal, services};
 
 impl Search {
     pub(crate) fn embedder(
@@ -91,6 +91,7 @@ fn connect(host: &Host, service: &EmbeddingService) -> Result<Arc<dyn Embedder>,
         })?;
         let embedder = EndpointEmbedder::new(address, &service.model)?
             .with_network(host.network_for(address))
+            .with_retry_policy(retry_policy(service.timeout))
             .with_batch_size(service.batch_size)
             .with_token_limit(service.token_limit);
         let key = service.key.map(|key| reveal(host, key)).transpose()?.flatten();

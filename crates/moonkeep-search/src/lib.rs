@@ -27,12 +27,13 @@ mod embedder;
 mod settings;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 use std::{fmt, fs};
 
 use moonkeep_guard::DataSource;
 use moonkeep_guard::services::{SearchServices, SecretField};
 use moonkeep_host::{Catalog, CatalogBuilder, Host};
-use moonkeep_knowledge::{Error, Index, Progress, Source};
+use moonkeep_knowledge::{Error, Extractor, Index, Progress, RetryPolicy, Source, VectorCache};
 use moonkeep_store::Entry;
 
 use self::settings::Settings;
@@ -63,14 +64,16 @@ pub fn demands(host: &Host) -> DataSource {
 
 /// Sets up search from a host's settings and objects, as they are at each use.
 ///
-/// Between uses it keeps only sessions with servers and a loaded model, which its clones share. Its
-/// methods panic for a host whose catalog [is not registered](is_registered).
+/// Between uses it keeps only sessions with servers, a loaded model and a copy of the vectors, which
+/// its clones share. Its methods panic for a host whose catalog [is not registered](is_registered).
 #[derive(Clone, Default)]
 pub struct Search {
     sessions: Arc<Mutex<Vec<data_sources::Session>>>,
     #[cfg(feature = "local-embeddings")]
     local_model: Arc<Mutex<Option<(String, Arc<moonkeep_knowledge::LocalEmbedder>)>>>,
     secret_hint: Option<fn(&SecretField) -> String>,
+    cache: VectorCache,
+    extractor: Extractor,
 }
 
 impl Search {
@@ -79,6 +82,17 @@ impl Search {
     #[must_use]
     pub fn with_secret_hint(self, hint: fn(&SecretField) -> String) -> Self {
         Self { secret_hint: Some(hint), ..self }
+    }
+
+    /// Chooses how files are turned into text. The default works in this process.
+    #[must_use]
+    pub fn with_extractor(self, extractor: Extractor) -> Self {
+        Self { extractor, ..self }
+    }
+
+    /// What turns files into text.
+    pub fn extractor(&self) -> &Extractor {
+        &self.extractor
     }
 
     /// The home's knowledge base, with the embedder that the settings choose. `download` hears of
@@ -100,7 +114,8 @@ impl Search {
         fs::create_dir_all(root).map_err(|error| {
             Error::Database(format!("cannot create {}: {error}", root.display()))
         })?;
-        Index::open(host.home().path(&KNOWLEDGE_FILE))
+        let index = Index::open(host.home().path(&KNOWLEDGE_FILE))?;
+        Ok(index.with_cache(self.cache.clone()).with_extractor(self.extractor.clone()))
     }
 
     /// The knowledge base, if it has documents, and each data source: what a
@@ -136,6 +151,10 @@ impl fmt::Debug for Search {
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn retry_policy(timeout: Option<Duration>) -> RetryPolicy {
+    timeout.into_iter().fold(RetryPolicy::default(), RetryPolicy::with_final_timeout)
 }
 
 fn services(host: &Host) -> Option<&SearchServices<Host>> {

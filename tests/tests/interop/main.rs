@@ -5,5 +5,6 @@ mod editor;
 mod mcp;
 mod minisign;
 mod nginx;
+mod office;
 mod programs;
 mod squid;

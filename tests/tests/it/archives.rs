@@ -27,6 +27,7 @@ fn a_new_plugins_editor_files_are_neither_packed_nor_hashed() {
     let machine = machine!();
     machine.json(&["plugin", "new", "assistant", "a"]);
     machine.write("bare/plugin.lua", machine.read("a/plugin.lua"));
+    machine.write("bare/tests/example.lua", machine.read("a/tests/example.lua"));
     assert_eq!(packed(&machine, &["a", "-o", "a.zip"]), packed(&machine, &["bare", "-o", "b.zip"]));
     let hash = |path| machine.json(&["plugin", "hash", path])["hash"].clone();
     assert_eq!([hash("a"), hash("a.zip")], [hash("bare"), hash("bare")]);

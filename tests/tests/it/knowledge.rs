@@ -221,7 +221,7 @@ fn an_embedding_provider_outside_the_house_must_be_chosen() {
     assert_eq!((search().stdout.as_str(), server.lines().len()), ("No passage fits.\n", 0));
     machine.json(&["set", "Knowledge.EmbeddingProvider", "vectors"]);
     let run = search();
-    assert!(run.stdout.starts_with("handbook/leave.md (0.70)"), "{run}");
+    assert!(run.stdout.starts_with(r#"handbook/leave.md, under "Leave" (0.70)"#), "{run}");
     assert!(run.stderr.contains("embedded 2 chunks"), "{run}");
     let [documents, _query] = &server.requests()[..] else { panic!("not two requests") };
     assert_eq!(
@@ -257,7 +257,7 @@ fn a_model_searches_the_documents_and_the_data_sources_that_it_may_see() {
         )
     });
     let mut machine = with_handbook();
-    machine.set_variable(if cfg!(windows) { "USERNAME" } else { "USER" }, "ada");
+    machine.set_variable(if cfg!(windows) { "USERNAME" } else { "USER" }, "someone else");
     let (hostname, port) = server.address.rsplit_once(':').unwrap();
     let source = |number, name: &str, security: &str, sign_in: &str| {
         format!(
@@ -283,7 +283,11 @@ fn a_model_searches_the_documents_and_the_data_sources_that_it_may_see() {
         call(&machine, "semantic_search", json!({ "query": "vacation" }))
     ));
     let [sign_in, _, retrieval] = &server.requests()[..] else { panic!("not three requests") };
-    assert_eq!([sign_in.header("user"), sign_in.header("password")], ["ada", "pw"]);
+    let account = machine.bash("id -un").output().unwrap().stdout;
+    assert_eq!(
+        [sign_in.header("user").as_bytes(), sign_in.header("password").as_bytes()],
+        [account.trim_ascii(), b"pw"]
+    );
     assert_eq!(
         [&retrieval.body["retrievalProcessId"], &retrieval.body["maxMatches"]],
         [&json!("r"), &json!(4)]
@@ -385,4 +389,48 @@ fn a_damaged_index_is_an_error() {
     assert!(machine.run(&["knowledge", "search", "train"]).stderr.contains("is not a database"));
     let answer = call(&machine, "semantic_search", json!({ "query": "train" }));
     assert!(answer["error"].as_str().unwrap().contains("is not a database"), "{answer}");
+}
+
+#[test]
+fn the_sample_home_searches_offline() {
+    let machine = machine!();
+    machine.copy_in("fixtures/acme/plugins", "home/plugins");
+    machine.write("leave.md", "Everyone has 30 days of paid vacation.");
+    machine.json(&["knowledge", "add", "leave.md"]);
+    assert_eq!(
+        column(&machine.json(&["knowledge", "search", "vacation"]), "document"),
+        ["leave.md"]
+    );
+}
+
+#[test]
+fn a_document_whose_file_is_gone_is_named_and_pruned() {
+    let machine = with_handbook();
+    machine.delete("handbook/travel.txt");
+    let [named, pruned] = [&[][..], &["--prune"]]
+        .map(|it| machine.run(&[&["knowledge", "add", "handbook"], it].concat()));
+    assert!(
+        named.code == 0 && named.stderr.contains("handbook/travel.txt is gone; `--prune`"),
+        "{named}"
+    );
+    assert_eq!(pruned.stdout, "Removed handbook/travel.txt\nKept 1 document unchanged\n");
+    assert_eq!(column(&machine.json(&["knowledge", "list"]), "name"), ["handbook/leave.md"]);
+}
+
+#[test]
+fn the_apps_time_out_applies_to_data_sources() {
+    use moonkeep::guard::services::SearchServices;
+
+    let machine = machine!();
+    let source = format!(
+        r#"S['DataApp.HttpClientTimeoutSeconds'] = 300
+        CONFIG.DATA_SOURCES = {{ {{ Id = "{}", Name = "Wiki", Type = "ERI_V1", Hostname = "a.test", Port = 1,
+          SecurityPolicy = "ALLOW_ANY", SelectedRetrievalId = "r", MaxMatches = 4, AuthMethod = "NONE" }} }}"#,
+        id(7)
+    );
+    machine.deploy("acme", configuration(1, "Acme", &source));
+    let catalog = moonkeep_ai_studio::catalog();
+    let host = moonkeep::Host::open(catalog, machine.path("home")).unwrap();
+    let services: &SearchServices<moonkeep::Host> = host.catalog().role().unwrap();
+    assert_eq!(services.data_sources(&host)[0].timeout, Some(std::time::Duration::from_secs(300)));
 }

@@ -7,6 +7,7 @@ mod authoring;
 mod bad_input;
 mod clients;
 mod deployment_faults;
+mod documents;
 mod drift;
 mod fleet;
 mod hangs;

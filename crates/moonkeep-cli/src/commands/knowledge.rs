@@ -1,11 +1,14 @@
+//! `knowledge add`, `search`, `list` and `remove`.
+
 use std::fmt::{self, Write as _};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use moonkeep_contract::Id;
 use moonkeep_host::Host;
-use moonkeep_knowledge::{Document, Hit, Index, Owner, Visible};
+use moonkeep_knowledge::{Document, Extractor, Hit, Index, Owner, Visible};
 use moonkeep_tools::knowledge;
 
 use crate::context::Context;
@@ -13,15 +16,21 @@ use crate::output;
 use crate::progress::ProgressLine;
 use crate::render::{self, Plain, style};
 
+/// How long it may take to turn one file into text.
+const LONGEST_READING: Duration = Duration::from_secs(120);
+
 /// Keep and search the documents that tools and models can search
 #[derive(clap::Subcommand)]
 pub(crate) enum Knowledge {
-    /// Add text and Markdown files, in place of documents of the same name
+    /// Add text, Markdown, PDF, Word and HTML files, or bring their documents up to date
     #[command(after_help = "Example:\n  moonkeep knowledge add handbook/ notes.md")]
     Add {
         /// Files, or folders of them
         #[arg(required = true)]
         paths: Vec<PathBuf>,
+        /// Remove the documents of these folders whose files are gone
+        #[arg(long)]
+        prune: bool,
     },
     /// Show the passages that fit a question or keywords
     #[command(after_help = "Example:\n  moonkeep knowledge search how many days off do I get")]
@@ -48,6 +57,9 @@ pub(crate) enum Knowledge {
         #[arg(long, value_name = "ID")]
         plugin: Option<String>,
     },
+    /// Turn one file into text, as the child process of `add`
+    #[command(hide = true)]
+    Extract,
 }
 
 /// What `knowledge remove` did.
@@ -60,17 +72,21 @@ pub(crate) struct Removal {
 
 impl Knowledge {
     pub(super) fn run(self, context: &Context) -> Result<()> {
+        if matches!(self, Self::Extract) {
+            return Ok(Extractor::serve()?);
+        }
         let catalog = context.catalog();
         ensure!(knowledge::is_registered(catalog), "{} has no knowledge base", catalog.name());
         let host = context.open()?;
         let unembedded = || search().keyword_index(&host);
         match self {
-            Self::Add { paths } => add(context, &embedded(&host)?, &paths),
+            Self::Add { paths, prune } => add(context, &embedded(&host)?, &paths, prune),
             Self::Search { query, words, count } => {
                 let query = [vec![query], words].concat().join(" ");
                 let hits = embedded(&host)?.search(Visible::All, &query, count.get())?;
                 context.emit(&hits, |out| write_hits(out, &hits))
             }
+            Self::Extract => Ok(()),
             Self::List => {
                 let documents = match knowledge::Search::default().has_documents(&host) {
                     true => unembedded()?.documents(Visible::All)?,
@@ -92,7 +108,9 @@ pub(crate) fn search() -> knowledge::Knowledge {
     let search = knowledge::Search::default().with_secret_hint(|secret| {
         format!("enter one with `secret set {} {} {}`", secret.table, secret.id, secret.field)
     });
-    search.into()
+    let program = std::env::current_exe().unwrap_or_default();
+    let extractor = Extractor::in_child_process(program, ["knowledge", "extract"], LONGEST_READING);
+    search.with_extractor(extractor).into()
 }
 
 /// The knowledge base, once each chunk has a vector of the current embedder.
@@ -111,23 +129,36 @@ fn embedded(host: &Host) -> Result<Index> {
     Ok(index)
 }
 
-fn add(context: &Context, index: &Index, paths: &[PathBuf]) -> Result<()> {
+fn add(context: &Context, index: &Index, paths: &[PathBuf], prune: bool) -> Result<()> {
     let line = ProgressLine::new();
     let addition = index.add_files(paths, &mut |done, total| line.show("Adding", done, total))?;
     line.erase();
     for skipped in &addition.skipped {
         output::note(&format!("skipped {}: {}", skipped.path, skipped.cause));
     }
+    for name in &addition.gone {
+        if prune {
+            index.remove(&Owner::User, name)?;
+        } else {
+            output::note(&format!("the file of {name} is gone; `--prune` removes its document"));
+        }
+    }
+    let pruned = if prune { &addition.gone[..] } else { &[] };
     ensure!(
-        !addition.added.is_empty(),
-        "nothing was added; name .txt or .md files, or their folder"
+        addition.added.len() + addition.unchanged.len() + pruned.len() > 0,
+        "nothing was added; name text, Markdown, PDF, Word or HTML files, or their folder"
     );
     context.emit(&addition, |out| {
-        addition.added.iter().try_for_each(|document| {
+        for document in &addition.added {
             let verb = if document.replaced { "Replaced" } else { "Added" };
             let chunks = render::count(document.chunks, "chunk");
-            writeln!(out, "{verb} {} ({chunks})", Plain(&document.name))
-        })
+            writeln!(out, "{verb} {} ({chunks})", Plain(&document.name))?;
+        }
+        pruned.iter().try_for_each(|name| writeln!(out, "Removed {}", Plain(name)))?;
+        match addition.unchanged.len() {
+            0 => Ok(()),
+            count => writeln!(out, "Kept {} unchanged", render::count(count, "document")),
+        }
     })
 }
 
@@ -155,7 +186,14 @@ fn write_hits(out: &mut String, hits: &[Hit]) -> fmt::Result {
         return writeln!(out, "No passage fits.");
     }
     for hit in hits {
-        writeln!(out, "{0}{1}{0:#} ({2:.2})", style::BOLD, Plain(&hit.document), hit.similarity)?;
+        write!(out, "{0}{1}{0:#}", style::BOLD, Plain(&hit.document))?;
+        if let Some(page) = hit.page {
+            write!(out, ", page {page}")?;
+        }
+        if let Some(heading) = &hit.heading {
+            write!(out, ", under \"{}\"", Plain(heading))?;
+        }
+        writeln!(out, " ({:.2})", hit.similarity)?;
         for line in hit.text.lines() {
             writeln!(out, "{}", format!("  | {}", Plain(line)).trim_end())?;
         }

@@ -13,6 +13,8 @@ use crate::{Embedder, Error, Network, RetryPolicy, ServerFault};
 const PATH: &str = "/embeddings";
 /// Room for the tokens that a model adds around a text.
 const SPECIAL_TOKENS: usize = 4;
+/// A server that refuses fewer bytes than this has another reason than their number.
+const SHORTEST_PIECE: usize = 32;
 
 /// Asks any server that has OpenAI's `embeddings` endpoint, such as Ollama or vLLM.
 ///
@@ -104,7 +106,46 @@ impl EndpointEmbedder {
         self.with_retry_policy(retry_policy)
     }
 
-    fn request(&self, texts: &[&str]) -> Result<impl Iterator<Item = Vec<f32>>, Error> {
+    /// A model may take fewer tokens than the limit says. What its server refuses is sent again in
+    /// halves: first the batch, and then the text.
+    fn request_fitting(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, Error> {
+        let error = match self.request(texts) {
+            Err(Error::Server { fault, .. }) if fault.is_too_long() => {
+                self.server.error(PATH, fault)
+            }
+            answer => return answer,
+        };
+        match texts {
+            [text] if text.len() < SHORTEST_PIECE => Err(error),
+            [text] => self.embed_in_pieces(texts, text.len() * 5 / 8),
+            _ => {
+                let (first, second) = texts.split_at(texts.len() / 2);
+                Ok([self.request_fitting(first)?, self.request_fitting(second)?].concat())
+            }
+        }
+    }
+
+    /// Sends each text in pieces of at most `capacity` bytes, and gives it the mean of their vectors.
+    fn embed_in_pieces(&self, texts: &[&str], capacity: usize) -> Result<Vec<Vec<f32>>, Error> {
+        let splitter = TextSplitter::new(ChunkConfig::new(capacity).with_sizer(Bytes));
+        let (owners, pieces): (Vec<usize>, Vec<&str>) = (texts.iter().enumerate())
+            .flat_map(|(owner, text)| splitter.chunks(text).map(move |piece| (owner, piece)))
+            .unzip();
+
+        let mut means = vec![Vec::new(); texts.len()];
+        for (owners, batch) in owners.chunks(self.batch_size).zip(pieces.chunks(self.batch_size)) {
+            for ((&owner, piece), vector) in
+                owners.iter().zip(batch).zip(self.request_fitting(batch)?)
+            {
+                let weight = piece.len() as f32 / texts[owner].len() as f32;
+                means[owner].resize(vector.len(), 0.0);
+                means[owner].iter_mut().zip(vector).for_each(|(mean, it)| *mean += weight * it);
+            }
+        }
+        Ok(means)
+    }
+
+    fn request(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, Error> {
         let body = json!({ "model": self.name_in_api, "input": texts });
         let key = self.key.as_deref().map(Credential::bearer);
         let Embeddings { mut data } =
@@ -114,7 +155,7 @@ impl EndpointEmbedder {
             return Err(self.server.error(PATH, ServerFault::Unexpected(cause)));
         }
         data.sort_by_key(|it| it.index);
-        Ok(data.into_iter().map(|it| it.embedding))
+        Ok(data.into_iter().map(|it| it.embedding).collect())
     }
 }
 
@@ -128,21 +169,7 @@ impl Embedder for EndpointEmbedder {
     }
 
     fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, Error> {
-        let capacity = self.token_limit.saturating_sub(SPECIAL_TOKENS).max(1);
-        let splitter = TextSplitter::new(ChunkConfig::new(capacity).with_sizer(Bytes));
-        let (owners, pieces): (Vec<usize>, Vec<&str>) = (texts.iter().enumerate())
-            .flat_map(|(owner, text)| splitter.chunks(text).map(move |piece| (owner, piece)))
-            .unzip();
-
-        let mut means = vec![Vec::new(); texts.len()];
-        for (owners, batch) in owners.chunks(self.batch_size).zip(pieces.chunks(self.batch_size)) {
-            for ((&owner, piece), vector) in owners.iter().zip(batch).zip(self.request(batch)?) {
-                let weight = piece.len() as f32 / texts[owner].len() as f32;
-                means[owner].resize(vector.len(), 0.0);
-                means[owner].iter_mut().zip(vector).for_each(|(mean, it)| *mean += weight * it);
-            }
-        }
-        Ok(means)
+        self.embed_in_pieces(texts, self.token_limit.saturating_sub(SPECIAL_TOKENS).max(1))
     }
 }
 

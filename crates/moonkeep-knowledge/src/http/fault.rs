@@ -13,7 +13,7 @@ const LONGEST_MESSAGE: usize = 200;
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ServerFault {
-    /// The server answered 401 or 403, or said that signing in failed.
+    /// The server answered 401 or 403, or said without a reason that signing in failed.
     #[error("the server refused the credentials; check the key, token or password")]
     Unauthorized,
     /// The server answered with another status than success.
@@ -43,6 +43,9 @@ pub enum ServerFault {
     /// The server cannot be reached, or does not speak HTTP.
     #[error("the connection failed: {0}; check the address, and that the server runs")]
     Connection(String),
+    /// The server said that signing in failed, for this reason.
+    #[error("signing in failed, and the server says {0:?}")]
+    SignIn(String),
 }
 
 impl ServerFault {
@@ -53,14 +56,21 @@ impl ServerFault {
         }
         let body: Json = serde_json::from_slice(body).unwrap_or_default();
         let places = ["/error/message", "/error", "/message", "/detail"];
-        let message =
-            places.iter().find_map(|place| body.pointer(place)?.as_str()).map(|message| {
-                let secrets = credentials.iter().map(|it| it.secret).filter(|it| !it.is_empty());
-                let message =
-                    secrets.fold(message.to_owned(), |text, secret| text.replace(secret, "…"));
-                message.chars().take(LONGEST_MESSAGE).collect()
-            });
-        Self::Status { status, message }
+        let message = places.iter().find_map(|place| body.pointer(place)?.as_str());
+        Self::Status { status, message: message.map(|it| shown(it, credentials)) }
+    }
+
+    pub(crate) fn sign_in(message: &str, credentials: &[Credential<'_>]) -> Self {
+        Self::SignIn(shown(message, credentials))
+    }
+
+    /// Whether an embedding server has refused a text for its length. No status is kept for that.
+    pub(crate) fn is_too_long(&self) -> bool {
+        const SIGNS: [&str; 5] =
+            ["too large", "too long", "context length", "context size", "maximum context"];
+        let Self::Status { status, message } = self else { return false };
+        let message = message.as_deref().unwrap_or_default().to_lowercase();
+        *status == 413 || (*status != 429 && SIGNS.iter().any(|it| message.contains(it)))
     }
 
     pub(super) fn may_pass(&self) -> bool {
@@ -69,7 +79,7 @@ impl ServerFault {
             Self::TimedOut
                 | Self::CutOff
                 | Self::Status { status: 408 | 429 | 500 | 502..=504, .. }
-        )
+        ) && !self.is_too_long()
     }
 }
 
@@ -84,6 +94,13 @@ pub(super) fn classify(failure: impl Into<Failure>) -> ServerFault {
         Failure::Network(error) => ServerFault::Network(error),
         Failure::Connection(cause) => ServerFault::Connection(cause),
     }
+}
+
+/// The start of a server's explanation, without any credential that it quotes.
+fn shown(message: &str, credentials: &[Credential<'_>]) -> String {
+    let secrets = credentials.iter().map(|it| it.secret).filter(|it| !it.is_empty());
+    let message = secrets.fold(message.to_owned(), |text, secret| text.replace(secret, "…"));
+    message.chars().take(LONGEST_MESSAGE).collect()
 }
 
 fn quoted(message: &Option<String>) -> String {

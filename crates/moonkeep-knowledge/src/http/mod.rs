@@ -28,11 +28,17 @@ pub struct RetryPolicy {
     timeout: Duration,
     retries: u32,
     pause: Duration,
+    repeats_after_timeout: bool,
 }
 
 impl Default for RetryPolicy {
     fn default() -> Self {
-        Self { timeout: Duration::from_secs(60), retries: 2, pause: Duration::from_millis(500) }
+        Self {
+            timeout: Duration::from_secs(60),
+            retries: 2,
+            pause: Duration::from_millis(500),
+            repeats_after_timeout: true,
+        }
     }
 }
 
@@ -41,6 +47,13 @@ impl RetryPolicy {
     #[must_use]
     pub fn with_timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
+    }
+
+    /// Like [`with_timeout`](Self::with_timeout), for the whole time that someone is willing to
+    /// wait. A request that has used it up is not repeated.
+    #[must_use]
+    pub fn with_final_timeout(self, timeout: Duration) -> Self {
+        Self { timeout, repeats_after_timeout: false, ..self }
     }
 
     /// How many attempts may follow the first. The default is 2.
@@ -111,7 +124,7 @@ impl Server {
         credentials: &[Credential<'_>],
         body: Option<&Json>,
     ) -> Result<T, Error> {
-        let RetryPolicy { mut retries, mut pause, .. } = self.retry_policy;
+        let RetryPolicy { mut retries, mut pause, repeats_after_timeout, .. } = self.retry_policy;
         loop {
             let mut asked_pause = None;
             let answer = self.send(method, path, credentials, body).and_then(|response| {
@@ -120,6 +133,9 @@ impl Server {
                 read(response, credentials)
             });
             let wait = asked_pause.map_or(pause.min(LONGEST_PAUSE), Duration::from_secs);
+            if !repeats_after_timeout && matches!(answer, Err(ServerFault::TimedOut)) {
+                retries = 0;
+            }
             match answer {
                 Err(fault) if fault.may_pass() && retries > 0 && wait <= LONGEST_PAUSE => {
                     thread::sleep(wait);

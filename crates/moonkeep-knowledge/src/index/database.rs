@@ -8,8 +8,8 @@ use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
 use crate::Error;
 
-/// The `user_version` that `schema.sql` sets.
-const FORMAT: i64 = 1;
+/// The `user_version` that `upgrade.sql` sets.
+const FORMAT: i64 = 2;
 
 /// It keeps SQLite's rollback journal, so that at rest it is one file.
 pub(super) struct Database {
@@ -22,13 +22,17 @@ impl Database {
         let connection = connect(file).map_err(|error| explain(file, &error))?;
         let database = Self { connection: Mutex::new(connection), file: file.to_owned() };
         let mut found = database.read(format)?;
-        if found == 0 {
-            found = database.write(|sql| {
+        if found < FORMAT {
+            found = database.transact(TransactionBehavior::Immediate, |sql| {
                 // Another process may have come first.
                 if format(sql)? == 0 {
                     #[cfg(unix)]
                     keep_private(sql);
                     sql.execute_batch(include_str!("schema.sql"))?;
+                }
+                if format(sql)? == 1 {
+                    sql.execute_batch(include_str!("upgrade.sql"))?;
+                    super::ingest::index_all_words(sql)?;
                 }
                 format(sql)
             })?;
@@ -54,7 +58,10 @@ impl Database {
         &self,
         work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
     ) -> Result<T, Error> {
-        self.transact(TransactionBehavior::Immediate, work)
+        self.transact(TransactionBehavior::Immediate, |sql| {
+            sql.execute("UPDATE generation SET value = random()", [])?;
+            work(sql)
+        })
     }
 
     fn transact<T>(

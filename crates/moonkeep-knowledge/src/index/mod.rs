@@ -1,5 +1,6 @@
 //! The knowledge base.
 
+mod cache;
 mod database;
 mod ingest;
 mod owner;
@@ -7,6 +8,7 @@ mod rank;
 mod vectors;
 mod words;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
@@ -15,14 +17,18 @@ use rusqlite::Connection;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub use self::cache::VectorCache;
 use self::database::Database;
+pub(crate) use self::ingest::Origin;
 pub use self::owner::{Owner, Visible};
-use crate::{Embedder, Error};
+use crate::{Embedder, Error, Extractor};
 
 /// Documents, cut into chunks and indexed in one SQLite file. Threads and processes can share it.
 pub struct Index {
     database: Database,
     embedder: Option<Arc<dyn Embedder>>,
+    cache: VectorCache,
+    pub(crate) extractor: Extractor,
     pub(crate) max_document_bytes: u64,
     max_plugin_bytes: u64,
 }
@@ -63,10 +69,17 @@ pub struct Hit {
     pub text: String,
     /// How well it fits, from 0 to 1. It orders the hits of one search, and is no probability.
     pub similarity: f64,
+    /// Its page in a PDF, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub page: Option<u32>,
+    /// The heading under which it stands.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub heading: Option<String>,
 }
 
 impl Index {
-    /// Opens the index in this file, or creates it for this user alone.
+    /// Opens the index in this file, or creates it for this user alone. A file of an earlier release
+    /// is upgraded in one transaction, and keeps its vectors.
     ///
     /// # Errors
     /// The file cannot be opened, is not an index, or is from a later release.
@@ -83,7 +96,14 @@ impl Index {
     }
 
     fn over(database: Database) -> Self {
-        Self { database, embedder: None, max_document_bytes: 32 << 20, max_plugin_bytes: 256 << 20 }
+        Self {
+            database,
+            embedder: None,
+            cache: VectorCache::default(),
+            extractor: Extractor::default(),
+            max_document_bytes: crate::extract::MOST_TEXT_BYTES,
+            max_plugin_bytes: 256 << 20,
+        }
     }
 
     /// Ranks by meaning as well as by keywords. See [`embed_missing`](Self::embed_missing) for the
@@ -91,6 +111,18 @@ impl Index {
     #[must_use]
     pub fn with_embedder(self, embedder: Arc<dyn Embedder>) -> Self {
         Self { embedder: Some(embedder), ..self }
+    }
+
+    /// Shares the copy of the vectors in memory, for an app that opens one file again and again.
+    #[must_use]
+    pub fn with_cache(self, cache: VectorCache) -> Self {
+        Self { cache, ..self }
+    }
+
+    /// Chooses how files are turned into text. The default works in this process.
+    #[must_use]
+    pub fn with_extractor(self, extractor: Extractor) -> Self {
+        Self { extractor, ..self }
     }
 
     /// How large one document may be. The default is 32 MiB.
@@ -125,6 +157,23 @@ impl Index {
                 })
             })?
             .collect()
+        })
+    }
+
+    /// The origin of the user's document of this name, and of those in a folder of this name.
+    pub(crate) fn origins_below(
+        &self,
+        name: &str,
+    ) -> Result<BTreeMap<String, Option<Origin>>, Error> {
+        // `0` is the character after `/`.
+        let query = "SELECT name, source, digest FROM document WHERE owner = ''
+                     AND name >= ?1 AND name < ?1 || '0' AND (name = ?1 OR name > ?1 || '/')";
+        self.database.read(|sql| {
+            let entry = |row: &rusqlite::Row<'_>| {
+                let origin = Option::zip(row.get(1)?, row.get(2)?);
+                Ok((row.get(0)?, origin.map(|(source, digest)| Origin { source, digest })))
+            };
+            sql.prepare_cached(query)?.query_map([name], entry)?.collect()
         })
     }
 

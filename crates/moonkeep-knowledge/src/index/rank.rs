@@ -1,11 +1,14 @@
 //! Finding and ordering the chunks for a query.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
+use std::thread;
 
 use rusqlite::{Connection, params};
 
+use super::cache::Bounds;
 use super::vectors::Vector;
-use super::{Hit, Index, Visible, words};
+use super::words::Query;
+use super::{Hit, Index, Visible};
 use crate::Error;
 
 /// How many characters of a query count. A whole message may be given as one.
@@ -14,6 +17,8 @@ const LONGEST_QUERY: usize = 2000;
 const CANDIDATES: usize = 200;
 /// The share of meaning in a hybrid score. The rest is the keywords'.
 const MEANING: f64 = 0.7;
+/// How much of a word a chunk holds that has it only inside another.
+const PART: f64 = 0.5;
 
 /// The chunks that the owner `?1` may not see, and none if that is null.
 macro_rules! hidden_chunks {
@@ -52,9 +57,24 @@ impl Index {
         let vector = Vector::embed(embedder, &[&query])?.remove(0);
         let attempt = || {
             self.database.read(|sql| {
-                let keywords = by_keywords(sql, visible, &query, count.max(CANDIDATES))?;
-                let cosines = cosines(sql, visible, embedder.model(), &vector)?;
-                cosines.map(|cosines| hits(sql, blend(cosines, keywords, count))).transpose()
+                let coarse = self.cache.current(sql, embedder.model(), vector.values().len())?;
+                let hidden: Vec<i64> = sql
+                    .prepare_cached(concat!("SELECT id FROM ", hidden_chunks!(), " ORDER BY 1"))?
+                    .query_map([visible.column()], |row| row.get(0))?
+                    .collect::<Result<_, _>>()?;
+                let is_visible = |chunk: &i64| hidden.binary_search(chunk).is_err();
+                if coarse.stale.iter().any(is_visible) {
+                    return Ok(None);
+                }
+                let (keywords, mut bounds) = thread::scope(|threads| {
+                    let scan =
+                        thread::Builder::new().spawn_scoped(threads, || coarse.bounds(&vector));
+                    let keywords = by_keywords(sql, visible, &query, count.max(CANDIDATES));
+                    let scanned = scan.ok().and_then(|it| it.join().ok());
+                    (keywords, scanned.unwrap_or_else(|| coarse.bounds(&vector)))
+                });
+                bounds.retain(|it| is_visible(&it.chunk));
+                hits(sql, blend(sql, &vector, &bounds, keywords?, count)?).map(Some)
             })
         };
         if let Some(hits) = attempt()? {
@@ -74,68 +94,75 @@ fn by_keywords(
     query: &str,
     count: usize,
 ) -> rusqlite::Result<Ranking> {
-    let terms = words::terms(query);
-    if terms.is_empty() {
+    let query = Query::new(query);
+    if query.words.is_empty() {
         return Ok(Vec::new());
     }
     let limit = i64::try_from(count).unwrap_or(i64::MAX);
     let ranking: Ranking = sql
         .prepare_cached(concat!(
-            "SELECT rowid, -bm25(words) AS score FROM words WHERE words MATCH ?2 AND +rowid NOT IN ",
+            "SELECT rowid, -bm25(words, 1.0, 1.0, 0.5) AS score FROM words
+             WHERE words MATCH ?2 AND +rowid NOT IN ",
             hidden_chunks!(),
             " ORDER BY score DESC, rowid LIMIT ?3"
         ))?
-        .query_map(params![visible.column(), terms.join(" OR "), limit], |row| row.try_into())?
+        .query_map(params![visible.column(), query.expression(), limit], |row| row.try_into())?
         .collect::<Result<_, _>>()?;
     let Some(&(best, best_score)) = ranking.first() else { return Ok(ranking) };
 
     // BM25 has no upper bound, and relative to the best alone, a match on "the" would score 1.
     let mut holds = sql.prepare_cached("SELECT 1 FROM words WHERE words MATCH ? AND rowid = ?")?;
     let mut held = 0.0;
-    for term in &terms {
-        held += f64::from(holds.exists(params![term, best])?);
+    for word in &query.words {
+        if holds.exists(params![word.forms, best])? {
+            held += 1.0;
+        } else if let Some(part) = &word.part {
+            held += PART * f64::from(holds.exists(params![part, best])?);
+        }
     }
-    let share = held / terms.len() as f64;
+    // A chunk that has only the joined form of a term, such as `email` for `e-mail`, holds no word.
+    let share = f64::max(held, PART) / query.words.len() as f64;
     Ok(ranking.into_iter().map(|(id, score)| (id, score / best_score * share)).collect())
 }
 
-/// Each visible chunk's cosine with `query`, unless one has no vector of this model.
-fn cosines(
+/// Ranks as the exact cosines of all chunks would, but reads only those that can be among the best.
+fn blend(
     sql: &Connection,
-    visible: Visible<'_>,
-    model: &str,
     query: &Vector,
-) -> rusqlite::Result<Option<Vec<(i64, f32)>>> {
-    sql.prepare_cached(concat!(
-        "SELECT chunk, iif(model = ?2, data, x'') FROM vector WHERE +chunk NOT IN ",
-        hidden_chunks!()
-    ))?
-    .query_map(params![visible.column(), model], |row| {
-        let id = row.get(0)?;
-        Ok(query.cosine(row.get_ref(1)?.as_blob()?).map(|cosine| (id, cosine)))
-    })?
-    .collect()
-}
+    bounds: &[Bounds],
+    keywords: Ranking,
+    count: usize,
+) -> rusqlite::Result<Ranking> {
+    let Some(last) = count.min(bounds.len()).checked_sub(1) else { return Ok(Vec::new()) };
+    // Keywords only add, so a chunk without them must reach the cosine that `count` others surely have.
+    let mut least = Vec::from_iter(bounds.iter().map(|it| it.least));
+    let bar = *least.select_nth_unstable_by(last, |a, b| b.total_cmp(a)).1;
+    let near = bounds.iter().filter(|it| it.most >= bar).map(|it| (it.chunk, 0.0));
+    let mut candidates = BTreeMap::from_iter(near);
+    candidates.extend(keywords);
 
-fn blend(cosines: Vec<(i64, f32)>, keywords: Ranking, count: usize) -> Ranking {
-    let keywords: HashMap<_, _> = keywords.into_iter().collect();
-    let scored = cosines.into_iter().map(|(id, cosine)| {
-        let by_keywords = keywords.get(&id).copied().unwrap_or(0.0);
-        (id, MEANING * f64::from(cosine).clamp(0.0, 1.0) + (1.0 - MEANING) * by_keywords)
-    });
-    let mut ranking: Ranking = scored.filter(|(_, score)| *score > 0.0).collect();
+    let mut stored = sql.prepare_cached("SELECT data FROM vector WHERE chunk = ?")?;
+    let mut ranking = Ranking::new();
+    for (id, by_keywords) in candidates {
+        let vector =
+            stored.query_row([id], |row| Ok(Vector::from_bytes(row.get_ref(0)?.as_blob()?)))?;
+        let cosine = f64::from(query.cosine(&vector)).clamp(0.0, 1.0);
+        ranking.push((id, MEANING * cosine + (1.0 - MEANING) * by_keywords));
+    }
+    ranking.retain(|(_, score)| *score > 0.0);
     ranking.sort_by(|(_, a), (_, b)| b.total_cmp(a));
     ranking.truncate(count);
-    ranking
+    Ok(ranking)
 }
 
 fn hits(sql: &Connection, ranking: Ranking) -> rusqlite::Result<Vec<Hit>> {
     let mut chunk = sql.prepare_cached(
-        "SELECT name, text FROM chunk JOIN document ON document.id = document WHERE chunk.id = ?",
+        "SELECT name, text, page, heading FROM chunk JOIN document ON document.id = document
+         WHERE chunk.id = ?",
     )?;
     let hits = ranking.into_iter().map(|(id, similarity)| {
-        chunk
-            .query_row([id], |row| Ok(Hit { document: row.get(0)?, text: row.get(1)?, similarity }))
+        let (document, text, page, heading) = chunk.query_row([id], |row| row.try_into())?;
+        Ok(Hit { document, text, similarity, page, heading })
     });
     hits.collect()
 }

@@ -1,3 +1,5 @@
+-- Format 1. A new file starts with it too, and then takes the same upgrade as an old one.
+
 CREATE TABLE document (
     id     INTEGER PRIMARY KEY AUTOINCREMENT, -- The newest has the highest.
     owner  TEXT NOT NULL,                     -- `local:ID`, `organization:ID`, or empty for the user.

@@ -38,11 +38,16 @@ impl Vector {
         size_of_val(self.0.as_slice())
     }
 
-    /// The cosine with a stored vector, unless that has other dimensions.
-    pub(super) fn cosine(&self, stored: &[u8]) -> Option<f32> {
-        let products = stored.as_chunks().0.iter().zip(&self.0);
-        let sum = || products.map(|(bytes, own)| f32::from_le_bytes(*bytes) * own).sum();
-        (stored.len() == self.byte_count()).then(sum)
+    pub(super) fn from_bytes(stored: &[u8]) -> Self {
+        Self(stored.as_chunks().0.iter().map(|it| f32::from_le_bytes(*it)).collect())
+    }
+
+    pub(super) fn values(&self) -> &[f32] {
+        &self.0
+    }
+
+    pub(super) fn cosine(&self, other: &Self) -> f32 {
+        self.0.iter().zip(&other.0).map(|(own, other)| own * other).sum()
     }
 }
 

@@ -117,3 +117,25 @@ fn a_bad_address_is_not_quoted() {
         assert!(message.contains("address is not valid") && !message.contains("hunter2"));
     }
 }
+
+#[test]
+fn a_text_that_the_server_finds_too_long_is_sent_again_in_pieces() {
+    for (status, refusal) in [
+        (
+            500,
+            json!({ "error": { "message": "input is too large to process. increase the physical batch size" } }),
+        ),
+        (400, json!({ "error": { "message": "the input length exceeds the context length" } })),
+    ] {
+        let server = Server::start(move |request| {
+            let inputs = request.body["input"].as_array().unwrap();
+            if inputs.iter().any(|it| it.as_str().unwrap().chars().count() > 510) {
+                return Reply::Json(status, refusal.clone());
+            }
+            Reply::Json(200, json!({ "data": vec![json!({ "embedding": [1, 0] }); inputs.len()] }))
+        });
+        let embedder = EndpointEmbedder::new(&server.address, "small").unwrap();
+        assert_eq!(embedder.embed(&["a", &"假".repeat(800)]).unwrap(), [[1.0, 0.0]; 2]);
+        assert_eq!(server.requests().len(), 4, "a refused request was repeated");
+    }
+}

@@ -119,3 +119,42 @@ fn the_servers_requirement_is_read_and_kept() {
         assert!(matches!(client(&start(allowed, ""), SignIn::None).security(), Err(Error::Closed)));
     }
 }
+
+#[test]
+fn answers_are_read_as_real_servers_write_them() {
+    let server = Server::start(|request| {
+        let body = match request.line.as_str() {
+            "POST /auth?authMethod=NONE" => {
+                json!({ "Success": true, "Token": "s", "Message": null })
+            }
+            "POST /auth?authMethod=TOKEN" => {
+                json!({ "success": false, "message": "t0k has expired" })
+            }
+            "GET /security/requirements" => json!({ "AllowedProviderType": 2 }),
+            _ => json!([
+                { "Name": "A", "Type": 3, "MatchedContent": "iVBOR" },
+                { "Name": null, "Path": "https://a.test/b", "Type": 2, "MatchedContent": "text", "Links": null },
+            ]),
+        };
+        Reply::Json(200, body)
+    });
+    let anonymous = client(&server, SignIn::None);
+    assert_eq!(anonymous.security().unwrap(), SecurityPolicy::SelfHosted);
+    let [passage] = &anonymous.search("q", 9).unwrap()[..] else { panic!("not one passage") };
+    assert_eq!(
+        [&passage.text, &passage.document, &passage.links[0]],
+        ["text", "https://a.test/b", "https://a.test/b"]
+    );
+    let refused = server.message(client(&server, SignIn::Token("t0k".into())).security());
+    assert_eq!(refused, r#"SERVER/auth: signing in failed, and the server says "… has expired""#);
+}
+
+#[test]
+fn a_request_that_has_had_all_its_time_is_not_repeated() {
+    let server = Server::start(|_| Reply::Silence);
+    let policy = without_pauses().with_final_timeout(std::time::Duration::from_millis(500));
+    let message =
+        server.message(client(&server, SignIn::None).with_retry_policy(policy).security());
+    assert!(message.contains("did not answer in time"), "{message}");
+    assert!(server.requests().len() <= 1);
+}

@@ -8,9 +8,9 @@ use moonkeep_knowledge::{Embedder, Error, Index, Owner, Visible};
 use crate::keywords::{fill, found};
 
 /// One dimension for each topic, which counts the topic's words. It fails on "poison".
-struct Topics(&'static str, &'static [&'static str]);
+pub(crate) struct Topics(&'static str, &'static [&'static str]);
 
-const FIRST: Topics = Topics("first", &["vacation holiday", "train rail"]);
+pub(crate) const FIRST: Topics = Topics("first", &["vacation holiday", "train rail"]);
 const SWAPPED: Topics = Topics("swapped", &["train rail", "vacation holiday"]);
 const DOCUMENTS: &[(&str, &str)] = &[("leave", "paid vacation"), ("travel", "by train, form T7")];
 
@@ -29,7 +29,7 @@ impl Embedder for Topics {
     }
 }
 
-fn open(file: impl AsRef<Path>, topics: Topics) -> Index {
+pub(crate) fn open(file: impl AsRef<Path>, topics: Topics) -> Index {
     Index::open(file).unwrap().with_embedder(Arc::new(topics))
 }
 
@@ -79,4 +79,41 @@ fn a_failing_embedder_is_an_error_and_loses_nothing() {
     assert_eq!(error.to_string(), "the embedder failed: poisoned");
     assert_eq!(index.search(Visible::All, "holiday", 1).unwrap()[0].text, "paid vacation");
     assert!(matches!(index.search(Visible::All, "paid poison", 1), Err(Error::Embedder(_))));
+}
+
+/// Its vectors lie so close together that a coarse copy cannot order them.
+struct Crowded;
+
+impl Embedder for Crowded {
+    fn model(&self) -> &str {
+        "crowded"
+    }
+
+    fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, Error> {
+        let embed = |text: &&str| {
+            let number: f32 = text.trim_start_matches('q').parse().unwrap();
+            (1..=16).map(|at| 1.0 + (number * at as f32 * 0.37).sin() / 16.0).collect()
+        };
+        Ok(texts.iter().map(embed).collect())
+    }
+}
+
+#[test]
+fn the_copy_in_memory_changes_no_rank_and_follows_other_connections() {
+    let folder = tempfile::tempdir().unwrap();
+    let open =
+        || Index::open(folder.path().join("index")).unwrap().with_embedder(Arc::new(Crowded));
+    let (index, other) = (open(), open());
+    for number in 0..150 {
+        other.ingest(&Owner::User, &format!("d{number}"), &number.to_string()).unwrap();
+    }
+    for query in ["q1000", "q2000", "q3000"] {
+        let all = index.search(Visible::All, query, usize::MAX).unwrap();
+        assert_eq!(
+            (all.len(), &index.search(Visible::All, query, 10).unwrap()[..]),
+            (150, &all[..10])
+        );
+    }
+    other.ingest(&Owner::User, "d0", "1000").unwrap();
+    assert_eq!(index.search(Visible::All, "q1000", 1).unwrap()[0].text, "1000");
 }

@@ -157,9 +157,9 @@ fn a_file_is_shared_and_a_bad_one_is_named_and_kept() {
     #[cfg(unix)]
     assert_eq!(std::os::unix::fs::MetadataExt::mode(&file.metadata().unwrap()) & 0o777, 0o600);
 
-    rusqlite::Connection::open(&file).unwrap().pragma_update(None, "user_version", 2).unwrap();
+    rusqlite::Connection::open(&file).unwrap().pragma_update(None, "user_version", 3).unwrap();
     let newer = std::fs::read(&file).unwrap();
-    assert!(Index::open(&file).unwrap_err().to_string().contains("has format 2, and this release"));
+    assert!(Index::open(&file).unwrap_err().to_string().contains("has format 3, and this release"));
     assert!(std::fs::read(&file).unwrap() == newer);
 
     std::fs::write(&file, "my notes").unwrap();

@@ -5,5 +5,7 @@ mod eri;
 mod files;
 mod hybrid;
 mod keywords;
+mod recall;
 mod retriever;
 mod server;
+mod words;

@@ -14,7 +14,7 @@ use crate::server::{Reply, Server};
 use crate::{eri, keywords};
 
 fn notes(text: &str, confidence: ConfidenceLevel) -> Source {
-    let index = keywords::index(&[("leave.md", text)]);
+    let index = keywords::index(&[("rules.md", text)]);
     Source::index("Notes", DataSource::local("notes", 0, confidence), index.into())
 }
 

@@ -82,6 +82,7 @@ impl Running {
             "time.sleep" => time::sleep(call, milliseconds),
             "fs.readFile" => fs::read_file(call, path, encoding),
             "fs.readBuffer" => fs::read_buffer(call, path),
+            "fs.readDocument" => rag::read_document(call, path),
             "fs.exists" => fs::exists(call, path),
             "fs.writeFile" => fs::write_file(call, path, content),
             "fs.saveArtifact" => fs::save_artifact(call, name, content),
@@ -105,6 +106,7 @@ impl Running {
             "shell.runPython" => shell::run_python(call, code_or_path, arguments, timeout),
             "rag.search" => rag::search(call, query, count),
             "rag.ingest" => rag::ingest(call, name, text),
+            "rag.ingestFile" => rag::ingest_file(call, path),
             "rag.listDocuments" => rag::list_documents(call),
         );
         if !is_wanted("log") {

@@ -42,6 +42,7 @@
 ---@class ToolFiles
 ---@field readFile fun(path: string, encoding?: "utf-8"|"latin1"|"base64"|"hex"): string # A file as text.
 ---@field readBuffer fun(path: string): string # A file's bytes.
+---@field readDocument fun(path: string): { text: string, page?: integer, heading?: string }[] # The text of a PDF, DOCX or HTML file.
 ---@field exists fun(path: string): boolean
 ---@field writeFile fun(path: string, content: string): string # Writes in the sandbox, and returns the absolute path.
 ---@field saveArtifact fun(name: string, content: string): string # Saves a file for the user, and returns the absolute path.
@@ -93,6 +94,7 @@
 ---@field runPython fun(codeOrPath: string, args?: (string|number)[], timeoutMs?: number): ToolProgramOutcome
 
 ---@class ToolRag
----@field search fun(query: string, topK?: integer): { document: string, text: string, similarity: number }[]
+---@field search fun(query: string, topK?: integer): { document: string, text: string, similarity: number, page?: integer, heading?: string }[]
 ---@field ingest fun(name: string, text: string): { chunksIngested: integer }
+---@field ingestFile fun(path: string): { chunksIngested: integer } # Text, Markdown, PDF, DOCX or HTML.
 ---@field listDocuments fun(): { name: string, chunkCount: integer }[]

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Error, Result, Running};
+use super::{Error, Result, Running, fs};
 use crate::threads::wait_for;
 use crate::{BuiltinError, Permission};
 
@@ -17,6 +17,12 @@ pub(crate) trait KnowledgeBase: Send + Sync {
     /// Adds a document, or replaces the plugin's own of that name. Returns the number of chunks.
     fn ingest(&self, name: &str, text: &str) -> Result<usize, BuiltinError>;
 
+    /// The same for a file's content, whose format the `name` tells.
+    fn ingest_file(&self, name: &str, content: &[u8]) -> Result<usize, BuiltinError>;
+
+    /// The text of such a file. This does not touch the documents.
+    fn extract(&self, name: &str, content: &[u8]) -> Result<Vec<Section>, BuiltinError>;
+
     /// Newest first.
     fn documents(&self) -> Result<Vec<Document>, BuiltinError>;
 }
@@ -26,6 +32,15 @@ pub(crate) struct Hit {
     pub(crate) document: String,
     pub(crate) text: String,
     pub(crate) similarity: f64,
+    pub(crate) page: Option<u32>,
+    pub(crate) heading: Option<String>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Section {
+    pub(crate) text: String,
+    pub(crate) page: Option<u32>,
+    pub(crate) heading: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -52,6 +67,18 @@ pub(super) fn ingest(call: &Running, name: String, text: String) -> Result<Inges
     ask(call, move |base| Ok(Ingested { chunks_ingested: base.ingest(&name, &text)? }))
 }
 
+pub(super) fn ingest_file(call: &Running, path: String) -> Result<Ingested> {
+    call.require(Permission::Rag)?;
+    let (name, content) = (fs::artifact_name(&path)?.to_owned(), fs::read_buffer(call, path)?);
+    ask(call, move |base| Ok(Ingested { chunks_ingested: base.ingest_file(&name, &content.0)? }))
+}
+
+/// `ctx.fs.readDocument`, which needs no permission beyond that for the file.
+pub(super) fn read_document(call: &Running, path: String) -> Result<Vec<Section>> {
+    let content = fs::read_buffer(call, path.clone())?;
+    ask_freely(call, move |base| base.extract(&path, &content.0))
+}
+
 pub(super) fn list_documents(call: &Running) -> Result<Vec<Document>> {
     ask(call, |base| base.documents())
 }
@@ -61,6 +88,13 @@ fn ask<T: Send + 'static>(
     question: impl FnOnce(&dyn KnowledgeBase) -> Result<T, BuiltinError> + Send + 'static,
 ) -> Result<T> {
     call.require(Permission::Rag)?;
+    ask_freely(call, question)
+}
+
+fn ask_freely<T: Send + 'static>(
+    call: &Running,
+    question: impl FnOnce(&dyn KnowledgeBase) -> Result<T, BuiltinError> + Send + 'static,
+) -> Result<T> {
     let base = call.context.knowledge.clone().ok_or_else(|| {
         Error::new("this app has no knowledge base set up; ask whoever runs it to add one")
     })?;

@@ -1,6 +1,6 @@
 //! The knowledge base behind `ctx.rag`.
 
-use moonkeep_knowledge::{Hit, Index, Owner, Visible};
+use moonkeep_knowledge::{Hit, Index, Owner, Section, Visible};
 
 use super::Knowledge;
 use crate::ctx::rag::{self, KnowledgeBase};
@@ -28,13 +28,30 @@ impl KnowledgeBase for Rag {
     fn search(&self, query: &str, count: usize) -> Result<Vec<rag::Hit>, BuiltinError> {
         self.admit()?;
         let hits = self.index()?.search(Visible::To(&self.owner), query, count)?;
-        let for_lua =
-            |Hit { document, text, similarity, .. }| rag::Hit { document, text, similarity };
+        let for_lua = |Hit { document, text, similarity, page, heading, .. }| rag::Hit {
+            document,
+            text,
+            similarity,
+            page,
+            heading,
+        };
         Ok(hits.into_iter().map(for_lua).collect())
     }
 
     fn ingest(&self, name: &str, text: &str) -> Result<usize, BuiltinError> {
         Ok(self.index()?.ingest(&self.owner, name, text)?.chunks)
+    }
+
+    fn ingest_file(&self, name: &str, content: &[u8]) -> Result<usize, BuiltinError> {
+        let sections = self.knowledge.0.extractor().extract(name, content)?;
+        Ok(self.index()?.ingest_sections(&self.owner, name, &sections)?.chunks)
+    }
+
+    fn extract(&self, name: &str, content: &[u8]) -> Result<Vec<rag::Section>, BuiltinError> {
+        let sections = self.knowledge.0.extractor().extract(name, content)?.into_iter();
+        Ok(sections
+            .map(|Section { text, page, heading, .. }| rag::Section { text, page, heading })
+            .collect())
     }
 
     fn documents(&self) -> Result<Vec<rag::Document>, BuiltinError> {

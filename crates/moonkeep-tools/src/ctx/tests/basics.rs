@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use super::*;
 use crate::BuiltinError;
 use crate::ctx::LUA_DEFINITIONS;
-use crate::ctx::rag::{Document, Hit, KnowledgeBase};
+use crate::ctx::rag::{Document, Hit, KnowledgeBase, Section};
 
 /// The names and types that the definitions give a class.
 pub(super) fn fields(class: &str) -> Vec<(&'static str, &'static str)> {
@@ -168,11 +168,20 @@ impl KnowledgeBase for Echo {
             "slow" => std::thread::sleep(Duration::from_secs(600)),
             _ => {}
         }
-        Ok(vec![Hit { document: count.to_string(), text: query.to_owned(), similarity: 0.5 }])
+        let (document, text) = (count.to_string(), query.to_owned());
+        Ok(vec![Hit { document, text, similarity: 0.5, page: None, heading: None }])
     }
 
     fn ingest(&self, _: &str, text: &str) -> Result<usize, BuiltinError> {
         Ok(text.len())
+    }
+
+    fn ingest_file(&self, _: &str, content: &[u8]) -> Result<usize, BuiltinError> {
+        Ok(content.len())
+    }
+
+    fn extract(&self, _: &str, _: &[u8]) -> Result<Vec<Section>, BuiltinError> {
+        Err("it reads no files".into())
     }
 
     fn documents(&self) -> Result<Vec<Document>, BuiltinError> {

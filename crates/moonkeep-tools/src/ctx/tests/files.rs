@@ -56,7 +56,7 @@ fn reading_takes_the_first_hit_and_deleting_only_the_sandbox() {
 fn the_working_directory_needs_its_permission_and_hides_the_home() {
     let bare = Plugin::with(&[]);
     assert_eq!(bare.run("return ctx.fs.exists('notes.txt')"), false);
-    bare.fails("ctx.fs.readFile('notes.txt')", "needs the permission `workdir`");
+    bare.fails("ctx.fs.readFile('notes.txt')", "need the permission `workdir`");
     bare.fails("ctx.fs.readFile(root .. '/work/notes.txt')", "`workdir` is missing");
     assert_eq!(bare.take_refusals(), [missing("workdir")]);
 

@@ -72,7 +72,8 @@ impl Test {
             for TestOutcome { file, name, failure } in &run.tests {
                 let (verdict, style) =
                     if failure.is_some() { ("FAILED", style::ERROR) } else { ("ok", style::ADDED) };
-                writeln!(out, "{style}{verdict:6}{style:#} {}: {}", Plain(file), Plain(name))?;
+                let title = if name.is_empty() { file.clone() } else { format!("{file}: {name}") };
+                writeln!(out, "{style}{verdict:6}{style:#} {}", Plain(title))?;
                 if let Some(failure) = failure {
                     writeln!(out, "  {}", render::indented(failure))?;
                 }

@@ -1,15 +1,17 @@
 //! A client for version 1 of the External Retrieval Interface.
 
+mod answers;
+
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use http::Method;
 use moonkeep_guard::SecurityPolicy;
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
+use self::answers::{AllowedProviders, AnyCase, Context, Requirements, Session};
 use crate::http::{Credential, Server};
 use crate::{Error, Network, Passage, RetryPolicy, ServerFault};
 
@@ -44,39 +46,6 @@ pub struct EriClient {
     max_matches: Option<usize>,
     session: Mutex<Option<String>>,
     requirement: Mutex<Option<(Instant, AllowedProviders)>>,
-}
-
-#[derive(Deserialize)]
-struct Session {
-    success: bool,
-    token: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Requirements {
-    allowed_provider_type: AllowedProviders,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-enum AllowedProviders {
-    Any,
-    SelfHosted,
-    /// A value that this client does not know admits nobody either.
-    #[serde(other)]
-    None,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Context {
-    name: String,
-    #[serde(rename = "type")]
-    kind: String,
-    matched_content: String,
-    surrounding_content: Option<Vec<String>>,
-    links: Option<Vec<String>>,
 }
 
 impl EriClient {
@@ -136,9 +105,9 @@ impl EriClient {
         let allowed = match known {
             Some((_, allowed)) => allowed,
             None => {
-                let answer: Requirements =
+                let AnyCase(answer): AnyCase<Requirements> =
                     self.ask(&Method::GET, "/security/requirements", None)?;
-                lock(&self.requirement).insert((Instant::now(), answer.allowed_provider_type)).1
+                lock(&self.requirement).insert((Instant::now(), answer.allowed())).1
             }
         };
         match allowed {
@@ -165,16 +134,8 @@ impl EriClient {
             "parameters": null,
             "maxMatches": count,
         });
-        let found: Vec<Context> = self.ask(&Method::POST, "/retrieval", Some(&body))?;
-        let is_media = |it: &Context| ["IMAGE", "VIDEO", "AUDIO", "SPEECH"].contains(&&*it.kind);
-        let passages = found.into_iter().filter(|it| !is_media(it)).map(|context| Passage {
-            source: self.server.address.clone(),
-            document: context.name,
-            text: context.matched_content,
-            similarity: None,
-            surroundings: context.surrounding_content.unwrap_or_default(),
-            links: context.links.unwrap_or_default(),
-        });
+        let found: Vec<AnyCase<Context>> = self.ask(&Method::POST, "/retrieval", Some(&body))?;
+        let passages = found.into_iter().filter_map(|it| it.0.passage(&self.server.address));
         Ok(passages.take(count).collect())
     }
 
@@ -205,12 +166,17 @@ impl EriClient {
             ),
         };
         let path = format!("/auth?authMethod={method}");
-        match self.server.ask(&Method::POST, &path, &credentials, None)? {
-            Session { success: true, token: Some(token) } => {
-                Ok(lock(&self.session).insert(token).clone())
+        let AnyCase(session) = self.server.ask(&Method::POST, &path, &credentials, None)?;
+        let fault = match session {
+            Session { success: true, token: Some(token), .. } => {
+                return Ok(lock(&self.session).insert(token).clone());
             }
-            _ => Err(self.server.error(&path, ServerFault::Unauthorized)),
-        }
+            Session { message: Some(message), .. } if !message.trim().is_empty() => {
+                ServerFault::sign_in(&message, &credentials)
+            }
+            _ => ServerFault::Unauthorized,
+        };
+        Err(self.server.error(&path, fault))
     }
 }
 
