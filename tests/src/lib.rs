@@ -1,5 +1,6 @@
 //! A scratch folder with a home in it, and the real binary to run there.
 
+mod browser;
 mod mcp;
 mod pages;
 mod server;
@@ -13,6 +14,7 @@ use std::process::{Command, Output, Stdio};
 use serde_json::Value as Json;
 use tempfile::TempDir;
 
+pub use crate::browser::{Browser, PageServer, Reply};
 pub use crate::mcp::McpClient;
 pub use crate::pages::PAGES;
 pub use crate::server::{Answer, CONFIGS, Server, zip};

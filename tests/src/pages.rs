@@ -29,6 +29,7 @@ pages! {
     guard: "docs/guard.md",
     home: "docs/home.md",
     knowledge: "docs/knowledge.md",
+    page: "docs/page.md",
     performance: "docs/performance.md",
     protection: "docs/protection.md",
     reference: "docs/reference.md",

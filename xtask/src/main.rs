@@ -3,11 +3,13 @@
 mod cargo;
 mod compat;
 mod deny;
+mod dist;
 mod layering;
 mod package;
 mod sanitize;
 mod tool;
 mod verify;
+mod windows;
 mod workspace;
 
 use std::ffi::OsString;
@@ -39,6 +41,21 @@ enum Task {
     Package,
     /// Run the sandbox's tests under AddressSanitizer, Lua's C code included
     Sanitize,
+    /// Build for Windows, and run the tests under Wine
+    #[command(disable_help_flag = true)]
+    Windows {
+        /// Passed on to `cargo test`
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Write the command's archives, and their checksums, to `target/dist`
+    Dist {
+        /// Only for these systems
+        #[arg(value_enum)]
+        only: Vec<dist::System>,
+    },
+    /// Take the README's picture of the local page anew
+    Screenshot,
     /// Measure speed and memory in a release build
     #[command(disable_help_flag = true)]
     Bench {
@@ -64,8 +81,17 @@ impl Task {
             Self::Compat => compat::run(&Workspace::read()?),
             Self::Package => package::run(&Workspace::read()?),
             Self::Sanitize => sanitize::run(&Workspace::read()?),
+            Self::Windows { arguments } => windows::test(&Workspace::read()?, &arguments),
+            Self::Dist { only } => dist::run(&Workspace::read()?, &only),
+            Self::Screenshot => cargo::test("--workspace --test interop chromium --features")
+                .arg(Workspace::read()?.quick_features().join(","))
+                .env(cargo::GENERATE, "1")
+                .run(),
             Self::Bench { arguments } => {
-                cargo("run --release --package moonkeep-bench --").args(arguments).run()
+                // Some rows measure the command. Built together, the two share their dependencies.
+                cargo("build --release --package moonkeep-bench --package moonkeep-cli").run()?;
+                let bench = Workspace::read()?.target_directory.join("release/moonkeep-bench");
+                cargo::program(bench).args(arguments).run()
             }
             // Without the variable the same test fails on a stale file, so `verify` covers freshness.
             Self::Generate { baseline } => cargo::test("--package moonkeep-tests")

@@ -19,6 +19,8 @@ mod output;
 mod outputs;
 mod progress;
 mod render;
+#[cfg(feature = "ui")]
+mod ui;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -97,6 +97,9 @@ moonkeep_contract::roots! {
         /// Each line that `watch` prints.
         printed "output/watch" => commands::watch::WatchEvent,
 
+        /// Each line that `ui` prints.
+        printed "output/ui" => crate::ui::Link where feature = "ui",
+
         /// What `adopt` prints.
         printed "output/adoption" => moonkeep_ai_studio::adoption::Adoption where feature = "ai-studio",
         /// What `assistant list` prints.

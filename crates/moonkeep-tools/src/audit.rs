@@ -17,7 +17,7 @@ use serde::de::IgnoredAny;
 
 pub(crate) const ENTRY: Entry = Entry::folder("tool-audit").left_out("this machine's own record");
 
-/// Each line has its own format, so that releases can share a log. None of them reads it.
+/// Each line has its own format, so that releases can share a log.
 pub(crate) const FORMAT: u32 = 1;
 
 /// The outcome of a call whose process ended before it did.
@@ -83,6 +83,21 @@ impl Log {
                 file.display()
             ))
         })
+    }
+
+    /// The latest records of the current file, newest first.
+    pub(crate) fn latest(&self, count: usize) -> io::Result<Vec<serde_json::Value>> {
+        // Few lines are longer than this, so it is enough to read the end of the file.
+        const LINE: u64 = 1024;
+        let mut file = match File::open(self.current()) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            file => file?,
+        };
+        let start = file.metadata()?.len().saturating_sub(LINE.saturating_mul(count as u64));
+        let mut bytes = Vec::new();
+        file.seek(SeekFrom::Start(start)).and_then(|_| file.read_to_end(&mut bytes))?;
+        let records = bytes.rsplit(|byte| *byte == b'\n').flat_map(serde_json::from_slice);
+        Ok(records.filter(|it: &serde_json::Value| it["format"] == FORMAT).take(count).collect())
     }
 
     fn current(&self) -> PathBuf {

@@ -37,12 +37,16 @@
 //! | `watch` | Reloading when plugins or the stored state change |
 //! | `keyring` | The system's keyring as a store for the user's secrets |
 //! | `sqlite` | Backing up and restoring the app's own SQLite databases |
+//! | `access` | The module `access`: a guard for the app's own web server on the loopback address |
 //! | `guard` | The module `guard`: what may reach which model |
 //! | `tools` | The module `tools`: plugins that AI models call |
 //! | `knowledge` | The modules `knowledge` and `search`: document search, alone and in a host |
+//! | `documents` | Reading PDF, DOCX and HTML files for that search |
 //! | `local-embeddings` | Embedding models that run in this process |
 //! | `ai-studio` | The module `ai_studio`: MindWork AI Studio's catalog |
 
+#[cfg(feature = "access")]
+pub use moonkeep_access as access;
 #[cfg(feature = "ai-studio")]
 pub use moonkeep_ai_studio as ai_studio;
 pub use moonkeep_contract as contract;

@@ -1,6 +1,7 @@
 //! Tests against real outside programs.
 
 mod archives;
+mod browser;
 mod editor;
 mod mcp;
 mod minisign;

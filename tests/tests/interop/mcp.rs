@@ -50,7 +50,7 @@ fn the_python_client_speaks_the_old_protocol_and_the_new() {
 
 #[test]
 fn the_conformance_suite_passes() {
-    let script = node_project().join("conformance.mjs");
+    let script = node_project("mcp-sdk").join("conformance.mjs");
     let verdicts = drive(&conformance_home(), Command::new("node").arg(script), &[]);
     assert_eq!(verdicts.matches(", 0 failed, 0 warnings").count(), 17, "{verdicts}");
 }
@@ -61,7 +61,7 @@ fn the_typescript_client_lists_calls_cancels_reads_and_hears() {
     machine.set_variable("PATH", &std::env::var("PATH").unwrap());
     machine.copy_in("fixtures/acme/plugins", "home/plugins");
     machine.json(&["plugin", "grant", "Python", "shell"]);
-    let script = node_project().join("client.mjs");
+    let script = node_project("mcp-sdk").join("client.mjs");
     let steps = drive(&machine, Command::new("node").arg(script), &["--provider", "Acme Chat"]);
     assert_eq!(
         steps,

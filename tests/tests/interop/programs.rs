@@ -1,9 +1,10 @@
 //! Running outside programs.
 
+use std::collections::BTreeSet;
 use std::net::{TcpListener, TcpStream};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command};
-use std::sync::LazyLock;
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use moonkeep_tests::Machine;
@@ -58,13 +59,14 @@ pub(crate) fn succeed(command: &mut Command) -> String {
     stdout.into_owned()
 }
 
-/// The folder of the scripts for Node.js, with their packages installed.
-pub(crate) fn node_project() -> &'static Path {
-    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
-        let folder = moonkeep_tests::repository().join("tests/mcp-sdk");
+/// A folder of `tests/` with scripts for Node.js, with their packages installed.
+pub(crate) fn node_project(name: &str) -> PathBuf {
+    static INSTALLED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    let folder = moonkeep_tests::repository().join("tests").join(name);
+    let mut installed = INSTALLED.lock().unwrap();
+    if installed.insert(folder.clone()) {
         let install = ["ci", "--ignore-scripts", "--no-audit", "--no-fund"];
         succeed(Command::new("npm").args(install).current_dir(&folder));
-        folder
-    });
-    &FOLDER
+    }
+    folder
 }

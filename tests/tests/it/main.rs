@@ -22,6 +22,7 @@ mod mcp;
 mod other_app;
 mod outputs;
 mod packing;
+mod page;
 mod policy;
 mod policy_files;
 mod pull_request;

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::io::{BufRead as _, BufReader};
 use std::process::Stdio;
 
-use moonkeep_tests::{CONFIGS, Machine, Server, configuration, machine};
-use serde_json::Value as Json;
+use moonkeep_tests::{CONFIGS, Machine, PageServer, Server, configuration, machine};
+use serde_json::{Value as Json, json};
 
 const ENCRYPTION_SECRET: &str = "MINDWORK_AI_STUDIO_ENTERPRISE_CONFIG_ENCRYPTION_SECRET";
 
@@ -208,6 +208,9 @@ fn deployment(tour: &mut Tour) {
     watch.kill().and_then(|()| watch.wait()).unwrap();
     events.iter().for_each(|event| tour.validate("watch", event));
     tour.commands_seen.push("watch".to_owned());
+
+    tour.validate("ui", &json!({ "url": PageServer::start(&tour.machine, &[]).link }));
+    tour.commands_seen.push("ui".to_owned());
 }
 
 fn contracts(tour: &mut Tour) {

@@ -9,6 +9,7 @@ mod fleet;
 mod knowledge;
 mod mcp;
 mod measure;
+mod page;
 mod pass;
 mod row;
 mod sandbox;
@@ -32,6 +33,7 @@ const SUBJECTS: &[Subject] = &[
     ("fleet", fleet::rows),
     ("knowledge", knowledge::rows),
     ("mcp", mcp::rows),
+    ("page", page::rows),
 ];
 
 const PROBES: &[Probe] =

@@ -58,7 +58,6 @@ struct Sample {
 pub(crate) fn rows() -> Result<Vec<Row>> {
     let repository = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let sdk = repository.join("tests/mcp-sdk");
-    prepare(Command::new(env!("CARGO")).args(["build", "--release", "--package", "moonkeep-cli"]))?;
     prepare(Command::new("npm").args(["ci", "--ignore-scripts", "--no-audit"]).current_dir(&sdk))?;
 
     let home = tempfile::tempdir()?;

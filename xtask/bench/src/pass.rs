@@ -88,7 +88,7 @@ fn open(catalog: &Catalog, home: &Path) -> Result<()> {
 }
 
 /// A home whose plugins each have three settings and this many profiles.
-fn home(plugins: u32, profiles: u32) -> Result<TempDir> {
+pub(crate) fn home(plugins: u32, profiles: u32) -> Result<TempDir> {
     let home = TempDir::new()?;
     for number in 1..=plugins {
         let mut source = metadata(number, "CONFIGURATION");

@@ -12,6 +12,7 @@ pub(super) const LAYERS: &[(&str, &[Never])] = &[
     ("moonkeep-store", &[KNOWS_SETTINGS]),
     ("moonkeep-plugins", &[KNOWS_SETTINGS]),
     (LAST_DEFAULT_LAYER, &[PRINTS]),
+    ("moonkeep-access", &[DOES_IO]),
     ("moonkeep-guard", &[DOES_IO]),
     ("moonkeep-knowledge", &[KNOWS_LUA]),
     ("moonkeep-search", &[Never::uses("knows tools", &["moonkeep-tools"])]),

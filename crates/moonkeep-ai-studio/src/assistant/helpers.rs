@@ -1,7 +1,7 @@
 //! The global functions that an assistant's callbacks can use.
 
 use jiff::tz::Offset;
-use jiff::{Timestamp, Zoned};
+use jiff::{Timestamp, ZonedDateTime};
 use log::Level;
 use moonkeep_runtime::{Doc, HostTable, Source};
 use serde_json::json;
@@ -30,7 +30,7 @@ pub(super) fn of_host(plugin: &str) -> HostTable {
             table.function(name, log).doc(Doc::new("Writes to the app's log.").param("message"));
     }
     let date_time = |pattern: Option<String>| {
-        let (now, pattern) = (Zoned::now().datetime(), pattern.filter(|it| !it.is_empty()));
+        let (now, pattern) = (ZonedDateTime::now().datetime(), pattern.filter(|it| !it.is_empty()));
         if pattern.as_ref().is_some_and(|it| it.len() > LONGEST_PATTERN) {
             return Err(format!("the format is longer than {LONGEST_PATTERN} bytes").into());
         }

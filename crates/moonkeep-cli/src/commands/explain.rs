@@ -45,10 +45,8 @@ impl Explain {
             writeln!(out)?;
             let layers = &explanation.layers;
             let rows = layers.iter().map(|layer| {
-                let strongest =
-                    layers.iter().find(|it| it.part == layer.part && it.fate != Fate::Invalid);
                 let part = layer.part.as_ref().map(|key| format!("{key} = ")).unwrap_or_default();
-                [who(layer), format!("{part}{}", layer.value), fate(layer, strongest)]
+                [who(layer), format!("{part}{}", layer.value), fate(layer, layers)]
             });
             render::table(out, ["LAYER", "VALUE", "OUTCOME"], rows)?;
             let advice = advice(&explanation, context.program());
@@ -91,7 +89,7 @@ fn search(context: &Context, host: &Host, words: &str, unknown: Error) -> Result
     })
 }
 
-fn who(layer: &ExplainedLayer) -> String {
+pub(crate) fn who(layer: &ExplainedLayer) -> String {
     let source = render::source(layer.source, &layer.origin, layer.layer.as_deref());
     match layer.authority.zip(layer.priority) {
         Some((authority, priority)) => format!("{source} ({authority}, priority {priority})"),
@@ -99,7 +97,9 @@ fn who(layer: &ExplainedLayer) -> String {
     }
 }
 
-fn fate(layer: &ExplainedLayer, strongest: Option<&ExplainedLayer>) -> String {
+/// What becomes of one of `layers`.
+pub(crate) fn fate(layer: &ExplainedLayer, layers: &[ExplainedLayer]) -> String {
+    let strongest = layers.iter().find(|it| it.part == layer.part && it.fate != Fate::Invalid);
     if let (Some(precedence), Some(ExplainedLayer { origin, .. })) = (layer.outranked_on, strongest)
     {
         return match precedence {

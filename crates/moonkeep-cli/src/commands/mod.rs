@@ -9,7 +9,7 @@ mod backup;
 mod check;
 mod completions;
 pub(crate) mod contract;
-mod explain;
+pub(crate) mod explain;
 mod fleet;
 mod grant;
 mod info;
@@ -54,6 +54,8 @@ pub(crate) enum Command {
     Watch(watch::Watch),
     Report(report::Report),
     Fleet(fleet::Fleet),
+    #[cfg(feature = "ui")]
+    Ui(crate::ui::Ui),
     Backup(backup::Backup),
     Restore(backup::Restore),
 
@@ -113,6 +115,8 @@ impl Command {
             Self::Watch(command) => command.run(context).map(done),
             Self::Report(command) => command.run(context),
             Self::Fleet(command) => command.run(context),
+            #[cfg(feature = "ui")]
+            Self::Ui(command) => command.run(context).map(done),
             Self::Backup(command) => command.run(context).map(done),
             Self::Restore(command) => command.run(context).map(done),
 

@@ -99,6 +99,15 @@ impl Toolbox {
         ))
     }
 
+    /// Up to `count` of the latest lines of the audit log, newest first. Their schema is
+    /// `file/tool-audit`.
+    ///
+    /// # Errors
+    /// The log cannot be read.
+    pub fn latest_calls(&self, count: usize) -> Result<Vec<Json>, Error> {
+        Ok(self.log.latest(count)?)
+    }
+
     fn attempt(
         &self,
         conversation: &Conversation,

@@ -20,6 +20,7 @@ const ONLY_PARSED: &[&str] = &[
     "sync",
     "watch",
     "mcp",
+    "ui",
     // The next search would download the model.
     "Knowledge.LocalModel",
     // The reader has to add this table to the catalog first.

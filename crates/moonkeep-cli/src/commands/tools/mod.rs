@@ -2,7 +2,7 @@
 
 pub(crate) mod mcp;
 pub(super) mod packages;
-mod signals;
+pub(crate) mod signals;
 pub(super) mod storage;
 pub(crate) mod test;
 pub(crate) mod tool;
@@ -71,7 +71,7 @@ impl Trial {
 }
 
 /// Every command's toolbox is made here.
-fn toolbox(context: &Context, host: impl Into<Arc<Host>>) -> Result<Toolbox> {
+pub(crate) fn toolbox(context: &Context, host: impl Into<Arc<Host>>) -> Result<Toolbox> {
     ensure!(
         moonkeep_tools::is_registered(context.catalog()),
         "{} has no tool plugins",

@@ -5,7 +5,7 @@ use std::io;
 
 /// Listens from now on. The future is ready when this process is asked to end.
 #[cfg(unix)]
-pub(super) fn termination() -> io::Result<impl Future<Output = ()>> {
+pub(crate) fn termination() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
 
     let mut interrupt = signal(SignalKind::interrupt())?;
@@ -21,12 +21,12 @@ pub(super) fn termination() -> io::Result<impl Future<Output = ()>> {
 }
 
 #[cfg(windows)]
-pub(super) fn termination() -> io::Result<impl Future<Output = ()>> {
+pub(crate) fn termination() -> io::Result<impl Future<Output = ()>> {
     let mut interrupt = tokio::signal::windows::ctrl_c()?;
     Ok(async move { interrupt.recv().await.unwrap_or_default() })
 }
 
 /// A runtime on the calling thread. Calls run on threads of their own.
-pub(super) fn runtime() -> io::Result<tokio::runtime::Runtime> {
+pub(crate) fn runtime() -> io::Result<tokio::runtime::Runtime> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()
 }

@@ -154,7 +154,9 @@ pub(super) fn find(call: &Running, path: &str) -> Result<Option<(Folder, PathBuf
     let working = working_directory(call).and_then(|it| Folder::new(it).relative(Path::new(path)));
     match working {
         _ if is_inside_any => Ok(None),
-        Some(_) if folders.iter().all(|(_, is_own)| *is_own) => Err(Error::missing(Permission::Workdir)),
+        Some(_) if folders.iter().all(|(_, is_own)| *is_own) => {
+            Err(Error::missing(Permission::Workdir))
+        }
         _ => Err(outside(path, folders.iter().map(|(folder, _)| folder))),
     }
 }
