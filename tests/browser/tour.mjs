@@ -83,7 +83,7 @@ try {
 
   const timeout = row("DataApp.HttpClientTimeoutSeconds");
   await step("kept a refused value", async () => {
-    await search("DataApp.", "DataApp.HttpClientTimeoutSeconds");
+    await search("http", "DataApp.HttpClientTimeoutSeconds");
     await timeout.getByRole("textbox").fill("soon");
     await page.keyboard.press("Enter");
     await timeout.getByRole("alert").waitFor();
@@ -95,7 +95,7 @@ try {
     await timeout.getByRole("textbox").pressSequentially("12");
     const typed = await timeout.getByRole("textbox").inputValue();
     renameSync("arriving", "home/plugins/.config/night-shift");
-    await see("Locked by Night shift", row("DataApp.ShowVision"));
+    await see("Locked by Night shift", row("DataApp.ExternalHttpCustomRootCertificatesEnabled"));
     assert.equal(await page.locator(":focus").inputValue(), typed);
   });
 

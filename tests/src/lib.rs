@@ -19,6 +19,10 @@ pub use crate::mcp::McpClient;
 pub use crate::pages::PAGES;
 pub use crate::server::{Answer, CONFIGS, Server, zip};
 
+/// Tests name AI Studio's policy folder as on Linux. On Windows, that stands for the second one.
+const POLICY_FOLDER: &str = "etc/mindwork-ai-studio";
+const WINDOWS_POLICY_FOLDER: &str = "etc/MindWorkAI/AI-Studio";
+
 /// A [`Machine`] that runs this package's build of the binary.
 #[macro_export]
 macro_rules! machine {
@@ -103,6 +107,11 @@ impl Machine {
 
     /// The absolute path of something in the working directory.
     pub fn path(&self, relative: &str) -> PathBuf {
+        if cfg!(windows) {
+            // There, a canonical path has a prefix that users do not type.
+            let relative = relative.replace(POLICY_FOLDER, WINDOWS_POLICY_FOLDER);
+            return self.folder.path().join(relative.replace('/', r"\"));
+        }
         self.folder.path().canonicalize().unwrap().join(relative)
     }
 
@@ -174,6 +183,10 @@ impl Machine {
         command.current_dir(self.path("")).env_clear().stdin(Stdio::null());
         command.env("MOONKEEP_HOME", "home").env("MOONKEEP_SECRETS", "file");
         command.env("HOME", self.path("user")).env("XDG_CONFIG_DIRS", self.path("etc"));
+        if cfg!(windows) {
+            let needed = ["SYSTEMROOT", "TEMP"].map(|name| (name, std::env::var_os(name).unwrap()));
+            command.envs(needed).env("PROGRAMDATA", self.path("etc"));
+        }
         command.envs(self.variables.iter().map(|(name, value)| (name, value)));
         command
     }
@@ -196,7 +209,10 @@ impl Machine {
     /// What a command printed that was started here.
     pub fn ended(&self, output: Output) -> Run {
         let here = self.path("").display().to_string();
-        let text = |bytes| String::from_utf8(bytes).unwrap().replace(&here, "");
+        let text = |bytes| {
+            let text = String::from_utf8(bytes).unwrap();
+            if cfg!(windows) { with_slashes(&text, &here) } else { text.replace(&here, "") }
+        };
         let code = output.status.code().expect("the command ends by itself");
         Run { code, stdout: text(output.stdout), stderr: text(output.stderr) }
     }
@@ -215,6 +231,22 @@ impl Machine {
         let state = self.json(&["get", key]);
         format!("{} {}", state["value"], state["source"].as_str().unwrap())
     }
+}
+
+/// Leaves the folder `here` out of Windows paths, and writes them with slashes, also in JSON.
+fn with_slashes(text: &str, here: &str) -> String {
+    let is_json = text.starts_with(['{', '[']);
+    let separator = if is_json { r"\\" } else { r"\" };
+    let text = text.replace(&here.replace('\\', separator), "");
+    let mut pieces = text.split(separator);
+    let mut result = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let is_in_name = |it: char| it.is_alphanumeric() || "._-".contains(it);
+        let is_path = result.ends_with(is_in_name) && piece.starts_with(is_in_name);
+        result += if is_path && !piece.starts_with("u{") { "/" } else { separator };
+        result += piece;
+    }
+    result.replace(WINDOWS_POLICY_FOLDER, POLICY_FOLDER)
 }
 
 impl Run {

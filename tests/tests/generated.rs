@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Once;
 use std::{env, fs};
 
 use moonkeep_contract::{Registry, check};
@@ -12,8 +13,10 @@ use serde_json::Value as Json;
 
 const SCHEMAS: &str = "schemas";
 const REFERENCE: &str = "docs/reference.md";
-const BASELINE: &str = "fixtures/released/contracts.json";
-/// Holds `NAME.FORMAT.json` for each format that the schema `file/NAME` has had.
+/// Holds `contracts.json` for 0.1.0, and `contracts.VERSION.json` for each later release.
+const RELEASED: &str = "fixtures/released";
+/// Holds `NAME.FORMAT.json` for each format that the schema `file/NAME` has had, and
+/// `NAME.FORMAT.vVERSION.json` for each later release that added fields to that format.
 const SAMPLES: &str = "fixtures/released/files";
 
 fn is_set(variable: &str) -> bool {
@@ -25,11 +28,21 @@ fn published() -> BTreeMap<String, Json> {
     serde_json::from_value(machine!().json(&["contract", "schema"])).unwrap()
 }
 
-fn released() -> BTreeMap<String, Json> {
-    if is_set("MOONKEEP_BASELINE") {
-        return published();
-    }
-    serde_json::from_slice(&fs::read(repository().join(BASELINE)).unwrap()).unwrap()
+/// The schemas of each release. Recording a baseline adds this version's, unless they exist.
+fn releases() -> Vec<BTreeMap<String, Json>> {
+    static RECORD: Once = Once::new();
+    RECORD.call_once(|| {
+        let this = format!("{RELEASED}/contracts.{}.json", env!("CARGO_PKG_VERSION"));
+        if is_set("MOONKEEP_BASELINE") && !repository().join(&this).exists() {
+            // One line for each: people review the same changes in `schemas/`.
+            let lines =
+                Vec::from_iter(published().iter().map(|(name, it)| format!("\"{name}\":{it}")));
+            write(&this, &format!("{{\n{}\n}}\n", lines.join(",\n")));
+        }
+    });
+    let files = fs::read_dir(repository().join(RELEASED)).unwrap().map(|it| it.unwrap().path());
+    let files = files.filter(|path| path.file_prefix().is_some_and(|it| it == "contracts"));
+    files.map(|path| serde_json::from_slice(&fs::read(path).unwrap()).unwrap()).collect()
 }
 
 fn registry() -> Registry {
@@ -96,25 +109,30 @@ fn what_is_left_out_reads_as_its_declared_default() {
 
 #[test]
 fn nothing_that_is_released_breaks() {
-    let released = released();
-    if is_set("MOONKEEP_BASELINE") {
-        // One line for each: people review the same changes in `schemas/`.
-        let lines: Vec<_> = released.iter().map(|(name, it)| format!("\"{name}\":{it}")).collect();
-        write(BASELINE, &format!("{{\n{}\n}}\n", lines.join(",\n")));
+    let (releases, published) = (releases(), published());
+    assert!(!releases.is_empty());
+    for released in releases {
+        check::compatible(&released, &published).unwrap();
     }
-    check::compatible(&released, &published()).unwrap();
 }
 
 #[test]
 fn each_released_file_has_a_full_sample_that_loses_nothing() {
     let registry = registry();
-    for (name, schema) in released().into_iter().filter(|(_, it)| it["x-role"] == "stored") {
-        let Some(file) = name.strip_prefix("file/") else { continue };
-        let (path, mut newest) = samples(file).pop().unwrap();
-        newest.as_object_mut().unwrap().remove("format");
-        check::populated(&path, &schema, &newest).unwrap();
-        let rewritten = registry.get(&name).unwrap().rewrite(&newest).unwrap().unwrap();
-        check::lossless(&path, &newest, &rewritten).unwrap();
+    for (name, schema) in releases().into_iter().flatten() {
+        let Some(file) = name.strip_prefix("file/").filter(|_| schema["x-role"] == "stored") else {
+            continue;
+        };
+        let mut samples = samples(file);
+        let newest = samples.last().unwrap().1["format"].clone();
+        samples.retain(|(_, sample)| sample["format"] == newest);
+        for (path, sample) in &mut samples {
+            sample.as_object_mut().unwrap().remove("format");
+            let rewritten = registry.get(&name).unwrap().rewrite(sample).unwrap().unwrap();
+            check::lossless(path, sample, &rewritten).unwrap();
+        }
+        let (path, fullest) = samples.last().unwrap();
+        check::populated(path, &schema, fullest).unwrap();
     }
 }
 
@@ -154,6 +172,8 @@ fn the_binary_opens_the_settings_of_each_format_and_uses_every_value() {
         let saved: Json = serde_json::from_str(&machine.read("home/settings.json")).unwrap();
         assert!(saved.to_string().contains(added["id"].as_str().unwrap()), "it was saved anew");
         let mut expected = stored.clone();
+        // This machine's system folder is empty, so a system plugin is gone.
+        expected["plugins"].as_array_mut().unwrap().retain(|it| it["authority"] != "system");
         expected["format"] = saved["format"].clone();
         expected["numbers"]["PROFILES"]["last"] = added["num"].clone();
         check::lossless(&path, &expected, &saved).unwrap();

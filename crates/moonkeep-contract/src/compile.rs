@@ -57,6 +57,7 @@ impl Contract {
     ///
     /// # Errors
     /// As for [`of`](Self::of), with `name` for the type.
+    #[doc(hidden)]
     pub fn from_schema(name: &str, schema: Json) -> Result<Self, Unsupported> {
         let document = Document { schema: Arc::new(schema), converters: Vec::new() };
         Node::new(&document, &document.schema, String::new(), name.to_owned()).compile()

@@ -63,12 +63,14 @@ impl Contract {
 
     /// Whether [`resolve_paths`](Self::resolve_paths) may find anything. This is quick, and errs
     /// towards yes.
+    #[doc(hidden)]
     pub fn may_hold_paths(&self) -> bool {
         self.is_table() || matches!(*self.shape, Shape::Path(_) | Shape::Union(_))
     }
 
     /// Makes each relative [`PluginPath`] in `data` absolute, starting at `folder`. Returns whether
     /// there was one.
+    #[doc(hidden)]
     pub fn resolve_paths(&self, data: &mut Json, folder: &Path) -> bool {
         let mut has_changed = false;
         self.replace_marked(data, |marked| {

@@ -93,6 +93,7 @@ pub struct History {
 /// How one spelling of a name fares in a release.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub enum Naming {
     /// It is the right name.
     Current,
@@ -126,6 +127,7 @@ impl History {
     }
 
     /// Judges `written`, which is `name` or one of its former names, found at `path`.
+    #[doc(hidden)]
     pub fn judge(&self, name: &str, written: &str, target: Target, path: &KeyPath) -> Naming {
         let unknown = |message: String, help: String| {
             let finding = Finding::error(codes::NOT_IN_RELEASE, message);

@@ -283,6 +283,7 @@ impl Field {
     }
 
     /// See [`policy::merged`](crate::policy::merged).
+    #[doc(hidden)]
     pub fn is_merged(&self) -> bool {
         self.flags.merged
     }
@@ -290,6 +291,7 @@ impl Field {
     /// The fields of its struct, which are settings of their own if this field is one. Each also
     /// has this field's rules on who may set it. An optional struct has none, because it can only be
     /// there or absent as a whole.
+    #[doc(hidden)]
     pub fn parts(&self) -> Vec<Self> {
         let fields = self.contract.fields().iter().filter(|_| !self.contract.nullable);
         let part =
@@ -299,6 +301,7 @@ impl Field {
 
     /// One entry of its [merged](crate::policy::merged) map, under the stored form of `name`. `None`
     /// if it is no such map, or cannot have that key.
+    #[doc(hidden)]
     pub fn entry(&self, name: &str) -> Option<Self> {
         let Shape::Map { key, value } = &*self.contract.shape else { return None };
         let mut reader = Reader::new(Mode::Strict);
@@ -319,6 +322,7 @@ impl Field {
     }
 
     /// See [`policy::read_apart`](crate::policy::read_apart).
+    #[doc(hidden)]
     pub fn is_read_apart(&self) -> bool {
         self.flags.read_apart
     }

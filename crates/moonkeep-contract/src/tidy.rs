@@ -9,6 +9,7 @@ use crate::union::case_of;
 impl Contract {
     /// `data` with each `f32` in its shortest form. `serde_json::to_value` widens an `f32`, so that
     /// 1.1 becomes 1.100000023841858.
+    #[doc(hidden)]
     pub fn tidied(&self, mut data: Json) -> Json {
         self.tidy(&mut data);
         data

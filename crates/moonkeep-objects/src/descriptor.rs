@@ -134,12 +134,13 @@ impl ObjectType {
     }
 
     /// The root that publishes the schema of those fields.
+    #[doc(hidden)]
     pub fn root(&self) -> &Root {
         &self.root
     }
 
     /// See [`Descriptor::IMPORT`].
-    pub fn import(&self) -> Import {
+    pub fn import_rule(&self) -> Import {
         self.import
     }
 

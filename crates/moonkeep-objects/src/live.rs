@@ -56,7 +56,7 @@ impl LiveType {
     ///
     /// # Errors
     /// Names the field of `T` that cannot be read from Lua.
-    pub fn of<T: LiveContent>() -> Result<Self, DeclarationError> {
+    pub(crate) fn of<T: LiveContent>() -> Result<Self, DeclarationError> {
         Ok(Self {
             entry: EntryType::of::<T>(T::TABLE, |data, path, owner, reader| {
                 conclude(data, path, owner, reader, T::check)
@@ -80,6 +80,7 @@ impl LiveType {
     }
 
     /// The root that publishes the schema of those fields.
+    #[doc(hidden)]
     pub fn root(&self) -> &Root {
         &self.root
     }
@@ -90,6 +91,7 @@ impl LiveType {
     }
 
     /// Reads a plugin's table, which lies at `path`. A single entry gets the nil `Id`.
+    #[doc(hidden)]
     pub fn read_table(&self, table: &Value, path: &KeyPath, reader: &mut Reader<'_>) -> Reading {
         if self.is_single {
             self.entry.read_single(table, path, reader)

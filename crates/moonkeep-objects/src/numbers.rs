@@ -34,6 +34,7 @@ impl Numbers {
 
     /// Takes in the numbers of a backup. Each counter becomes the higher of the two, and an object
     /// that has a number here keeps it. Any other gets its old number back, unless that is taken.
+    #[doc(hidden)]
     pub fn adopt(&mut self, backup: &Self) {
         for (table, theirs) in &backup.0 {
             let ours = self.0.entry(table.clone()).or_default();

@@ -74,6 +74,7 @@ impl Registry {
     }
 
     /// Each table with the contract of its entries: those of objects, then those of live content.
+    #[doc(hidden)]
     pub fn tables(&self) -> impl Iterator<Item = (&'static str, &Contract)> + Clone {
         let objects = self.objects.iter().map(|it| (it.table(), it.contract()));
         objects.chain(self.live.iter().map(|it| (it.table(), it.contract())))
@@ -101,6 +102,7 @@ impl Registry {
 
     /// A warning for each reference in `value` whose object does not exist. `value` follows
     /// `contract` and lies at `path`. `exists` is asked with a table and an `Id`.
+    #[doc(hidden)]
     pub fn dangling_references(
         &self,
         contract: &Contract,

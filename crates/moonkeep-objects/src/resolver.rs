@@ -148,6 +148,7 @@ impl<'a, P: Clone> Resolver<'a, P> {
     }
 
     /// Whether anyone has an object with this `Id` in `table`, valid or not.
+    #[doc(hidden)]
     pub fn contains(&self, table: &str, id: Id) -> bool {
         self.owners().flat_map(|(_, tables)| tables.get(table)).any(|object| object.id == id)
     }

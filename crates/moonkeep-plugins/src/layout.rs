@@ -13,6 +13,7 @@ pub(crate) fn is_leftover(name: &str) -> bool {
 
 /// Whether a file manager, an editor or Git put this file or folder there, and not the author.
 /// Archives leave it out.
+#[doc(hidden)]
 pub fn is_litter(name: &str) -> bool {
     matches!(name, "__MACOSX" | ".git" | ".DS_Store" | "Thumbs.db" | "desktop.ini" | "Icon\r")
         || matches!(name, ".luarc.json" | ".definitions.luacats")

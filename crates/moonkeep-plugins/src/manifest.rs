@@ -34,6 +34,7 @@ pub struct Manifest {
 
 impl Manifest {
     /// Its fields, which are the names of the globals.
+    #[doc(hidden)]
     pub fn contract() -> &'static Contract {
         static CONTRACT: LazyLock<Contract> =
             LazyLock::new(|| Contract::of::<Manifest>().expect("a manifest has a supported shape"));

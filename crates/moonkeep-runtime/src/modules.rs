@@ -124,6 +124,7 @@ impl Modules {
     }
 
     /// Every source that has been asked for or [pinned](Self::pin), sorted by module name.
+    #[doc(hidden)]
     pub fn known(&self) -> Vec<Source> {
         let cache = self.cache();
         let pinned =

@@ -115,12 +115,14 @@ impl Worker {
     }
 
     /// Drops `value` on the worker's thread, without waiting. Closing a large sandbox takes a while.
+    #[doc(hidden)]
     pub fn discard(&mut self, value: impl Send + 'static) {
         self.run_later(move || drop(value));
     }
 
     /// Gives the worker's thread something to do until the next [`run`](Self::run), which waits for
     /// it and watches it. A worker that has no thread drops `job`.
+    #[doc(hidden)]
     pub fn run_later(&mut self, job: impl FnOnce() + Send + 'static) {
         if let Some((jobs, _)) = &self.thread {
             _ = jobs.send(Box::new(job));

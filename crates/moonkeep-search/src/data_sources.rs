@@ -22,7 +22,7 @@ impl Search {
         let earlier = std::mem::take(&mut *sessions);
         let source = |service: EriService| {
             let (name, demands) = (service.name.clone(), service.demands.clone());
-            let sign_in = sign_in(host, &service.credentials, self.secret_hint);
+            let sign_in = sign_in(host, &service.credentials, self.secret_hint.as_deref());
             match sign_in.and_then(|sign_in| Session::resume(host, service, sign_in, &earlier)) {
                 Ok(session) => {
                     let client = Arc::clone(&session.client);
@@ -66,7 +66,7 @@ impl Session {
 fn sign_in(
     host: &Host,
     credentials: &Credentials,
-    hint: Option<fn(&SecretField) -> String>,
+    hint: Option<&crate::SecretHint>,
 ) -> Result<SignIn, Error> {
     let required = |secret: &SecretField| {
         reveal(host, *secret)?.ok_or_else(|| {

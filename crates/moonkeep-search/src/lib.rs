@@ -58,6 +58,7 @@ pub fn is_registered(catalog: &Catalog) -> bool {
 }
 
 /// What the documents of the knowledge base demand of any provider that is to see them.
+#[doc(hidden)]
 pub fn demands(host: &Host) -> DataSource {
     host.cached_settings::<Settings>().demands()
 }
@@ -71,17 +72,22 @@ pub struct Search {
     sessions: Arc<Mutex<Vec<data_sources::Session>>>,
     #[cfg(feature = "local-embeddings")]
     local_model: Arc<Mutex<Option<(String, Arc<moonkeep_knowledge::LocalEmbedder>)>>>,
-    secret_hint: Option<fn(&SecretField) -> String>,
+    secret_hint: Option<Arc<SecretHint>>,
     cache: VectorCache,
     extractor: Extractor,
 }
+
+type SecretHint = dyn Fn(&SecretField) -> String + Send + Sync;
 
 impl Search {
     /// Words the remedy for a data source that lacks its secret, so that it can name the app's
     /// command or page.
     #[must_use]
-    pub fn with_secret_hint(self, hint: fn(&SecretField) -> String) -> Self {
-        Self { secret_hint: Some(hint), ..self }
+    pub fn with_secret_hint(
+        self,
+        hint: impl Fn(&SecretField) -> String + Send + Sync + 'static,
+    ) -> Self {
+        Self { secret_hint: Some(Arc::new(hint)), ..self }
     }
 
     /// Chooses how files are turned into text. The default works in this process.
@@ -91,6 +97,7 @@ impl Search {
     }
 
     /// What turns files into text.
+    #[doc(hidden)]
     pub fn extractor(&self) -> &Extractor {
         &self.extractor
     }
@@ -130,6 +137,7 @@ impl Search {
     }
 
     /// Whether there is anything to search. This contacts no server.
+    #[doc(hidden)]
     pub fn has_sources(&self, host: &Host) -> bool {
         services(host).is_some_and(|it| !it.data_sources(host).is_empty())
             || self.has_documents(host)
@@ -137,6 +145,7 @@ impl Search {
 
     /// Whether the knowledge base has any documents. This creates no file. One that cannot be read
     /// counts, so that a search names its fault.
+    #[doc(hidden)]
     pub fn has_documents(&self, host: &Host) -> bool {
         host.home().path(&KNOWLEDGE_FILE).exists()
             && !matches!(self.keyword_index(host).and_then(|index| index.is_empty()), Ok(true))

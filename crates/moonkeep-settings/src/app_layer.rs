@@ -98,6 +98,7 @@ impl AppLayer {
     }
 
     /// Its keys inside `section` alone, for a registry that has only that section.
+    #[doc(hidden)]
     pub fn only(&self, section: &str) -> Self {
         Self { only: loose(section), faults: Vec::new(), ..self.clone() }
     }

@@ -64,6 +64,7 @@ impl Claims {
     }
 
     /// The claim on a setting, or else on the nearest struct or map that it is in.
+    #[doc(hidden)]
     pub fn covering(&self, setting: &Setting) -> Option<&Claim> {
         setting.and_wholes().find_map(|it| self.get(it))
     }

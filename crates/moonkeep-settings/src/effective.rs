@@ -76,6 +76,7 @@ impl<P: Clone> Effective<P> {
     ///
     /// # Errors
     /// It is all locked, or all for the organization to set.
+    #[doc(hidden)]
     pub fn require_editable(&self) -> Result<(), Refusal<P>> {
         match self.parts.first().filter(|_| self.is_split) {
             _ if self.editable => Ok(()),
@@ -92,11 +93,13 @@ impl<P> Effective<P> {
     }
 
     /// The strongest plugin that has a valid claim on it, even if the user's value applies.
+    #[doc(hidden)]
     pub fn strongest_plugin(&self) -> Option<&P> {
         self.layers.iter().find(|it| it.fate != Fate::Invalid)?.plugin.as_ref()
     }
 
     /// The largest settings in it that nobody splits further. That may be itself.
+    #[doc(hidden)]
     pub fn units(&self) -> Vec<&Self> {
         match self.is_split {
             true => self.parts.iter().flat_map(Self::units).collect(),
@@ -105,12 +108,14 @@ impl<P> Effective<P> {
     }
 
     /// This setting, and then everything inside it at any depth.
+    #[doc(hidden)]
     pub fn with_parts(&self) -> Vec<&Self> {
         std::iter::once(self).chain(self.parts.iter().flat_map(Self::with_parts)).collect()
     }
 
     /// Pairs this setting with itself at a `later` moment, by the largest settings in it that
     /// neither splits further. An entry of a merged map may be missing on one side.
+    #[doc(hidden)]
     pub fn pair_with<'a>(&'a self, later: &'a Self) -> Vec<[Option<&'a Self>; 2]> {
         if !self.is_split && !later.is_split {
             return vec![[Some(self), Some(later)]];

@@ -39,6 +39,7 @@ impl Reading {
     }
 
     /// Where the plugin writes the valid value of the setting with this key.
+    #[doc(hidden)]
     pub fn path_of(&self, key: &str) -> Option<&KeyPath> {
         self.paths.get(key)
     }

@@ -82,6 +82,7 @@ impl Registry {
     ///
     /// # Errors
     /// Names the property that cannot be a setting.
+    #[doc(hidden)]
     pub fn from_schema(section: &str, schema: Json) -> Result<Self, DeclarationError> {
         let contract = Contract::from_schema(section, schema)?;
         let defaults =
@@ -93,6 +94,7 @@ impl Registry {
 
     /// Lets plugins and layers give any value to keys that another registry declares. For each such
     /// key, `usual_spelling` gives the one under which claims on it are stored.
+    #[doc(hidden)]
     pub fn leave_open(&mut self, usual_spelling: fn(&str) -> Option<String>) {
         self.open_keys = Some(usual_spelling);
     }
@@ -160,8 +162,8 @@ impl Registry {
     }
 
     /// Like [`get`](Self::get), but it also finds an entry of a
-    /// [merged](moonkeep_contract::policy::merged) map, such as `Editor.Keys.ctrl+s`, and a key that
-    /// is [left open](Self::leave_open).
+    /// [merged](moonkeep_contract::policy::merged) map, such as `Editor.Keys.ctrl+s`, and a
+    /// plugin's own setting in a host.
     pub fn find(&self, key: &str) -> Option<Cow<'_, Setting>> {
         let open = || Setting::open(&self.open_keys?(key)?, key).map(Cow::Owned);
         self.get(key).map(Cow::Borrowed).or_else(open).or_else(|| {
@@ -173,6 +175,7 @@ impl Registry {
     }
 
     /// Every setting that [`get`](Self::get) finds, each before those inside it.
+    #[doc(hidden)]
     pub fn with_parts(&self) -> impl Iterator<Item = &Setting> + Clone {
         with_parts(self.settings.iter())
     }
@@ -252,6 +255,7 @@ impl Section {
     }
 
     /// The root that publishes the JSON Schema of its stored values.
+    #[doc(hidden)]
     pub fn root(&self) -> &Root {
         &self.root
     }

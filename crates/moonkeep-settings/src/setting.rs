@@ -145,7 +145,7 @@ impl Setting {
 
     /// The entry with this name, if this is a merged map that can have it. An entry that is absent
     /// or forbidden has the value null.
-    pub fn entry(&self, name: &str) -> Option<Self> {
+    pub(crate) fn entry(&self, name: &str) -> Option<Self> {
         let field = self.field().entry(name)?;
         let as_written = Vec::from_iter((field.name() != name).then(|| name.to_owned()));
         Some(self.inner(field, &as_written))

@@ -67,7 +67,7 @@ impl Setting {
     ///
     /// # Errors
     /// One is.
-    pub fn require_unlocked<P: Clone>(&self, layers: &[Layer<P>]) -> Result<(), Refusal<P>> {
+    pub(crate) fn require_unlocked<P: Clone>(&self, layers: &[Layer<P>]) -> Result<(), Refusal<P>> {
         let lock = layers.iter().find(|it| it.source == Source::Lock && it.wins());
         lock.and_then(|layer| layer.plugin.clone()).map_or(Ok(()), |it| Err(Refusal::Locked(it)))
     }
@@ -99,6 +99,7 @@ impl UserSettings {
     }
 
     /// The stored value, to change its form.
+    #[doc(hidden)]
     pub fn get_mut(&mut self, setting: &Setting) -> Option<&mut Json> {
         self.settings.get_mut(setting.key())
     }

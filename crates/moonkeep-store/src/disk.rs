@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use walkdir::WalkDir;
 
@@ -67,7 +68,25 @@ pub(crate) fn create_folder(path: &Path, mode: u32) -> Result<(), Error> {
 }
 
 pub(crate) fn rename(from: &Path, to: &Path) -> io::Result<()> {
-    step().and_then(|()| fs::rename(from, to))
+    step().and_then(|()| when_released(|| fs::rename(from, to)))
+}
+
+/// Windows refuses to move what another program has open. Virus scanners and indexers open each new
+/// file for a moment, so this tries for a second.
+fn when_released(act: impl Fn() -> io::Result<()>) -> io::Result<()> {
+    const ACCESS_DENIED: i32 = 5;
+    const SHARING_VIOLATION: i32 = 32;
+    let is_held = |error: &io::Error| {
+        cfg!(windows) && matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION))
+    };
+    for _ in 0..20 {
+        match act() {
+            Err(error) if is_held(&error) => std::thread::sleep(Duration::from_millis(50)),
+            other => return other,
+        }
+    }
+    let cause = "another program has it open, or you may not change it";
+    Err(io::Error::new(ErrorKind::PermissionDenied, cause))
 }
 
 /// Removes whatever is at `path`. Links are removed, never followed.

@@ -24,7 +24,7 @@ struct State {
     time: Option<Timestamp>,
 }
 
-/// An answer to a request. Make one by deserializing any of `status` (200 by default), `headers`,
+/// An answer to a request. It also deserializes from any of `status` (200 by default), `headers`,
 /// and `body` or `json`.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,6 +36,13 @@ pub struct CannedResponse {
     #[serde(default)]
     pub(crate) body: ByteString,
     pub(crate) json: Option<Json>,
+}
+
+impl CannedResponse {
+    /// An answer with this status and a body of JSON.
+    pub fn json(status: u16, json: Json) -> Self {
+        Self { status, headers: BTreeMap::new(), body: ByteString::default(), json: Some(json) }
+    }
 }
 
 fn ok() -> u16 {

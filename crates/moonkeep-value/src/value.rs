@@ -135,6 +135,7 @@ impl Value {
     }
 
     /// The length in bytes of the longest key at any depth.
+    #[doc(hidden)]
     pub fn longest_key(&self) -> usize {
         let length = |key: &Key| if let Key::Name(name) = key { name.len() } else { 0 };
         let longest = match self {

@@ -14,7 +14,11 @@ fn chromium_uses_every_page_without_an_error_or_a_barrier() {
     machine.copy_in("fixtures/acme/plugins", "home/plugins");
     machine.write(
         "arriving/plugin.lua",
-        configuration(9, "Night shift", "S['DataApp.ShowVision'] = true"),
+        configuration(
+            9,
+            "Night shift",
+            "S['DataApp.ExternalHttpCustomRootCertificatesEnabled'] = false",
+        ),
     );
     let server = PageServer::start(&machine, &[]);
     let pictures = Path::new(env!("CARGO_TARGET_TMPDIR")).join("screenshots");

@@ -37,3 +37,5 @@ mod system;
 mod target;
 mod tool_authors;
 mod tools;
+#[cfg(windows)]
+mod windows;

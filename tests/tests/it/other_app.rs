@@ -9,7 +9,7 @@ fn team_notes() -> Machine {
 #[test]
 fn the_help_has_the_apps_name_and_only_commands_that_it_has_a_use_for() {
     let machine = team_notes();
-    insta::assert_snapshot!(machine.commands().join(", "), @"check, plan, apply, status, watch, ui, report, fleet, backup, restore, explain, get, set, reset, plugin new, plugin list, plugin install, plugin remove, plugin enable, plugin disable, plugin pack, plugin hash, contract schema, contract lua, contract markdown, completions");
+    insta::assert_snapshot!(machine.commands().join(", "), @"check, plan, apply, status, watch, report, fleet, ui, backup, restore, explain, get, set, reset, plugin new, plugin list, plugin install, plugin remove, plugin enable, plugin disable, plugin pack, plugin hash, contract schema, contract lua, contract markdown, completions");
     for (command, help) in machine.help_pages() {
         assert!(help.contains(&format!("\n  team-notes {command}")), "{help}");
         assert!(!help.to_lowercase().contains("moonkeep"), "{help}");

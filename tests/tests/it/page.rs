@@ -57,12 +57,12 @@ fn every_route_refuses_a_request_without_the_cookie() {
         browser.prefix = prefix;
         for route in routes.iter().chain(&["missing", "favicon.ico", "enter"]) {
             for method in ["GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"] {
-                let reply = browser.send(method, route, "key=DataApp.ShowVision");
+                let reply = browser.send(method, route, "key=DataApp.IsSavingEnergy&value=true");
                 assert_eq!((reply.status, reply.header("set-cookie")), (403, ""), "{route}");
             }
         }
     }
-    assert_eq!(machine.get("DataApp.ShowVision"), "true default");
+    assert_eq!(machine.get("DataApp.IsSavingEnergy"), "false default");
 }
 
 #[test]
@@ -91,7 +91,7 @@ fn settings_are_set_reset_and_refused_as_by_the_commands() {
     set("DataApp.StartPage", "SETTINGS").lacks("data-refused");
     assert_eq!(machine.get("DataApp.StartPage"), r#""SETTINGS" user"#);
     browser.post("settings", &[("key", "DataApp.StartPage"), ("do", "reset")]);
-    assert_eq!(machine.get("DataApp.StartPage"), r#""ASSISTANTS" editable-default"#);
+    assert_eq!(machine.get("DataApp.StartPage"), r#""ASSISTANTS" editable_default"#);
 
     set("DataApp.UpdateInterval", "DAILY").shows("data-refused").shows("Acme base");
     assert_eq!(machine.get("DataApp.UpdateInterval"), r#""NO_CHECK" lock"#);
@@ -128,7 +128,7 @@ fn an_object_is_added_edited_exported_removed_and_imported() {
         Vec::from_iter(list.as_array().unwrap().iter().map(|it| it["name"].to_string())).join(" ")
     };
     let new = "objects?table=PROFILES&id=new";
-    save(new, "").shows("data-refused");
+    browser.post("objects?table=LLM_PROVIDERS&id=new", &[("do", "save")]).shows("data-refused");
     let page = format!("objects{}", save(new, "Jürgen").header("location"));
     save(&page, "Jörg").lacks("data-refused");
     assert_eq!(names(), r#""Jörg""#);

@@ -56,11 +56,6 @@ impl Component {
         &self.children
     }
 
-    /// Its props as the plugin or a callback gave them, without defaults and functions.
-    pub fn props(&self) -> &BTreeMap<String, Prop> {
-        &self.props
-    }
-
     /// A prop as text. A word for a style is one of those that the prop takes.
     pub fn text(&self, prop: &str) -> String {
         let is_taken = |text: &String| match self.component_type.prop(prop).map(|it| it.takes) {

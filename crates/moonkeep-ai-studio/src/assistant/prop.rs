@@ -6,8 +6,7 @@ use serde::Serialize;
 /// The value of a prop, as the plugin gave it.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(untagged)]
-#[non_exhaustive]
-pub enum Prop {
+pub(crate) enum Prop {
     /// A string.
     Text(String),
     /// A boolean.

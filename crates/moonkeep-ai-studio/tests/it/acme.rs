@@ -25,7 +25,10 @@ fn acme() -> Home {
     let home = Home::with(&[]);
     let plugins = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/acme/plugins");
     copy(&plugins, &home.path().join("plugins"));
-    // Their type is the binary's addition to this catalog.
+    // Tools and document search are the binary's additions to this catalog.
+    let base = home.path().join("plugins/.config/3f6c2a1e-8b47-4d09-a5c3-71e0d94b2f68/plugin.lua");
+    let source = std::fs::read_to_string(&base).unwrap();
+    std::fs::write(base, source.replace("[\"Knowledge.", "-- [\"Knowledge.")).unwrap();
     std::fs::remove_dir_all(home.path().join("plugins/tools")).unwrap();
     home
 }

@@ -168,7 +168,7 @@ impl Command {
                 catalog
                     .object_types()
                     .iter()
-                    .any(|it| it.import() != moonkeep_objects::Import::Never),
+                    .any(|it| it.import_rule() != moonkeep_objects::Import::Never),
             ),
             #[cfg(feature = "ai-studio")]
             ("adopt", moonkeep_ai_studio::is_registered(catalog)),

@@ -67,12 +67,12 @@ fn state(plugin: &Plugin) -> &'static str {
 pub(crate) fn plugin_changes(out: &mut String, changes: &[PluginChange]) -> fmt::Result {
     changes.iter().try_for_each(|change| {
         let what = match change.kind {
-            PluginChangeKind::Came => "is new",
+            PluginChangeKind::Added => "is new",
             PluginChangeKind::Broke => "is broken",
             PluginChangeKind::Enabled => "is enabled",
             PluginChangeKind::Disabled => "is disabled",
             PluginChangeKind::Blocked => "is blocked by policy",
-            PluginChangeKind::Went => "is gone",
+            PluginChangeKind::Removed => "is gone",
             _ => "has changed",
         };
         match &change.name {

@@ -114,6 +114,7 @@ impl<'a> Outline<'a> {
 
     /// Adds LuaLS `definitions` and Markdown for the `reference` of one plugin type, for what no
     /// contract describes.
+    #[doc(hidden)]
     pub fn written_out(
         mut self,
         plugin_type: &'a str,

@@ -13,6 +13,7 @@ use crate::{Field, Id};
 
 impl Outline<'_> {
     /// A `.luarc.json`, which tells LuaLS what the sandbox has and lacks.
+    #[doc(hidden)]
     pub fn editor_settings(&self) -> String {
         let settings = serde_json::json!({
             "runtime.version": "Lua 5.4",

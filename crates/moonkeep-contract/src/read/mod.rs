@@ -115,6 +115,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reports a verdict on a name, and says whether that name counts.
+    #[doc(hidden)]
     pub fn admit(&mut self, naming: Naming) -> bool {
         let counts = !matches!(naming, Naming::Unknown(_));
         if let Naming::Former(finding) | Naming::Unknown(finding) | Naming::Unsure(finding) = naming
@@ -153,6 +154,7 @@ impl<'a> Reader<'a> {
 
     /// Reports that nothing reads the key at `path`, suggesting the nearest of the `known` names.
     /// `noun` says what such a key is: "field", "setting".
+    #[doc(hidden)]
     pub fn report_unknown<'n>(
         &mut self,
         noun: &str,
@@ -287,6 +289,7 @@ impl Contract {
     ///
     /// # Errors
     /// It must be JSON, and is not. The finding does not quote it.
+    #[doc(hidden)]
     pub fn parse_text(&self, name: &str, text: &str) -> Result<Json, Box<Finding>> {
         let example = match &*self.shape {
             Shape::List { .. } | Shape::Tuple(_) => r#"["a", "b"]"#,

@@ -234,6 +234,7 @@ impl Loading<'_> {
     }
 
     /// Whether a global has at most `most` entries. If it has more, the plugin is broken.
+    #[doc(hidden)]
     pub fn allow_length(&mut self, global: &str, length: usize, most: usize) -> bool {
         if length > most {
             let message = format!("`{global}` has {length} entries, and the limit is {most}");

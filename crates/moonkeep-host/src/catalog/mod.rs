@@ -147,11 +147,13 @@ impl Catalog {
     }
 
     /// Whether any declared field holds a secret.
+    #[doc(hidden)]
     pub fn has_secrets(&self) -> bool {
         !self.secret_names().is_empty()
     }
 
     /// Whether plugins of any type can ask for permissions.
+    #[doc(hidden)]
     pub fn has_permissions(&self) -> bool {
         self.plugin_types().iter().any(|it| it.permissions.is_some())
     }

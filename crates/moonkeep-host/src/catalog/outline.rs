@@ -37,7 +37,7 @@ impl Catalog {
                 [others @ .., last] => format!(" while {} and {last} are true", others.join(", ")),
             }
         };
-        let importing = match objects.import() {
+        let importing = match objects.import_rule() {
             Import::Allowed(keys) => {
                 let keys = self.permissions(Action::ImportObject).chain(keys.iter().copied());
                 format!("Whoever may add one may also import one{}.", condition(keys.collect()))

@@ -36,6 +36,7 @@ pub struct Grants<P = String> {
 impl<P: Permission> Grants<P> {
     /// Sorts what is `declared` by what is `granted`, and by the `cap` if there is one. Of two
     /// permissions where one covers the other, the narrower counts.
+    #[doc(hidden)]
     pub fn new(declared: &BTreeSet<P>, granted: &BTreeSet<P>, cap: Option<&BTreeSet<P>>) -> Self {
         let covers = |set: &BTreeSet<P>, wanted: &P| set.iter().any(|it| it.covers(wanted));
         let common = |left: &BTreeSet<P>, right: &BTreeSet<P>| -> BTreeSet<P> {
@@ -80,6 +81,7 @@ impl PermissionRules {
 
     /// Keeps the user's grants to local plugins through these two functions, and not in the stored
     /// state.
+    #[doc(hidden)]
     pub fn stored_by(self, read: ReadGrants, write: WriteGrants) -> Self {
         Self { file: Some((read, write)), ..self }
     }

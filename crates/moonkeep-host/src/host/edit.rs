@@ -88,6 +88,7 @@ impl Host {
     ///
     /// # Errors
     /// `change` fails.
+    #[doc(hidden)]
     pub fn try_edit<T>(
         &self,
         change: impl FnOnce(&mut Edit<'_>) -> Result<T, Error>,
@@ -156,6 +157,7 @@ impl Edit<'_> {
     ///
     /// # Errors
     /// There is no such setting, it is not the user's to set, or the value is not valid.
+    #[doc(hidden)]
     pub fn set_beneath_policy(&mut self, key: &str, value: impl Serialize) -> Result<(), Error> {
         let claims = Vec::from_iter(
             self.state.plugins.iter_mut().map(|it| std::mem::take(&mut it.settings)),
@@ -202,6 +204,7 @@ impl Edit<'_> {
     ///
     /// # Errors
     /// As for `add_object`.
+    #[doc(hidden)]
     pub fn add_object_with_id(
         &mut self,
         table: &str,

@@ -59,6 +59,7 @@ impl Host {
     }
 
     /// What is kept for one plugin, such as "files", whether it is present or not.
+    #[doc(hidden)]
     pub fn data_of(&self, owner: DataOwner) -> Vec<&'static str> {
         self.stored_data(&self.snapshot().view.state).remove(&owner).unwrap_or_default()
     }
@@ -68,6 +69,7 @@ impl Host {
     ///
     /// # Errors
     /// There are none, or several plugins had that name.
+    #[doc(hidden)]
     pub fn find_leftovers(&self, wanted: &str) -> Result<Vec<Leftover>, Error> {
         let mut leftovers = self.leftovers();
         let known = leftovers.iter().map(|it| (it.owner.id, it.name.as_deref().unwrap_or("")));

@@ -26,7 +26,7 @@ pub struct PluginChange {
 #[non_exhaustive]
 pub enum PluginChangeKind {
     /// It is new.
-    Came,
+    Added,
     /// It loads, and has other code than before.
     Changed,
     /// It does not load, and was not broken before.
@@ -38,7 +38,7 @@ pub enum PluginChangeKind {
     /// The organization's policy now keeps it from running.
     Blocked,
     /// It is gone.
-    Went,
+    Removed,
 }
 
 impl Outcome {
@@ -65,7 +65,7 @@ impl Outcome {
             changes.extend(kind_of(position.map(|at| old[*at]), new).map(|kind| change(kind, new)));
         }
         let gone = old.iter().zip(0..).filter(|(_, at)| !remaining.contains(at));
-        changes.extend(gone.map(|(plugin, _)| change(PluginChangeKind::Went, plugin)));
+        changes.extend(gone.map(|(plugin, _)| change(PluginChangeKind::Removed, plugin)));
         changes
     }
 }
@@ -78,7 +78,7 @@ fn kind_of(old: Option<&Plugin>, new: &Plugin) -> Option<PluginChangeKind> {
         | (Some(Blocked), Blocked)
         | (_, Unreachable) => return None,
         (_, Broken | LastGood) => PluginChangeKind::Broke,
-        (None, _) => PluginChangeKind::Came,
+        (None, _) => PluginChangeKind::Added,
         (_, Disabled) => PluginChangeKind::Disabled,
         (_, Blocked) => PluginChangeKind::Blocked,
         (Some(Disabled | Blocked), _) => PluginChangeKind::Enabled,
@@ -101,7 +101,7 @@ impl State {
         let mut changes = Vec::new();
         for record in self.plugins.iter().filter(in_force) {
             let kind = match old.remove(&record.id) {
-                None => PluginChangeKind::Came,
+                None => PluginChangeKind::Added,
                 Some(old) if old.code.is_some() && record.code.is_none() => PluginChangeKind::Broke,
                 Some(old) if (old.version, &old.code) == (record.version, &record.code) => continue,
                 Some(_) => PluginChangeKind::Changed,
@@ -109,7 +109,7 @@ impl State {
             changes.push(change(kind, record));
         }
         let gone = earlier.plugins.iter().filter(in_force).filter(|it| old.contains_key(&it.id));
-        changes.extend(gone.map(|record| change(PluginChangeKind::Went, record)));
+        changes.extend(gone.map(|record| change(PluginChangeKind::Removed, record)));
         changes
     }
 }

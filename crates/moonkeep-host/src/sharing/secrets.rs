@@ -97,6 +97,7 @@ impl Host {
     ///
     /// # Errors
     /// There is no such object or secret field, or the plugin does not allow it.
+    #[doc(hidden)]
     pub fn require_own_secret(&self, table: &str, id: Id, field: &str) -> Result<(), Error> {
         self.settable_names(table, id, field).map(drop)
     }

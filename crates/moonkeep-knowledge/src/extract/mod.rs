@@ -40,7 +40,8 @@ pub struct Section {
 }
 
 impl Section {
-    pub(crate) fn plain(text: impl Into<String>) -> Self {
+    /// A section without a page or a heading, for an app that reads a format of its own.
+    pub fn new(text: impl Into<String>) -> Self {
         Self { text: text.into(), page: None, heading: None }
     }
 }
@@ -147,7 +148,7 @@ impl Format {
 
     fn read(self, content: &[u8], limit: u64) -> Result<Vec<Section>, Cause> {
         let sections = match self {
-            Self::Text => vec![Section::plain(decode(content)?)],
+            Self::Text => vec![Section::new(decode(content)?)],
             Self::Markdown => Outline::of_markdown(&decode(content)?),
             #[cfg(feature = "documents")]
             Self::Pdf => pdf::read(content, limit)?,

@@ -48,7 +48,7 @@ impl Outline {
     /// A heading that is followed by another stays with that one's section.
     fn add(&mut self, text: &str, heading: Option<&str>) {
         if self.sections.is_empty() || (heading.is_some() && self.has_body) {
-            self.sections.push(Section::plain(""));
+            self.sections.push(Section::new(""));
         }
         let Some(section) = self.sections.last_mut() else { return };
         section.text += text;

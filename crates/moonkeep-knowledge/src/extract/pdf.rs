@@ -26,7 +26,7 @@ pub(super) fn read(content: &[u8], limit: u64) -> Result<Vec<Section>, Cause> {
             return Err(too_large(limit));
         }
         if text.contains(char::is_alphanumeric) {
-            sections.push(Section { page: Some(page), ..Section::plain(unhyphenated(&text)) });
+            sections.push(Section { page: Some(page), ..Section::new(unhyphenated(&text)) });
         }
     }
     match (sections.is_empty(), pages.is_empty()) {

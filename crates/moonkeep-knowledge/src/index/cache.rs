@@ -13,6 +13,7 @@ const SLACK: f32 = 1e-4;
 /// The vectors of one index in a quarter of their size, read at the first search by meaning and
 /// again after each change. Clones share it.
 #[derive(Clone, Default)]
+#[doc(hidden)]
 pub struct VectorCache(Arc<Mutex<Option<Arc<Coarse>>>>);
 
 pub(super) struct Coarse {

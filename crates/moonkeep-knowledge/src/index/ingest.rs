@@ -48,7 +48,7 @@ impl Index {
         text: &str,
         progress: Progress<'_>,
     ) -> Result<Ingested, Error> {
-        self.store(owner, name, &[Section::plain(text)], None, progress)
+        self.store(owner, name, &[Section::new(text)], None, progress)
     }
 
     /// Stores what an [`Extractor`](crate::Extractor) has read, so that each hit names its page or

@@ -115,6 +115,7 @@ impl Index {
 
     /// Shares the copy of the vectors in memory, for an app that opens one file again and again.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_cache(self, cache: VectorCache) -> Self {
         Self { cache, ..self }
     }

@@ -131,7 +131,8 @@ impl<'a> Importer<'a> {
     }
 
     fn importable(&self, table: &str) -> Result<&'a ObjectType, Box<Finding>> {
-        let types = self.registry.object_types().iter().filter(|it| it.import() != Import::Never);
+        let types =
+            self.registry.object_types().iter().filter(|it| it.import_rule() != Import::Never);
         let Some(found) = types.clone().find(|it| it.table() == table) else {
             return Err(not_importable(table, types.map(ObjectType::table).collect()).into());
         };

@@ -30,12 +30,14 @@ impl Root {
 
     /// Makes it a warning that the folder is missing.
     #[must_use]
+    #[doc(hidden)]
     pub fn expected(self) -> Self {
         Self { is_expected: true, ..self }
     }
 
     /// For a temporary copy: what people know it as, such as the path of an archive.
     #[must_use]
+    #[doc(hidden)]
     pub fn shown_as(self, shown: impl Into<PathBuf>) -> Self {
         Self { shown: shown.into(), ..self }
     }

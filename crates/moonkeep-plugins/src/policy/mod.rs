@@ -116,11 +116,13 @@ impl Policy {
 
     /// The secret that is being replaced. It only decrypts, so that a machine keeps its keys until
     /// it has the configurations that were encrypted again.
+    #[doc(hidden)]
     pub fn previous_secret(&self) -> Option<&OrganizationSecret> {
         self.previous_secret.as_ref()
     }
 
     /// A warning if a weaker source has another secret than the one that counts.
+    #[doc(hidden)]
     pub fn secret_conflict(&self) -> Option<&Finding> {
         self.secret_conflict.as_ref()
     }

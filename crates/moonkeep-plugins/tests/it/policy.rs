@@ -245,3 +245,29 @@ fn a_secret_that_another_source_contradicts_is_named_with_both() {
     let other = ("2/config_encryption_secret.yaml", "config_encryption_secret: new");
     assert_snapshot!(check(&[same[0], same[1], other]), @"the organization's secret is taken from 1/config_encryption_secret.yaml; the one in 2/config_encryption_secret.yaml differs; remove the one that is out of date");
 }
+
+#[test]
+#[cfg(windows)]
+fn windows_has_the_registry_then_program_data_and_a_system_folder_in_program_files() {
+    let app = format!("moonkeep-test-{}", std::process::id());
+    let path = format!(r"Software\{app}");
+    let names = DeploymentNames::new(&app).with_registry_key(&path);
+    let tree = Tree::with(&[]);
+    tree.write(&format!("{app}/config_1.yaml"), expand("id: #b\r\nserver_url: https://file.test"));
+    let environment = Environment::current()
+        .with_variable("ProgramData", tree.path(""))
+        .with_variable("ProgramFiles", r"C:\Users\ada");
+    let url = || Policy::read(&names, &environment).assignments()[0].url().to_owned();
+    assert_eq!(url(), expand("https://file.test/#b.zip"));
+
+    let key = windows_registry::CURRENT_USER.create(&path).unwrap();
+    key.set_string("Config_ID", guid('a')).unwrap();
+    key.set_expand_string("config_server_url", "https://registry.test").unwrap();
+    let from_registry = url();
+    windows_registry::CURRENT_USER.remove_tree(&path).unwrap();
+    assert_eq!(from_registry, expand("https://registry.test/#a.zip"));
+
+    let program_files = std::env::var_os("ProgramW6432").unwrap();
+    let expected = Path::new(&program_files).join(app).join("plugins");
+    assert_eq!(names.system_folder(&environment), Some(expected));
+}

@@ -158,11 +158,13 @@ impl HostTable {
     }
 
     /// The names of its functions and values.
+    #[doc(hidden)]
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.entries.iter().map(|entry| entry.name.as_str())
     }
 
     /// The permission of each function and method that [needs](Self::needs) one.
+    #[doc(hidden)]
     pub fn permissions(&self) -> impl Iterator<Item = &str> {
         let functions = self.entries.iter().filter_map(|entry| match &entry.item {
             Item::Function(function) => Some(function),

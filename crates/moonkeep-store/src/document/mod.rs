@@ -80,6 +80,7 @@ impl<T> Document<T> {
     /// Names the top-level keys of `T`, for a file whose name other programs use too. A file without
     /// `format` in which most keys are others is then refused as [`Foreign`](crate::ErrorKind::Foreign).
     #[must_use]
+    #[doc(hidden)]
     pub const fn with_keys(self, keys: &'static [&'static str]) -> Self {
         Self { keys, ..self }
     }

@@ -104,6 +104,7 @@ impl Toolbox {
     ///
     /// # Errors
     /// The log cannot be read.
+    #[doc(hidden)]
     pub fn latest_calls(&self, count: usize) -> Result<Vec<Json>, Error> {
         Ok(self.log.latest(count)?)
     }

@@ -33,7 +33,7 @@ use crate::testing::Fakes;
 use crate::{Builtin, Call, Permission, ToolLimits};
 
 type OpenKnowledge = dyn Fn(&Call, Identity) -> Arc<dyn KnowledgeBase> + Send + Sync;
-type GrantHint = fn(Option<Id>, &Permission) -> String;
+type GrantHint = Arc<dyn Fn(Option<Id>, &Permission) -> String + Send + Sync>;
 
 /// Lists, calls and manages the tools of a host whose catalog went through
 /// [`register`](crate::register).
@@ -79,7 +79,7 @@ impl Toolbox {
             filter: Arc::new(RuleFilter::new()),
             knowledge: None,
             working_directory: None,
-            grant_hint: |_, _| "the user can grant it".to_owned(),
+            grant_hint: Arc::new(|_, _| "the user can grant it".to_owned()),
             workers: Workers::default(),
         }
     }
@@ -112,8 +112,11 @@ impl Toolbox {
     /// Words the remedy for a permission that the user has not granted, so that it can name the
     /// app's command or page. `hint` gets the plugin's `ID`, or `None` for a plugin on trial.
     #[must_use]
-    pub fn with_grant_hint(self, hint: fn(Option<Id>, &Permission) -> String) -> Self {
-        Self { grant_hint: hint, ..self }
+    pub fn with_grant_hint(
+        self,
+        hint: impl Fn(Option<Id>, &Permission) -> String + Send + Sync + 'static,
+    ) -> Self {
+        Self { grant_hint: Arc::new(hint), ..self }
     }
 
     /// Gives tools these stand-ins for the network and the clock.

@@ -31,6 +31,7 @@ impl Toolbox {
     ///
     /// # Errors
     /// The user's grants cannot be read.
+    #[doc(hidden)]
     pub fn plugins(&self) -> Result<Vec<Plugin>, Error> {
         Ok(self.inventory()?.owners.iter().map(|it| it.plugin.clone()).collect())
     }
@@ -40,6 +41,7 @@ impl Toolbox {
     ///
     /// # Errors
     /// There is no working Python.
+    #[doc(hidden)]
     pub fn missing_packages(&self, plugins: &[Plugin]) -> Result<BTreeMap<Id, Vec<String>>, Error> {
         let needs = plugins.iter().filter_map(|it| Some((it.id?, it.content::<ToolPlugin>()?)));
         let needs = Vec::from_iter(needs.filter(|(_, it)| !it.packages.is_empty()));

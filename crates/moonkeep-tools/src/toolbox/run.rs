@@ -83,7 +83,7 @@ impl Toolbox {
                 Some(Refusal::Permission(missing))
                     if error.to_string().contains(&format!("`{missing}`")) =>
                 {
-                    error.with_hint(remedy(missing, owner, self.grant_hint))
+                    error.with_hint(remedy(missing, owner, &self.grant_hint))
                 }
                 _ => error,
             }
@@ -153,7 +153,7 @@ fn audit_text(refusal: &Refusal, owner: &Owner) -> String {
     }
 }
 
-fn remedy(missing: &Permission, owner: &Owner, grant_hint: super::GrantHint) -> String {
+fn remedy(missing: &Permission, owner: &Owner, grant_hint: &super::GrantHint) -> String {
     if !covers(declared(owner), missing) {
         "the plugin must declare it in `PERMISSIONS`".to_owned()
     } else if !covers(&owner.grants.ungranted, missing) {

@@ -43,6 +43,7 @@ impl Toolbox {
     ///
     /// # Errors
     /// The first folder that cannot be served. The others are on trial all the same.
+    #[doc(hidden)]
     pub fn try_folders(
         &self,
         checker: &Checker,

@@ -168,7 +168,8 @@ fn every_permission_is_checked_at_the_preview_and_again_on_saving() {
     let home = Home::with(&[]);
     let (host, other_process) = (open(&home), open(&home));
     for object_type in CATALOG.object_types() {
-        let (table, Import::Allowed(keys)) = (object_type.table(), object_type.import()) else {
+        let (table, Import::Allowed(keys)) = (object_type.table(), object_type.import_rule())
+        else {
             assert!(preview(&host, &snippet(object_type.table(), json!({}))).is_err());
             continue;
         };

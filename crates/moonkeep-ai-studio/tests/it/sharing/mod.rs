@@ -90,7 +90,7 @@ fn example(table: &str) -> Json {
 
 fn importable_tables() -> impl Iterator<Item = &'static str> {
     let types = CATALOG.object_types().iter();
-    types.filter(|it| matches!(it.import(), Import::Allowed(_))).map(|it| it.table())
+    types.filter(|it| matches!(it.import_rule(), Import::Allowed(_))).map(|it| it.table())
 }
 
 fn with(mut fields: Json, changes: Json) -> Json {

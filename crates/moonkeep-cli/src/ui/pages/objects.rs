@@ -82,7 +82,7 @@ fn list(visit: &Visit<'_>, kind: &ObjectType) -> Markup {
         form #filter .filter.live role="search" {
             (hidden("table", table))
             input type="search" name="q" value=(words) placeholder="Search by name" aria-label="Search by name";
-            @if kind.import() != Import::Never && host.require(Action::ImportObject).is_ok() {
+            @if kind.import_rule() != Import::Never && host.require(Action::ImportObject).is_ok() {
                 a.button href=(to("import")) { "Import a snippet" }
             }
             a.button.primary href=(to("new")) { "Add" }

@@ -103,6 +103,7 @@ impl<'a> PluginSet<'a> {
     }
 
     /// The plugins that have a valid entry with this `Id` in `table`, strongest first.
+    #[doc(hidden)]
     pub fn authors(&self, table: &'a str, id: Id) -> impl Iterator<Item = &Subject<'a>> {
         let authors = self.authors.get(&(table, id)).map_or(&[][..], Vec::as_slice);
         authors.iter().map(|position| &self.subjects[*position])

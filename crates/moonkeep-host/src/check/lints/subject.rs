@@ -101,6 +101,7 @@ impl<'a> Subject<'a> {
     }
 
     /// The last good claim that stays in force, because the plugin has no valid one now.
+    #[doc(hidden)]
     pub fn kept_claim(&self, setting: &Setting) -> Option<&'a Claim> {
         let current = self.contribution().and_then(|it| it.settings.claims().get(setting));
         self.record?.settings.get(setting).filter(|_| current.is_none())

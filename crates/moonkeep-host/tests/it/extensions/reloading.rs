@@ -65,7 +65,7 @@ fn reports_tell_what_has_happened_to_each_plugin() {
         );
     };
     app.install(1, "", "");
-    expect(Came);
+    expect(Added);
     write_plugin(&app.home, "plugins", 1, "", "-- An edit.");
     assert_eq!(app.host.reload().unwrap().plugins[0].kind, Changed);
     expect(Changed);
@@ -84,9 +84,9 @@ fn reports_tell_what_has_happened_to_each_plugin() {
 
     app.home.remove("plugins/e1");
     let restarted = Host::builder(catalog(), app.home.path("")).build().unwrap();
-    assert_eq!(restarted.reload().unwrap().plugins[0].kind, Went);
+    assert_eq!(restarted.reload().unwrap().plugins[0].kind, Removed);
     app.host.reload().unwrap();
-    expect(Went);
+    expect(Removed);
 }
 
 #[test]
@@ -97,7 +97,7 @@ fn a_first_pass_tells_of_edits_and_breakage_too() {
         let host = Host::builder(catalog(), home.path("")).build().unwrap();
         host.reload().unwrap().plugins.pop().map(|it| it.kind)
     });
-    assert_eq!(kinds, [Some(Came), None, Some(Changed), Some(Broke), None, Some(Changed)]);
+    assert_eq!(kinds, [Some(Added), None, Some(Changed), Some(Broke), None, Some(Changed)]);
 }
 
 #[test]
