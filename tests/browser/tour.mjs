@@ -128,6 +128,10 @@ try {
   await step("called a tool", async () => {
     await visit("Tools");
     await visit("csv_report");
+    await see("Held back");
+    await page.getByLabel("For the provider").fill("Acme Chat");
+    await page.getByRole("button", { name: "Show" }).click();
+    await page.waitForURL(/provider=/);
     await page.getByLabel("Columns").fill("Pump");
     await page.getByLabel("Rows").fill('[["P-200"]]');
     await page.getByRole("button", { name: "Call" }).click();

@@ -8,6 +8,7 @@ pub(crate) const AUTHORITY_AS_SERVER: &str =
 pub(crate) const VERSION_1: &str = "the server's certificate is of version 1, and so names no host";
 pub(crate) const OTHER_NAME: &str = "the server's certificate does not name this host";
 pub(crate) const EXPIRED: &str = "the server's certificate has expired, or is not yet valid";
+pub(crate) const NOT_TLS: &str = "the server's answer is not TLS";
 const PROXY_LOGIN: &str = "it demands a login, or refuses the one that was given";
 
 /// A connection failed for its certificates or its proxy. Shows the cause.
@@ -56,6 +57,7 @@ impl NetworkError {
                 VERSION_1 | OTHER_NAME => {
                     "use a name that it has, or issue it with this host in its `subjectAltName`"
                 }
+                NOT_TLS => "check the scheme and the port; this one may serve plain `http://`",
                 EXPIRED => "renew it, or set this machine's clock",
                 _ => "for a private authority, add its root certificate and allow this host",
             },

@@ -143,8 +143,10 @@ impl Call {
                 "the data is restricted to {}, and this tool can send data out",
                 demands.outbound()
             );
-            return Err(Error::new(ErrorKind::Restricted, message)
-                .with_hint("use a plugin that has no permission for the network"));
+            return Err(Error::new(ErrorKind::Restricted, message).with_hint(
+                "use a plugin that has no permission for the network, or set the data's \
+                 `OutboundDataRestriction` to `UNRESTRICTED`",
+            ));
         }
         let mut all = lock(&self.0.demands);
         *all = all.merge(demands);

@@ -95,3 +95,12 @@ fn a_fleet_is_summed_up_and_each_other_file_is_named() {
         text.replace(&hash(&sound), "[first hash]").replace(&hash(&edited), "[other hash]")
     );
 }
+
+#[test]
+fn a_configuration_that_a_staged_copy_supersedes_is_not_in_force() {
+    let (machine, _server) = crate::syncing::assigned();
+    machine.json(&["sync"]);
+    machine.write("home/plugins/.config-tests/a/plugin.lua", crate::syncing::locking(1, "HOME"));
+    let report = machine.run(&["report", "--json"]).json();
+    assert_eq!(report["configurations"][0]["error"], "another plugin with its ID supersedes it");
+}

@@ -38,3 +38,12 @@ fn replacing_an_archive_warns_of_an_unchanged_version_and_a_stale_signature() {
     assert_eq!(codes(&(source.clone() + "-- Edited."), &["--sign", "it.key"]), "same-version");
     assert_eq!(codes(&source.replace("1.0.0", "1.0.1"), &[]), "stale-signature");
 }
+
+#[test]
+fn a_file_of_variables_gets_a_warning() {
+    let machine = machine!();
+    machine.write("a/plugin.lua", configuration(1, "A", ""));
+    machine.write("a/.env", "TOKEN=1");
+    let run = machine.run(&["plugin", "pack", "a", "-o", "a.zip"]);
+    assert!(run.code == 0 && run.stderr.contains("this file is handed out too"), "{run}");
+}

@@ -33,3 +33,11 @@ fn they_sync_with_a_warning() {
     let utf16: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_snapshot!(story + &warnings(&machine, "config_1.yaml", utf16));
 }
+
+#[test]
+fn a_key_in_the_wrong_place_gets_a_warning() {
+    let (machine, _server) = assigned();
+    for name in ["it.pub", "trusted-keys/it.pub"] {
+        assert!(warnings(&machine, name, "").contains("no key here is trusted"), "{name}");
+    }
+}

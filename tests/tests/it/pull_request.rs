@@ -91,6 +91,31 @@ fn a_department_without_a_plugin_is_an_error() {
 }
 
 #[test]
+fn a_department_outside_both_sides_is_the_same_on_both() {
+    let machine = machine!();
+    machine.write("v1/plugin.lua", configuration(1, "Base", ""));
+    machine.write("v2/plugin.lua", configuration(1, "Base", "S['DataApp.ShowVision'] = false"));
+    machine.write("legal/plugin.lua", configuration(2, "Legal", "S['DataApp.StartPage'] = 'CHAT'"));
+    let run = machine.run(&["plan", "--from", "v1", "--to", "v2", "--each", "legal"]);
+    let shown = ["ShowVision", "StartPage"].map(|it| run.stdout.contains(it));
+    assert_eq!((run.code, shown), (0, [true, false]), "{run}");
+}
+
+#[test]
+fn a_line_in_the_wrong_place_is_told_where_it_belongs() {
+    let machine = machine!();
+    for (line, help) in [
+        ("CONFIG['DataApp.StartPage'] = 'CHAT'", "move it into `CONFIG.SETTINGS`"),
+        ("CONFIG.PRIORITY = 1", "write it without `CONFIG`"),
+        ("CONFIG.PROFILES[#CONFIG.PROFILES + 1] = {}", "set 'PROFILES' to `{}` before"),
+    ] {
+        machine.write("a/plugin.lua", configuration(1, "A", line));
+        let run = machine.run(&["check", "a"]).to_string();
+        assert!(run.contains(help), "{run}");
+    }
+}
+
+#[test]
 fn an_archive_is_linted_like_its_folder() {
     let machine = fleet(["", "", ""]);
     machine.write("base/helper/plugin.lua", assistant(4, "Helper", ""));

@@ -149,3 +149,32 @@ fn several_folders_can_be_on_trial_and_errors_keep_their_lines() {
     let twice = machine.run(&["tool", "list", "--plugin", "a", "--plugin", "a"]);
     assert!(twice.stderr.contains("two of the folders have the ID"), "{twice}");
 }
+
+#[test]
+fn a_test_brings_its_documents_and_the_apps_settings() {
+    let machine = machine!();
+    let find = "Run = function(ctx) return { ctx.rag.search('leave')[1].text } end";
+    machine.write("p/plugin.lua", tool_plugin(1, "P", "'rag', 'net:a.example'", &[("find", find)]));
+    let test = "test('finds', function(t)
+        t.document('handbook', 'Leave is paid.')
+        t.contains(t.fails('find'), 'OutboundDataRestriction')
+        t.set('Knowledge.OutboundDataRestriction', 'UNRESTRICTED')
+        t.equal(t.call('find'), { 'Leave is paid.' })
+    end)";
+    machine.write("p/tests/a.lua", test);
+    assert_eq!(machine.json(&["plugin", "test", "p"])["passed"], 1);
+}
+
+#[test]
+fn a_plugin_that_asks_for_a_folder_is_told_how_to_get_one() {
+    let machine = machine!();
+    let read = "Run = function(ctx, it) return ctx.fs.readFile(it.path) end";
+    machine.install("p", tool_plugin(1, "P", "'read'", &[("show", read)]));
+    machine.write("notes/a.txt", "");
+    let path = json!({ "path": machine.path("notes/a.txt") }).to_string();
+    assert!(machine.run(&["tool", "run", "show", &path]).stderr.contains("`read:FOLDER`"));
+    let grant = |permission: &str| machine.run(&["plugin", "grant", "P", permission]).stderr;
+    assert!(grant(&format!("read:{}", machine.path("nots").display())).contains("no folder"));
+    assert_eq!(grant(&format!("read:{}", machine.path("notes").display())), "");
+    assert!(grant("read").contains("opens nothing"));
+}

@@ -38,7 +38,22 @@ struct Which {
 
 impl Grant {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        self.which.change(context, Host::grant)
+        self.which.change(context, Host::grant)?;
+        #[cfg(feature = "tools")]
+        for permission in self.which.permissions.iter().filter_map(|it| it.parse().ok()) {
+            match permission {
+                moonkeep_tools::Permission::Read(None) => {
+                    output::note("a tool's `read` opens nothing by itself; grant `read:FOLDER`");
+                }
+                moonkeep_tools::Permission::Read(Some(folder))
+                    if !folder.resolve().is_some_and(|it| it.is_dir()) =>
+                {
+                    output::note(&format!("there is no folder {folder} now"));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
     }
 }
 

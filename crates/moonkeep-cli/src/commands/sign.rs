@@ -47,7 +47,7 @@ impl Keygen {
                 [&files.secret_key, &files.public_key].map(|it| render::path(it.as_ref()));
             writeln!(out, "Made the key {}.", files.key_id)?;
             writeln!(out, "Keep {secret} to yourself, and off the configuration server.")?;
-            writeln!(out, "Put {public} into the folder trusted_keys of each machine.")
+            writeln!(out, "Put {public} into trusted_keys/ in the policy folder of each machine.")
         })
     }
 }

@@ -52,7 +52,7 @@ impl Checker {
     ///
     /// The first paths of `from` and `to` tell where the two sides lie: with `before/base` and `base`,
     /// the paths `before/legal` and `legal` are one variant. Naming either is enough, and it may be
-    /// missing on one side.
+    /// missing on one side. A path that lies on neither side is the same on both.
     pub fn compare_each(
         &self,
         from: &[impl AsRef<Path>],
@@ -63,14 +63,17 @@ impl Checker {
             [from.first().map(AsRef::as_ref), to.first().map(AsRef::as_ref)]
                 .map(|it| it.unwrap_or(Path::new(""))),
         );
-        let below_its_root = |path: &Path| {
+        let on_both_sides = |path: &Path| {
             let path = plain(path);
             let below = roots.iter().filter_map(|root| path.strip_prefix(root).ok());
-            below.min_by_key(|it| it.components().count()).unwrap_or(&path).to_owned()
+            let name = below.min_by_key(|it| it.components().count());
+            match roots.each_ref().map(|root| root.join(name.unwrap_or(&path))) {
+                [old, new] if old.exists() || new.exists() => (old, new),
+                _ => (path.clone(), path.clone()),
+            }
         };
-        let names: BTreeSet<PathBuf> = each.iter().map(|it| below_its_root(it.as_ref())).collect();
-        let [old_paths, new_paths] =
-            roots.map(|root| Vec::from_iter(names.iter().map(|name| root.join(name))));
+        let pairs = BTreeSet::from_iter(each.iter().map(|it| on_both_sides(it.as_ref())));
+        let (old_paths, new_paths): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
         let (old_base, old_variants) = self.apart(from, &old_paths);
         let (new_base, new_variants) = self.apart(to, &new_paths);
 

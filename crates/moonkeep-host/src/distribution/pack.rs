@@ -111,6 +111,11 @@ impl Checker {
         let package = disk::without_earlier_archives(package, source, &archive, &served_name);
         let bytes = package.to_zip().map_err(|it| invalid(disk::at(source, it)))?;
         let mut packed = Packed { archive, id, check };
+        for (name, _) in package.files().filter(|it| it.0.rsplit('/').next() == Some(".env")) {
+            let finding = Finding::warning(codes::SECRET_KEY, "this file is handed out too");
+            let finding = finding.with_help("if it holds a secret, move it out and pack again");
+            packed.check.findings.push(disk::at(&source.join(name), finding));
+        }
         let warnings = self.on_replacing(&packed, &package, &bytes);
         packed.check.findings.extend(warnings.into_iter().map(|it| disk::at(&packed.archive, it)));
         Ok(Draft { packed, bytes })

@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::pack::main_plugin;
+use crate::PluginState;
 use crate::catalog::CONFIGURATION;
 use crate::codes;
 use crate::host::Host;
@@ -134,6 +135,8 @@ impl Host {
             Some("no trusted key has signed the installed version".to_owned())
         } else if plugins.is_empty() {
             Some("none of its plugins is in force".to_owned())
+        } else if main.is_some_and(|it| it.state == PluginState::Superseded) {
+            Some("another plugin with its ID supersedes it".to_owned())
         } else {
             first_error(&plugins)
         };

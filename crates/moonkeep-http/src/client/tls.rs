@@ -10,7 +10,7 @@ use rustls::pki_types::pem::PemObject;
 use rustls::{CertificateError, ClientConfig, RootCertStore};
 
 use crate::NetworkError;
-use crate::error::{AUTHORITY_AS_SERVER, EXPIRED, OTHER_NAME, VERSION_1};
+use crate::error::{AUTHORITY_AS_SERVER, EXPIRED, NOT_TLS, OTHER_NAME, VERSION_1};
 
 /// Trusts the system's roots and `extra_roots`. With `None`, it reads no roots and trusts nobody.
 pub(super) fn config(
@@ -32,6 +32,9 @@ pub(super) fn config(
 pub(super) fn explain(error: &rustls::Error) -> NetworkError {
     use CertificateError::*;
 
+    if *error == rustls::InvalidMessage::InvalidContentType.into() {
+        return NetworkError::Tls(NOT_TLS.to_owned());
+    }
     let rustls::Error::InvalidCertificate(fault) = error else {
         return NetworkError::Tls(error.to_string());
     };

@@ -1,5 +1,7 @@
 //! Cutting a document at its headings.
 
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+
 use super::Section;
 
 /// The most characters of a heading that a hit shows.
@@ -15,20 +17,23 @@ pub(super) struct Outline {
 
 impl Outline {
     pub(super) fn of_markdown(text: &str) -> Vec<Section> {
-        let (mut outline, mut fence) = (Self::default(), None);
-        for line in text.split_inclusive('\n') {
-            let mark = ["```", "~~~"].into_iter().find(|it| line.trim_start().starts_with(it));
-            if mark.is_some() && (fence.is_none() || fence == mark) {
-                fence = fence.xor(mark);
+        // Without this option, the last line of front matter would make a heading of the rest.
+        let parser = Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS);
+        let (mut outline, mut done, mut title) = (Self::default(), 0, None);
+        for (event, range) in parser.into_offset_iter() {
+            match (event, &mut title) {
+                (Event::Start(Tag::Heading { .. }), _) => title = Some(String::new()),
+                (Event::Text(part) | Event::Code(part), Some(title)) => *title += &part,
+                (Event::SoftBreak, Some(title)) => title.push(' '),
+                (Event::End(TagEnd::Heading(_)), title) => {
+                    outline.add(text.get(done..range.start).unwrap_or_default(), None);
+                    done = range.end;
+                    outline.add(&text[range], title.take().as_deref());
+                }
+                _ => {}
             }
-            let title = line.trim_start_matches('#');
-            let is_heading =
-                (1..=6).contains(&(line.len() - title.len())) && title.starts_with(' ');
-            // Closing hashes stand apart, unlike that of `C#`.
-            let closed = title.trim_end().trim_end_matches('#');
-            let heading = Some(if closed.ends_with(' ') { closed } else { title });
-            outline.add(line, heading.filter(|_| is_heading && fence.is_none()));
         }
+        outline.add(&text[done..], None);
         outline.sections
     }
 
@@ -57,5 +62,19 @@ impl Outline {
             section.heading = Some(line.chars().take(LONGEST_HEADING).collect());
         }
         self.has_body = heading.is_none() && (self.has_body || !text.trim().is_empty());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markdown_headings_may_be_underlined_and_lose_their_markup() {
+        let text = "---\ntags: a\n---\n# **Costs** and [travel](x)\nOne.\n\nLeave\n-----\nTwo.\n";
+        let sections = Outline::of_markdown(text);
+        let headings = Vec::from_iter(sections.iter().map(|it| it.heading.as_deref()));
+        assert_eq!(headings, [None, Some("Costs and travel"), Some("Leave")]);
+        assert_eq!(String::from_iter(sections.into_iter().map(|it| it.text)), text);
     }
 }

@@ -22,6 +22,7 @@ fn spelling_that_people_do_not_mean_makes_no_difference() {
         ("API를 호출", &["api"]),
         ("per E-Mail", &["email", "mail"]),
         ("by email", &["e-mail"]),
+        ("runs on Node.js", &["nodejs"]),
         ("Die Anträge", &["Antrag"]),
         ("two policies", &["policy"]),
     ] {
@@ -103,4 +104,16 @@ fn an_index_of_the_first_format_is_upgraded_whole_or_not_at_all() {
     assert!((index.search(Visible::All, "Antrag", 1).unwrap()[0].similarity - 0.85).abs() < 1e-6);
     assert!(index.remove(&moonkeep_knowledge::Owner::User, "a").unwrap());
     assert_eq!(found(&index, "Antrag"), [""; 0]);
+}
+
+#[test]
+fn the_words_that_make_a_question_do_not_outrank_its_topic() {
+    let index = index(&[
+        ("1", "Wie kann ich drucken?"),
+        ("2", "Urlaub wird bei der Führungskraft beantragt."),
+        ("3", "The WHO gives advice."),
+    ]);
+    assert_eq!(found(&index, "Wie kann ich Urlaub beantragen?"), ["2"]);
+    assert_eq!(found(&index, "wie kann ich"), ["1"]);
+    assert_eq!(found(&index, "WHO news"), ["3"]);
 }

@@ -12,6 +12,7 @@ use super::source::{
 use crate::absence::is_absent;
 
 const MAX_FILE_BYTES: u64 = 64 << 10;
+const KEYS: &str = "trusted_keys";
 const PAIR_KEYS: [&str; 2] = ["id", "server_url"];
 
 /// The files of all folders as one source. For each value, the first folder wins.
@@ -37,6 +38,12 @@ fn list(folder: &Path) -> io::Result<Vec<PathBuf>> {
 
 fn add_file(source: &mut Source, path: &Path) {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    let is_like_key_folder = name.replace(['-', '_', ' '], "").starts_with("trustedkey");
+    if name.ends_with(".pub") || (is_like_key_folder && !path.with_file_name(KEYS).exists()) {
+        let finding = Finding::warning(Code::new("misplaced-key"), "no key here is trusted");
+        let help = format!("put public keys into {}", path.with_file_name(KEYS).display());
+        source.faults.push(finding.with_help(help).located(place(path)));
+    }
     let Some((stem, extension @ ("yaml" | "yml" | "yaml.txt"))) = name.split_once('.') else {
         return;
     };

@@ -75,8 +75,11 @@ impl Context {
         }
     }
 
-    /// What to tell a script that has failed on a global that is `nil`.
+    /// What to tell a script that has failed on a global or a list that is `nil`.
     fn hint_for(&self, message: &str) -> Option<String> {
+        if let Some(field) = message.strip_prefix("attempt to get length of a nil value (field ") {
+            return Some(format!("set {} to `{{}}` before adding to it", field.strip_suffix(')')?));
+        }
         let variable = (message.strip_prefix("attempt to index a nil value ("))
             .or_else(|| message.strip_prefix("attempt to call a nil value ("))?;
         // A script often copies a library into a local of the same name.

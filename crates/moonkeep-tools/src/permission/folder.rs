@@ -18,7 +18,8 @@ impl FolderPath {
     }
 
     /// Where it is on this machine. `None` for a path of another kind of system.
-    pub(crate) fn resolve(&self) -> Option<PathBuf> {
+    #[doc(hidden)]
+    pub fn resolve(&self) -> Option<PathBuf> {
         let path = match self.0.strip_prefix('~') {
             Some(rest) => std::env::home_dir()?.join(rest.trim_start_matches('/')),
             None => PathBuf::from(&self.0),

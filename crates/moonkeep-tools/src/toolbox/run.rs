@@ -154,7 +154,13 @@ fn audit_text(refusal: &Refusal, owner: &Owner) -> String {
 }
 
 fn remedy(missing: &Permission, owner: &Owner, grant_hint: &super::GrantHint) -> String {
-    if !covers(declared(owner), missing) {
+    let is_declared = covers(declared(owner), missing);
+    if !is_declared
+        && *missing == Permission::Workdir
+        && covers(declared(owner), &Permission::Read(None))
+    {
+        "it asks for `read` instead, so the user can give it `read:FOLDER`".to_owned()
+    } else if !is_declared {
         "the plugin must declare it in `PERMISSIONS`".to_owned()
     } else if !covers(&owner.grants.ungranted, missing) {
         format!("`{CAP}` does not allow it; ask your administrator")

@@ -1,7 +1,7 @@
 //! Reading the `CONFIG` table of a configuration plugin.
 
 use moonkeep_contract::Mode;
-use moonkeep_contract::codes::{LIMIT_PASSED, MISSING_FIELD, WRONG_TYPE};
+use moonkeep_contract::codes::{LIMIT_PASSED, MISSING_FIELD, UNKNOWN_KEY, WRONG_TYPE};
 use moonkeep_value::{Finding, Key, KeyPath, Value};
 
 use crate::catalog::{Loading, SETTINGS};
@@ -47,9 +47,21 @@ pub(super) fn read(loading: &mut Loading<'_>) -> Option<Contribution> {
     let contribution = loading.with_reader(Mode::Forgiving, |reader| {
         let tables = [SETTINGS].into_iter().chain(catalog.objects().tables().map(|(it, _)| it));
         for (key, _) in config.entries().unwrap_or_default() {
-            if !tables.clone().any(|table| matches!(&key, Key::Name(name) if name == table)) {
-                reader.report_unknown("table", &path.join(key), tables.clone());
-            }
+            let help = match &key {
+                Key::Name(name) if tables.clone().any(|table| name == table) => continue,
+                Key::Name(name) if catalog.settings().get(name).is_some() => {
+                    format!("move it into `{CONFIG}.{SETTINGS}`")
+                }
+                Key::Name(name) if name == "PRIORITY" || name == UNSYNCED_ARE_LOCAL => {
+                    format!("write it without `{CONFIG}`, as a global")
+                }
+                _ => {
+                    reader.report_unknown("table", &path.join(key), tables.clone());
+                    continue;
+                }
+            };
+            let finding = Finding::warning(UNKNOWN_KEY, "this has no effect here");
+            reader.report(finding.with_help(help).at(path.join(key)));
         }
         Contribution {
             settings,

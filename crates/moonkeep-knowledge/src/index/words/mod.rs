@@ -4,6 +4,7 @@
 //! part of a compound is the start. The exact word matches a query in all three ways, an inflected
 //! form in one or two, and a compound in one. That is what ranks them.
 
+mod fillers;
 mod split;
 
 use std::collections::BTreeSet;
@@ -82,7 +83,7 @@ impl Query {
     /// No piece holds a quote, which is the only syntax inside quotes.
     pub(super) fn new(text: &str) -> Self {
         let mut query = Self::default();
-        for piece in pieces(&fold(text)) {
+        for piece in pieces(&fold(&fillers::without_fillers(text))) {
             match piece {
                 // Each pair of neighbouring characters stands for a word.
                 Piece::Run(run) => {
@@ -122,9 +123,10 @@ impl Sought {
     }
 }
 
-/// `e-mail` as `email`.
+/// `e-mail` as `email`, and `node.js` as `nodejs`. The dots of `.net` and `1.2` stay.
 fn joined(term: &str) -> String {
-    term.replace('-', "")
+    let keeps_dots = term.starts_with('.') || term.contains(|it: char| it.is_ascii_digit());
+    term.replace(|it| it == '-' || (it == '.' && !keeps_dots), "")
 }
 
 fn is_ordinary(word: &str) -> bool {

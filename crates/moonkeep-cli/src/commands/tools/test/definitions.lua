@@ -11,7 +11,8 @@ function test(name, body) end
 ---@field call fun(tool: string, arguments?: table): any # The tool's result. An error fails the test.
 ---@field fails fun(tool: string, arguments?: table): string # The tool's error. A result fails the test.
 ---@field artifact fun(name: string): string # The content of an artifact that a call has saved.
----@field set fun(key: string, value: string) Sets `toolId.fieldName`, which may be a secret.
+---@field set fun(key: string, value: string) Sets `toolId.fieldName`, which may be a secret, or a setting of the app.
+---@field document fun(name: string, text: string) Adds a document of the user's to the knowledge base.
 ---@field time fun(moment: string) Stops the tools' clock at a date or time in ISO 8601.
 ---@field http fun(method: string, url: string, response: TestResponse) Answers requests. An address may end in `*`.
 ---@field requests fun(): { method: string, url: string, headers: table<string, string>, body?: string }[]

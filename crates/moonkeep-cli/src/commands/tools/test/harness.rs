@@ -71,7 +71,13 @@ impl Harness {
             })
             .function("artifact", move |name: String| artifact.artifact(&name))
             .function("set", move |(key, value): (String, String)| {
-                set.toolbox.set(&key, Some(&value)).map(drop).map_err(failure)
+                let host = set.toolbox.host();
+                match host.catalog().settings().get(&key) {
+                    Some(_) => Ok(host
+                        .edit(|edit| edit.set_text(&key, &value))
+                        .map_err(|it| it.to_string())?),
+                    None => set.toolbox.set(&key, Some(&value)).map(drop).map_err(failure),
+                }
             })
             .function("time", move |moment: String| time.fakes.set_time(&moment).map_err(failure))
             .function("http", move |(method, url, response): (String, String, CannedResponse)| {
@@ -79,6 +85,19 @@ impl Harness {
                 Ok(())
             })
             .function("requests", move |()| Ok(requests.fakes.requests()));
+        #[cfg(feature = "knowledge")]
+        let table = {
+            let host = Arc::clone(self.toolbox.host());
+            table.function("document", move |(name, text): (String, String)| {
+                if !moonkeep_tools::knowledge::is_registered(host.catalog()) {
+                    return Err("this app has no knowledge base".into());
+                }
+                let index = crate::commands::knowledge::search().keyword_index(&host);
+                let added =
+                    index.and_then(|it| it.ingest(&moonkeep_knowledge::Owner::User, &name, &text));
+                Ok(added.map(drop).map_err(|it| it.to_string())?)
+            })
+        };
         #[cfg(feature = "ai-studio")]
         let table = super::assistant::add_functions(table, &self.plugin);
         table

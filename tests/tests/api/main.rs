@@ -1,0 +1,1 @@
+//! Public functions that only an app calls, each used as an app would.
