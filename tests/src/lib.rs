@@ -211,7 +211,7 @@ impl Machine {
         let here = self.path("").display().to_string();
         let text = |bytes| {
             let text = String::from_utf8(bytes).unwrap();
-            if cfg!(windows) { with_slashes(&text, &here) } else { text.replace(&here, "") }
+            if cfg!(windows) { as_on_linux(&text, &here) } else { text.replace(&here, "") }
         };
         let code = output.status.code().expect("the command ends by itself");
         Run { code, stdout: text(output.stdout), stderr: text(output.stderr) }
@@ -233,20 +233,29 @@ impl Machine {
     }
 }
 
-/// Leaves the folder `here` out of Windows paths, and writes them with slashes, also in JSON.
-fn with_slashes(text: &str, here: &str) -> String {
-    let is_json = text.starts_with(['{', '[']);
-    let separator = if is_json { r"\\" } else { r"\" };
+/// Words what a command has printed on Windows as on Linux, and leaves the folder `here` out.
+fn as_on_linux(text: &str, here: &str) -> String {
+    // Schemas and snippets have backslashes, but no paths.
+    if text.contains("\"$schema\"") || text.starts_with("CONFIG[") {
+        return text.to_owned();
+    }
+    let separator = if text.starts_with(['{', '[']) { r"\\" } else { r"\" };
     let text = text.replace(&here.replace('\\', separator), "");
     let mut pieces = text.split(separator);
     let mut result = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let is_in_name = |it: char| it.is_alphanumeric() || "._-".contains(it);
-        let is_path = result.ends_with(is_in_name) && piece.starts_with(is_in_name);
-        result += if is_path && !piece.starts_with("u{") { "/" } else { separator };
+        let is_in_name = |it: char| it.is_alphanumeric() || "._-~".contains(it);
+        let name = piece.split(|it| !is_in_name(it)).next().unwrap_or_default();
+        let is_path = result.ends_with(is_in_name)
+            && !result.ends_with("`..")
+            && !["", "n", "r", "u"].contains(&name);
+        result += if is_path { "/" } else { separator };
         result += piece;
     }
-    result.replace(WINDOWS_POLICY_FOLDER, POLICY_FOLDER)
+    (result.replace(WINDOWS_POLICY_FOLDER, POLICY_FOLDER))
+        .replace(&format!("C:{separator}Program Files/"), "/etc/")
+        .replace("File not found.", "No such file or directory")
+        .replace("The system cannot find the file specified.", "No such file or directory")
 }
 
 impl Run {

@@ -26,7 +26,7 @@ fn each_released_command_and_flag_still_parses() {
     // At a release, the lines must cover all that the help shows.
     if env::var_os("MOONKEEP_BASELINE").is_some() {
         let global =
-            ["--help", "--home", "--json", "--target", "--time-limit", "--secrets", "--verbose"];
+            ["--help", "--home", "--json", "--target", "--time-limit", "--secrets", "--verbose", "--python"];
         for (command, help) in machine.help_pages().into_iter().filter(|it| !it.0.is_empty()) {
             let uses =
                 Vec::from_iter(lines.iter().filter(|it| it.contains(&format!("keep {command}"))));
@@ -63,4 +63,12 @@ mod paths_of_0_1_0 {
         host, http, knowledge, objects, plugins, policy, runtime, settings, snippet, store, tools,
         value,
     };
+}
+
+#[expect(unused_imports)]
+mod paths_of_0_2_0 {
+    use moonkeep::contract::value as _;
+    use moonkeep::objects::{contract as _, value as _};
+    use moonkeep::settings::{contract as _, value as _};
+    use moonkeep::{Api, AppLayer, Runner, access, search};
 }

@@ -51,7 +51,7 @@ pub(crate) fn run(workspace: &Workspace, only: &[System]) -> Result<()> {
                 let mut build = build();
                 windows::cross_compile(workspace, &mut build)?;
                 build.run()?;
-                let folder = workspace.target_directory.join(windows::TARGET);
+                let folder = workspace.target_directory.join("windows").join(windows::TARGET);
                 let binary = folder.join("release/moonkeep.exe");
                 ("x86_64-windows".to_owned(), binary, "zip", ["zip", "-q", "-X", "-r"])
             }

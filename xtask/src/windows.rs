@@ -41,6 +41,8 @@ pub(crate) fn test(workspace: &Workspace, arguments: &[OsString]) -> Result<()> 
     // Wine reads file names in the locale's encoding.
     test.envs(wine).env("LC_ALL", "C.UTF-8");
     test.env("CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER", "wine");
+    // `insta` would ask Cargo, which is no Windows program. Wine shows the root folder as `Z:`.
+    test.env("INSTA_WORKSPACE_ROOT", format!("Z:{}", workspace.workspace_root.display()));
     // Doctests would each start Wine, and show nothing that depends on the system.
     test.args(if arguments.iter().any(|it| it == "--test") { None } else { Some("--tests") });
     test.args(arguments).run()
@@ -52,7 +54,8 @@ pub(crate) fn cross_compile(workspace: &Workspace, command: &mut Command) -> Res
     program(COMPILER).arg("--version").read().context(PACKAGES)?;
     let folder = workspace.target_directory.join("windows");
     fs::create_dir_all(&folder)?;
-    command.args(["--target", TARGET]);
+    // Build scripts notice `RUSTC_BOOTSTRAP`, so a shared folder would be rebuilt at each change.
+    command.args(["--target", TARGET, "--target-dir"]).arg(&folder);
 
     let sysroot = program("rustc").args(["--print", "sysroot"]).read()?;
     let libraries = Path::new(sysroot.trim()).join("lib/rustlib");

@@ -139,11 +139,13 @@ fn the_hash_is_ai_studios_for_a_folder_and_its_archive() {
     ];
     files.iter().for_each(|(name, content)| machine.write(name, content));
     machine.write("p.zip", zip(&files));
+    // On Windows, `lib2.lua` sorts before `lib\a.lua`.
+    let hash = match cfg!(windows) {
+        true => "483DB865726D4772874E32BFC1DE5A844B37E27F912581272B763D05CDA05CB6\n",
+        false => "3520C4979FDA899F6FD9518B84A28A2DC5E25BAA81B66F412AF516DD1FBA70C4\n",
+    };
     for path in ["p", "p/plugin.lua", "p.zip"] {
-        assert_eq!(
-            machine.run(&["plugin", "hash", path]).stdout,
-            "3520C4979FDA899F6FD9518B84A28A2DC5E25BAA81B66F412AF516DD1FBA70C4\n"
-        );
+        assert_eq!(machine.run(&["plugin", "hash", path]).stdout, hash);
     }
     assert_eq!(machine.run(&["plugin", "hash", "p/lib"]).code, 1);
     assert_eq!(machine.run(&["plugin", "hash", "nowhere"]).code, 1);

@@ -283,7 +283,10 @@ fn a_model_searches_the_documents_and_the_data_sources_that_it_may_see() {
         call(&machine, "semantic_search", json!({ "query": "vacation" }))
     ));
     let [sign_in, _, retrieval] = &server.requests()[..] else { panic!("not three requests") };
+    #[cfg(unix)]
     let account = machine.bash("id -un").output().unwrap().stdout;
+    #[cfg(windows)]
+    let account = std::env::var("USERNAME").unwrap().into_bytes();
     assert_eq!(
         [sign_in.header("user").as_bytes(), sign_in.header("password").as_bytes()],
         [account.trim_ascii(), b"pw"]

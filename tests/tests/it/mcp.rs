@@ -1,6 +1,5 @@
 //! `mcp`, as a client sees it.
 
-use std::path::Path;
 use std::time::Duration;
 
 use moonkeep_tests::{Machine, McpClient, configuration, machine};
@@ -78,11 +77,11 @@ fn eight_processes_change_the_home_beside_the_server() {
 #[test]
 fn stdout_carries_only_the_protocol() {
     let machine = machine!();
-    let noisy =
-        "Run = function(ctx) print('called') return ctx.shell.exec('echo hi; cat').stdout end";
+    let command = if cfg!(windows) { "echo hi" } else { "echo hi; cat" };
+    let noisy = &*format!("Run = function(ctx) print('called') return ctx.shell.exec('{command}').stdout end");
     machine.deploy(
         "tools",
-        tool_plugin(1, "Tools", "'shell'", &[("noisy", noisy)]) + "print('loaded')",
+        tool_plugin(1, "Tools", "'shell', 'shell:unconfined'", &[("noisy", noisy)]) + "print('loaded')",
     );
     let mut client = McpClient::connect(&machine, &["--verbose"]);
     assert_eq!(client.text("noisy"), "hi");
@@ -179,7 +178,7 @@ fn a_call_holds_up_no_other_and_its_program_ends_with_it() {
         client.text("forget");
         let request = client.send("tools/call", json!({ "name": "wait" }));
         let program: u32 = eventually(|| client.text("pid").trim().parse().ok());
-        let is_running = || Path::new(&format!("/proc/{program}")).exists();
+        let is_running = || std::path::Path::new(&format!("/proc/{program}")).exists();
         assert!(is_running());
         match ending {
             "cancellation" => {

@@ -56,7 +56,12 @@ fn the_sample_tools_work() {
     let python = ["run_python", r#"{"code": "print(2 ** 70)"}"#, "--provider", "Acme Chat"];
     insta::assert_snapshot!(run(&machine, &python), @r#""plugin.lua:22: shell.runPython: the permission `shell` is missing"; "the user can give it with `plugin grant c4f81b6a-0e93-47d5-b2a8-3d6e5f907c11 shell`""#);
     machine.json(&["plugin", "grant", "Python", "shell"]);
-    assert_eq!(run(&machine, &python), "\"1180591620717411303424\"");
+    let answer = run(&machine, &python);
+    if cfg!(target_os = "linux") {
+        assert_eq!(answer, "\"1180591620717411303424\"");
+    } else {
+        assert!(answer.contains("programs cannot be confined here"), "{answer}");
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::os::windows::fs::OpenOptionsExt as _;
 use std::time::Duration;
 
-use moonkeep_tests::{Machine, id, machine};
+use moonkeep_tests::{Answer, Machine, configuration, id, machine};
 
 use crate::syncing::{PAGE, assigned, locking, sync};
 
@@ -14,12 +14,28 @@ fn hold(machine: &Machine, path: &str) -> File {
     File::options().read(true).share_mode(FILE_SHARE_READ).open(machine.path(path)).unwrap()
 }
 
+fn deeper_than_260_characters() -> String {
+    ["a folder with a long name"; 12].join("/")
+}
+
 #[test]
-fn a_home_may_lie_deeper_than_260_characters() {
-    let (mut machine, _server) = assigned();
-    let home = ["a folder with a long name"; 12].join("/");
-    machine.set_variable("MOONKEEP_HOME", &home);
+fn a_synced_configuration_may_have_long_paths() {
+    let (machine, server) = assigned();
+    let deep = format!("{}/plugin.lua", deeper_than_260_characters());
+    let other = configuration(2, "Deep", "S['DataApp.ShowVision'] = false");
+    machine.write("p/plugin.lua", locking(1, "CHAT"));
+    machine.write(&format!("p/{deep}"), other);
+    machine.json(&["plugin", "pack", "p", "-o", "p.zip"]);
+    server.answer(1, Answer::Tagged(std::fs::read(machine.path("p.zip")).unwrap()));
     assert_eq!(sync(&machine), "1 updated (exit 0)");
+    assert_eq!(machine.get("DataApp.ShowVision"), "false lock");
+}
+
+/// It has no plugins, since Wine 8 cannot resolve the links in such a path.
+#[test]
+fn a_home_may_have_a_long_path() {
+    let mut machine = machine!();
+    machine.set_variable("MOONKEEP_HOME", &deeper_than_260_characters());
     machine.write("leave.md", "Everyone gets thirty days of vacation.");
     machine.json(&["knowledge", "add", "leave.md"]);
     machine.json(&["set", "DataApp.ShowVision", "false"]);
@@ -27,7 +43,6 @@ fn a_home_may_lie_deeper_than_260_characters() {
     machine.json(&["reset", "DataApp.ShowVision"]);
     machine.json(&["restore", "all.zip", "--yes"]);
     assert_eq!(machine.get("DataApp.ShowVision"), "false user");
-    assert_eq!(machine.get(PAGE), r#""CHAT" lock"#);
     assert!(machine.run(&["knowledge", "search", "vacation"]).stdout.contains("thirty days"));
 }
 

@@ -121,5 +121,14 @@ impl Scratch {
 pub(crate) fn findings(host: &Host) -> String {
     let lines =
         host.findings().into_iter().map(|it| format!("{}[{}] {it}\n", it.severity, it.code));
-    lines.collect::<String>().replace(&host.home().root().join("").display().to_string(), "")
+    below(host.home().root(), &lines.collect::<String>())
+}
+
+/// Leaves `root` out of the paths in `text`, and writes them with slashes.
+pub(crate) fn below(root: &std::path::Path, text: &str) -> String {
+    let text = text.replace(&root.join("").display().to_string(), "");
+    let is_path = |word: &str| word.starts_with(r"plugins\");
+    (text.split_inclusive([' ', '\n']))
+        .map(|word| if is_path(word) { word.replace('\\', "/") } else { word.to_owned() })
+        .collect()
 }

@@ -31,7 +31,7 @@ fn similarity_starts_at_the_share_of_words_found() {
     let hits = scores("paid vacation");
     assert_eq!((hits.len(), &hits[0]), (2, &("both".into(), 1.0)));
     assert!(0.0 < hits[1].1 && hits[1].1 < 0.5, "{hits:?}");
-    assert_eq!(scores("when are trains late"), [("none".into(), 0.25)]);
+    assert_eq!(scores("trains often run late"), [("none".into(), 0.25)]);
 }
 
 #[test]

@@ -31,7 +31,7 @@ impl Tree {
     pub(crate) fn relative(&self, text: impl ToString) -> String {
         let prefix = format!("{}{}", self.0.path().display(), std::path::MAIN_SEPARATOR);
         let text = text.to_string().replace(&prefix, "");
-        if cfg!(windows) { text.replace('\\', "/") } else { text }
+        if cfg!(windows) && !text.starts_with("HKEY_") { text.replace('\\', "/") } else { text }
     }
 
     fn prepare(&self, file: &str) -> PathBuf {

@@ -35,6 +35,11 @@ impl Signals {
     }
 }
 
+/// Wine notices changes only in the folders that were opened since the watch began.
+fn read_as_a_host_does(tree: &Tree) {
+    discover(&[Root::new("", tree.path(""), Authority::Local)]);
+}
+
 #[test]
 fn reads_give_no_signal_and_a_burst_gives_one() {
     let tree = Tree::with(&["p/a/plugin.lua"]);
@@ -66,6 +71,7 @@ fn staging_is_silent_until_it_is_put_in_place() {
     signals.expect_none();
     fs::rename(tree.path("p/b.staging-1"), tree.path("p/b")).unwrap();
     signals.expect_next();
+    read_as_a_host_does(&tree);
     tree.write("p/b/lib/a.lua", "changed");
     signals.expect_next();
 }
@@ -78,6 +84,7 @@ fn folders_may_appear_vanish_and_return() {
         for content in ["new", "changed"] {
             tree.write("home/p/deep/a/plugin.lua", content);
             signals.expect_next();
+            read_as_a_host_does(&tree);
         }
         fs::remove_dir_all(tree.path("home")).unwrap();
         signals.expect_next();

@@ -105,6 +105,7 @@ proptest! {
     #![proptest_config(crate::lua::seeded())]
 
     #[test]
+    #[cfg_attr(all(windows, target_env = "gnu"), ignore = "with MinGW, Lua misrounds hexadecimal floats")]
     fn all_of_the_grammar_is_accepted(text in file()) {
         if !from_str::<Any>(&text).is_err_and(|error| error.kind() == ErrorKind::RepeatedKey) {
             assert_agrees(&text);
@@ -128,6 +129,7 @@ proptest! {
     #![proptest_config(Config { cases: Config::default().cases * 4, ..crate::lua::seeded() })]
 
     #[test]
+    #[cfg_attr(all(windows, target_env = "gnu"), ignore = "with MinGW, Lua misrounds hexadecimal floats")]
     fn numerals_have_the_value_that_lua_gives_them(numeral in numeral()) {
         assert_agrees(&format!("return {{ {numeral}, -{numeral} }}"));
     }

@@ -41,6 +41,8 @@ proptest! {
 
     #[test]
     fn a_relative_path_never_leaves_the_home(text in r"[aü.][aü./\\: ]{0,8}") {
+        // On Windows, `a:/` is a drive.
+        prop_assume!(!std::path::Path::new(&text).is_absolute());
         let home = home_at("home");
         if let Ok(path) = stored(&text).resolve(&home) {
             let inside = path.strip_prefix(home.root()).unwrap();

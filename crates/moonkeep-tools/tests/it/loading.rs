@@ -6,9 +6,9 @@ use serde_json::json;
 use crate::{call, chat, home, offered};
 
 fn findings(toolbox: &Toolbox) -> String {
-    let root = toolbox.host().home().root().join("plugins/").display().to_string();
+    let root = toolbox.host().home().root().join("plugins").join("").display().to_string();
     let line = |it: &moonkeep_value::Finding| format!("{}[{}] {it}\n", it.severity, it.code);
-    toolbox.host().findings().iter().map(line).collect::<String>().replace(&root, "")
+    toolbox.host().findings().iter().map(line).collect::<String>().replace(&root, "").replace(r"\plugin.lua", "/plugin.lua")
 }
 
 #[test]

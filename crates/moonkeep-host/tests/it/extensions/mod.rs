@@ -71,9 +71,9 @@ impl App {
         let home = Scratch::new();
         let host = Arc::new(Host::open(catalog(), home.path("")).unwrap());
         let notices = Arc::<Mutex<String>>::default();
-        let (sink, root) = (Arc::clone(&notices), home.path("").display().to_string());
+        let (sink, root) = (Arc::clone(&notices), home.path(""));
         let runner = Runner::new(Arc::clone(&host), TYPE).unwrap().on_notice(move |notice| {
-            *sink.lock().unwrap() += &format!("{notice}\n").replace(&root, "");
+            *sink.lock().unwrap() += &crate::support::below(&root, &format!("{notice}\n"));
         });
         Self { home, host, runner: configure(runner), notices }
     }

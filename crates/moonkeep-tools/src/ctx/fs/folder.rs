@@ -79,10 +79,13 @@ impl Folder {
             // Opening a named pipe would wait for a writer.
             #[cfg(unix)]
             cap_std::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
-            let file = dir()?.open_with(path, options.read(true))?;
+            let (dir, not_a_file) = (dir()?, || io::Error::other("it is not a file"));
+            // Windows only says that access to a folder is denied.
+            let file = (dir.open_with(path, options.read(true)))
+                .map_err(|error| if dir.is_dir(path) { not_a_file() } else { error })?;
             let metadata = file.metadata()?;
             if !metadata.is_file() {
-                return Err(io::Error::other("it is not a file"));
+                return Err(not_a_file());
             }
             if metadata.len() > limit {
                 return Ok(None);
