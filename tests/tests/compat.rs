@@ -25,8 +25,16 @@ fn each_released_command_and_flag_still_parses() {
 
     // At a release, the lines must cover all that the help shows.
     if env::var_os("MOONKEEP_BASELINE").is_some() {
-        let global =
-            ["--help", "--home", "--json", "--target", "--time-limit", "--secrets", "--verbose", "--python"];
+        let global = [
+            "--help",
+            "--home",
+            "--json",
+            "--target",
+            "--time-limit",
+            "--secrets",
+            "--verbose",
+            "--python",
+        ];
         for (command, help) in machine.help_pages().into_iter().filter(|it| !it.0.is_empty()) {
             let uses =
                 Vec::from_iter(lines.iter().filter(|it| it.contains(&format!("keep {command}"))));

@@ -95,7 +95,10 @@ fn the_server_ends_with_its_client_or_on_a_signal_while_a_call_hangs() {
     for is_signalled in [false, true] {
         let (machine, mut client) = serving_a_hanging_tool(&["--time-limit", "600000"]);
         client.send("tools/call", json!({ "name": "hang" }));
-        while !machine.path(&format!("home/tool-files/{}/sandbox/started", moonkeep_tests::id(1))).exists() {
+        while !machine
+            .path(&format!("home/tool-files/{}/sandbox/started", moonkeep_tests::id(1)))
+            .exists()
+        {
             std::thread::sleep(std::time::Duration::from_millis(20));
         }
         if is_signalled {

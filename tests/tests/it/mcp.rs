@@ -78,10 +78,13 @@ fn eight_processes_change_the_home_beside_the_server() {
 fn stdout_carries_only_the_protocol() {
     let machine = machine!();
     let command = if cfg!(windows) { "echo hi" } else { "echo hi; cat" };
-    let noisy = &*format!("Run = function(ctx) print('called') return ctx.shell.exec('{command}').stdout end");
+    let noisy = &*format!(
+        "Run = function(ctx) print('called') return ctx.shell.exec('{command}').stdout end"
+    );
     machine.deploy(
         "tools",
-        tool_plugin(1, "Tools", "'shell', 'shell:unconfined'", &[("noisy", noisy)]) + "print('loaded')",
+        tool_plugin(1, "Tools", "'shell', 'shell:unconfined'", &[("noisy", noisy)])
+            + "print('loaded')",
     );
     let mut client = McpClient::connect(&machine, &["--verbose"]);
     assert_eq!(client.text("noisy"), "hi");

@@ -31,9 +31,10 @@ fn rank(index: &Index, query: &str, document: &str) -> Option<usize> {
 }
 
 #[test]
-fn a_question_finds_a_passage_that_shares_no_word_with_it() {
+fn a_question_finds_a_passage_in_other_words() {
     let question = "how many days off do I get";
-    assert_eq!(rank(&keywords(), question, "vacation"), None);
+    // By keywords, it has only the `days` of `workdays`.
+    assert_eq!(rank(&keywords(), question, "vacation"), Some(6));
     // The first hit, on working remotely three days a week, does share a word.
     assert_eq!(rank(&HYBRID, question, "vacation"), Some(1));
 }

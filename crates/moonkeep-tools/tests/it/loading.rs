@@ -8,7 +8,14 @@ use crate::{call, chat, home, offered};
 fn findings(toolbox: &Toolbox) -> String {
     let root = toolbox.host().home().root().join("plugins").join("").display().to_string();
     let line = |it: &moonkeep_value::Finding| format!("{}[{}] {it}\n", it.severity, it.code);
-    toolbox.host().findings().iter().map(line).collect::<String>().replace(&root, "").replace(r"\plugin.lua", "/plugin.lua")
+    toolbox
+        .host()
+        .findings()
+        .iter()
+        .map(line)
+        .collect::<String>()
+        .replace(&root, "")
+        .replace(r"\plugin.lua", "/plugin.lua")
 }
 
 #[test]
