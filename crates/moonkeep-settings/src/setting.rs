@@ -15,7 +15,7 @@ const NO_SECTION: usize = usize::MAX;
 /// One setting, such as `Editor.StartPage`.
 ///
 /// A setting whose type is a struct has [`parts`](Self::parts), such as `Editor.Font.Size`, and a
-/// [merged](moonkeep_contract::policy::merged) map has [entries](Self::entry). Those are settings
+/// [merged](moonkeep_contract::policy::merged) map has entries. Those are settings
 /// too. Whoever gives a value to the whole gives one to everything in it.
 #[derive(Debug, Clone)]
 pub struct Setting {

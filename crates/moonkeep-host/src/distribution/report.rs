@@ -10,11 +10,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::pack::main_plugin;
-use crate::PluginState;
 use crate::catalog::CONFIGURATION;
 use crate::codes;
 use crate::host::Host;
-use crate::pass::{LEDGER, Plugin};
+use crate::pass::{LEDGER, Plugin, PluginState};
 
 /// The state of the organization's policy on one device. It holds nothing of the user's: no value,
 /// no object, no local plugin and no path of the home.
