@@ -19,6 +19,8 @@ pub(crate) fn find_or_install(workspace: &Workspace, name: &str, version: &str) 
     // Unoptimized, because building it takes far longer than running it.
     cargo(&format!("install {name}@{version} --locked --debug --root"))
         .arg(tools)
+        // A program's own manifest may ask for optimized dependencies even then.
+        .args(["--config", r#"profile.dev.package."*".opt-level = 0"#])
         .env("CARGO_PROFILE_DEV_DEBUG", "false")
         .run()?;
     Ok(own)
