@@ -26,6 +26,7 @@ mod data_sources;
 mod embedder;
 mod settings;
 
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{fmt, fs};
@@ -76,6 +77,10 @@ pub struct Search {
     cache: VectorCache,
     extractor: Extractor,
 }
+
+// The hint is only read, and the rest is behind locks.
+impl UnwindSafe for Search {}
+impl RefUnwindSafe for Search {}
 
 type SecretHint = dyn Fn(&SecretField) -> String + Send + Sync;
 
