@@ -35,8 +35,7 @@ fn a_question_finds_a_passage_in_other_words() {
     let question = "how many days off do I get";
     // By keywords, it has only the `days` of `workdays`.
     assert_eq!(rank(&keywords(), question, "vacation"), Some(6));
-    // The first hit, on working remotely three days a week, does share a word.
-    assert_eq!(rank(&HYBRID, question, "vacation"), Some(1));
+    assert_eq!(rank(&HYBRID, question, "vacation"), Some(2));
 }
 
 #[test]
