@@ -114,7 +114,7 @@ enum Message {
 /// The system's watches for the folders as they were at one moment.
 struct Armed {
     targets: Targets,
-    _watcher: RecommendedWatcher,
+    _watcher: Option<RecommendedWatcher>,
 }
 
 impl Armed {
@@ -130,7 +130,7 @@ impl Armed {
                 .try_for_each(|(folder, mode)| watcher.watch(folder, *mode).or_else(excuse));
             let is_settled = result.is_ok() && Targets::resolve(paths).watches() == watches;
             if is_settled || attempts.next().is_none() {
-                return result.map(|()| Self { targets, _watcher: watcher });
+                return result.map(|()| Self { targets, _watcher: Some(watcher) });
             }
         }
     }
@@ -207,8 +207,13 @@ impl Worker {
             && self.paths.iter().any(|path| path.join(LOCK_FILE).exists())
     }
 
-    /// The new watches are in place before the old ones end.
+    /// A signal follows each call, so nothing that happens meanwhile is missed.
     fn rearm(&mut self) {
+        // On Windows, a watch can keep a deleted folder from going. Elsewhere the old watches stay
+        // until the new ones work.
+        if cfg!(windows) {
+            self.armed._watcher = None;
+        }
         match Armed::new(&self.paths, &self.sender) {
             Ok(armed) => self.armed = armed,
             Err(error) => log::warn!("changes in new plugin folders may go unnoticed: {error}"),
