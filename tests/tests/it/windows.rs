@@ -4,7 +4,7 @@ use std::fs::File;
 use std::os::windows::fs::OpenOptionsExt as _;
 use std::time::Duration;
 
-use moonkeep_tests::{Answer, Machine, configuration, id, machine};
+use moonkeep_tests::{Answer, Machine, id, machine};
 
 use crate::syncing::{PAGE, assigned, locking, sync};
 
@@ -21,14 +21,13 @@ fn deeper_than_260_characters() -> String {
 #[test]
 fn a_synced_configuration_may_have_long_paths() {
     let (machine, server) = assigned();
-    let deep = format!("{}/plugin.lua", deeper_than_260_characters());
-    let other = configuration(2, "Deep", "S['DataApp.ShowVision'] = false");
+    let deep = format!("{}/rules.md", deeper_than_260_characters());
     machine.write("p/plugin.lua", locking(1, "CHAT"));
-    machine.write(&format!("p/{deep}"), other);
+    machine.write(&format!("p/{deep}"), "Be kind.");
     machine.json(&["plugin", "pack", "p", "-o", "p.zip"]);
     server.answer(1, Answer::Tagged(std::fs::read(machine.path("p.zip")).unwrap()));
     assert_eq!(sync(&machine), "1 updated (exit 0)");
-    assert_eq!(machine.get("DataApp.ShowVision"), "false lock");
+    assert_eq!(machine.read(&format!("home/plugins/.config/{}/{deep}", id(1))), "Be kind.");
 }
 
 /// It has no plugins, since Wine 8 cannot resolve the links in such a path.
